@@ -1,0 +1,1 @@
+//! A native leaderboard type for Redis and Valkey.
