@@ -1,0 +1,55 @@
+//! Tests that read like a redis-cli session.
+
+use super::{Client, micros, millis};
+
+impl Client {
+    /// Runs a script, line by line:
+    ///
+    /// ```text
+    /// # A comment.
+    /// CLOCK 2026-03-09T04:00Z
+    /// LB.CREATE game DAILY 7
+    /// LB.INCRBY game 5 ann AT @2026-03-09T03:59Z  -> [1, '5']
+    /// LB.TOP game 1 WITHTIME                      -> [[1, 'ann', '5', '@2026-03-09T03:59Z']]
+    /// LB.TOP game 1 PERIOD weekly
+    ///     -> ERR ...weekly...
+    /// ```
+    ///
+    /// `CLOCK` sets the test clock, and `@instant` stands for its Unix milliseconds. A reply must
+    /// [match](super::Reply::matches) what follows `->`; without an arrow it must not be an error.
+    #[track_caller]
+    pub fn session(&mut self, script: &str) {
+        let script = expand_instants(script);
+        let lines = script.lines().map(str::trim);
+        let mut lines = lines
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+            .peekable();
+        while let Some(line) = lines.next() {
+            if let Some(instant) = line.strip_prefix("CLOCK ") {
+                self.set_clock(micros(instant));
+            } else if let Some((command, expected)) = line.split_once(" -> ") {
+                self.check(command, expected);
+            } else if let Some(arrow) = lines.next_if(|next| next.starts_with("-> ")) {
+                self.check(line, &arrow["-> ".len()..]);
+            } else {
+                self.ok(line);
+            }
+        }
+    }
+}
+
+/// An `@` that no digit follows, as in an ACL category, stays as it is.
+fn expand_instants(script: &str) -> String {
+    let mut parts = script.split('@');
+    let mut expanded = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        if part.starts_with(|c: char| c.is_ascii_digit()) {
+            let end = part.find(|c: char| c.is_whitespace() || c == '\'');
+            let (instant, rest) = part.split_at(end.unwrap_or(part.len()));
+            expanded.extend([&millis(micros(instant)), rest]);
+        } else {
+            expanded.extend(["@", part]);
+        }
+    }
+    expanded
+}
