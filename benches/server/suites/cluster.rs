@@ -1,0 +1,242 @@
+//! A global rank gathered inside the cluster, beside a client that asks every bucket itself.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::arena::medians;
+use crate::data::{BUCKETED, BUCKETS, Data, id, key};
+use crate::host::{Side, cpu};
+use crate::options::Options;
+use crate::report::{Row, Table, Target, count};
+use crate::support::{Cluster, Server};
+use crate::template::{Pick, Template};
+use crate::wire::{Requests, Wire};
+
+const MASTERS: usize = 3;
+const ROUND: Duration = Duration::from_millis(500);
+/// Items set aside for one client, far more than it can read.
+const ITEMS_EACH: u64 = 1 << 32;
+
+struct Round {
+    /// Microseconds, in order.
+    latencies: Vec<f64>,
+    seconds: f64,
+    cpu: f64,
+    messages: f64,
+}
+
+impl Round {
+    fn reads(&self) -> f64 {
+        self.latencies.len() as f64
+    }
+
+    fn percentile(&self, percent: usize) -> f64 {
+        self.latencies[self.latencies.len() * percent / 100]
+    }
+}
+
+type Measure = (&'static str, &'static str, fn(&Round) -> f64, Target);
+
+const TAIL: Measure = (
+    "99th percentile latency",
+    "µs",
+    |round| round.percentile(99),
+    Target::None,
+);
+const CPU: Measure = (
+    "server CPU per read",
+    "µs",
+    |round| round.cpu / round.reads(),
+    Target::None,
+);
+const BUS: Measure = (
+    "bus messages per read",
+    "",
+    |round| round.messages / round.reads(),
+    Target::None,
+);
+
+#[rustfmt::skip]
+const LOADS: [(&str, u64, [Measure; 4]); 2] = [
+    ("One client", 1, [("median latency", "µs", |round| round.percentile(50), Target::TimesLess(5.0)), TAIL, CPU, BUS]),
+    ("50 clients", 50, [("throughput", "a second", |round| round.reads() / round.seconds, Target::TimesMore(5.0)), TAIL, CPU, BUS]),
+];
+
+pub fn run(options: &Options) {
+    let label = |load: &str, measure: &Measure| format!("{load}: {}", measure.0);
+    let mut loads = LOADS.to_vec();
+    loads.retain(|(load, _, measures)| options.wants_any(measures.iter().map(|m| label(load, m))));
+    if loads.is_empty() {
+        return;
+    }
+    let members = options.members.unwrap_or(10_000_000);
+    let data = Data {
+        shape: BUCKETED,
+        members,
+    };
+    let size = count(members);
+    let title = format!("Global rank, {BUCKETS} buckets on {MASTERS} masters, {size} members");
+    let mut table = Table::new(options, title);
+    eprintln!("loading {size} members");
+    let sides = options.sides().into_iter();
+    let mut sites: Vec<_> = sides.map(|side| Site::start(side, data)).collect();
+    for site in sites.iter().filter(|_| options.show) {
+        let mut reader = site.reader();
+        let ranks = [0, 1, 2, 3, 4].map(|member| reader.rank(member));
+        eprintln!("    {:?}: the first members rank {ranks:?}", site.side);
+    }
+
+    for (load, clients, measures) in loads {
+        let mut rounds = Vec::new();
+        for _ in 0..options.rounds {
+            let mut round = [None, None];
+            for site in &mut sites {
+                round[site.side as usize] = Some(site.round(clients));
+            }
+            rounds.push(round);
+        }
+        let site = sites.last_mut().expect("a side");
+        let pids: Vec<_> = site.cluster.nodes.iter().map(Server::pid).collect();
+        options.hold(load, &pids, || site.round(clients).reads() > 0.0);
+        for measure @ &(_, unit, figure, target) in &measures {
+            let figures = rounds
+                .iter()
+                .map(|round| round.each_ref().map(|side| side.as_ref().map(figure)));
+            let figures = medians(&figures.collect::<Vec<_>>());
+            table.add(
+                Row::new(&label(load, measure), "ZSCORE, ZCOUNT each", figures, unit)
+                    .target(target),
+            );
+        }
+    }
+}
+
+/// The cluster of one side.
+struct Site {
+    side: Side,
+    data: Data,
+    cluster: Cluster,
+    /// The key and the node of each bucket.
+    buckets: Vec<(String, usize)>,
+    next_item: u64,
+}
+
+impl Site {
+    fn start(side: Side, data: Data) -> Self {
+        let nodes = (0..MASTERS).map(|_| side.start(&["cluster-enabled yes"]));
+        let mut cluster = Cluster::of(nodes.collect(), MASTERS);
+        let buckets = (0..BUCKETS).map(|bucket| (key(bucket), cluster.owner(&key(bucket))));
+        let buckets: Vec<_> = buckets.collect();
+        let load = Template::parse(data.shape.load[side as usize], &data, side as usize);
+        for (node, server) in cluster.nodes.iter().enumerate() {
+            let batches = (0..data.members).step_by(load.width as usize);
+            let batches = batches.filter(|&first| buckets[data.board_of(first) as usize].1 == node);
+            Wire::connect(server.port()).pipeline(&load.encode(&data, Pick::InOrder, batches), 100);
+        }
+        Self {
+            side,
+            data,
+            cluster,
+            buckets,
+            next_item: 0,
+        }
+    }
+
+    fn reader(&self) -> Reader<'_> {
+        let nodes = self.cluster.nodes.iter();
+        Reader {
+            side: self.side,
+            data: &self.data,
+            buckets: &self.buckets,
+            wires: nodes.map(|node| Wire::connect(node.port())).collect(),
+        }
+    }
+
+    /// Server CPU and bus messages so far, of all nodes together.
+    fn counters(&mut self) -> [f64; 2] {
+        self.cluster.nodes.iter_mut().fold([0.0; 2], |sum, node| {
+            let sent = node.info("CLUSTER INFO", "cluster_stats_messages_module_sent");
+            let sent = sent.map_or(0.0, |sent| sent.parse().expect("a count"));
+            [sum[0] + cpu(node), sum[1] + sent]
+        })
+    }
+
+    fn round(&mut self, clients: u64) -> Round {
+        let before = self.counters();
+        let readers: Vec<_> = (0..clients).map(|_| self.reader()).collect();
+        let first_items = (self.next_item..).step_by(ITEMS_EACH as usize);
+        let start = Instant::now();
+        let mut latencies = Vec::new();
+        thread::scope(|scope| {
+            let threads = readers
+                .into_iter()
+                .zip(first_items)
+                .map(|(reader, item)| scope.spawn(move || reader.latencies(item, start + ROUND)));
+            for thread in threads.collect::<Vec<_>>() {
+                latencies.extend(thread.join().expect("a client failed"));
+            }
+        });
+        let seconds = start.elapsed().as_secs_f64();
+        let after = self.counters();
+        self.next_item += clients * ITEMS_EACH;
+        latencies.sort_by(f64::total_cmp);
+        Round {
+            latencies,
+            seconds,
+            cpu: after[0] - before[0],
+            messages: after[1] - before[1],
+        }
+    }
+}
+
+/// A client with a connection to every node.
+struct Reader<'a> {
+    side: Side,
+    data: &'a Data,
+    buckets: &'a [(String, usize)],
+    wires: Vec<Wire>,
+}
+
+impl Reader<'_> {
+    fn latencies(mut self, first_item: u64, end: Instant) -> Vec<f64> {
+        let starts = (first_item..).map(|item| (item, Instant::now()));
+        let time = |(item, start): (u64, Instant)| {
+            self.rank(self.data.random_member(item));
+            start.elapsed().as_secs_f64() * 1e6
+        };
+        starts
+            .take_while(|&(_, start)| start < end)
+            .map(time)
+            .collect()
+    }
+
+    fn rank(&mut self, member: u64) -> i64 {
+        let (key, node) = &self.buckets[self.data.board_of(member) as usize];
+        let (wire, member) = (&mut self.wires[*node], id(member));
+        match self.side {
+            Side::Rankboard => {
+                wire.ask(&["LB.RANK", key, &member, "BUCKETS", &BUCKETS.to_string()])
+            }
+            Side::Peer => {
+                let score = wire.ask(&["ZSCORE", key, &member]);
+                1 + self.count_above(score)
+            }
+        }
+    }
+
+    /// One pipeline to each node, all in flight at once. It ignores ties, in the peer's favour.
+    fn count_above(&mut self, score: i64) -> i64 {
+        let above = format!("({score}");
+        for (node, wire) in self.wires.iter_mut().enumerate() {
+            let mut requests = Requests::default();
+            for (key, _) in self.buckets.iter().filter(|bucket| bucket.1 == node) {
+                requests.push(&["ZCOUNT", key, &above, "+inf"]);
+            }
+            wire.send(&requests);
+        }
+        self.buckets
+            .iter()
+            .map(|&(_, node)| self.wires[node].number())
+            .sum()
+    }
+}
