@@ -1,0 +1,72 @@
+//! Commands that change a board's settings, seasons and offsets.
+
+use super::args::{Args, Keyword};
+use crate::engine::board::Action;
+use crate::engine::limits;
+use crate::engine::schedule::{Kind, Settings, Zone};
+use crate::engine::value::{Offset, Order, Time};
+use crate::error::Result;
+use crate::host::{Ctx, now};
+
+/// `settings`, with what the remaining arguments say.
+fn amend(mut settings: Settings, args: &mut Args) -> Result<Settings> {
+    while let Some(keyword) = args.keyword()? {
+        let name = keyword.name();
+        match keyword {
+            Keyword::Order => settings.order = Order::parse(args.text()?)?,
+            Keyword::NoTotal => settings.keep[Kind::Total as usize] = 0,
+            Keyword::Tz => settings.calendar.zone = Zone::parse(args.text()?)?,
+            Keyword::DayStart => settings.calendar.set_day_start(args.text()?)?,
+            Keyword::WeekStart => settings.calendar.set_week_start(args.text()?)?,
+            Keyword::Grace => {
+                settings.grace_ms = Some(args.integer(name, 0..=limits::DURATION_MS)?)
+            }
+            Keyword::IdWindow => {
+                settings.id_window_ms = args.integer(name, 1..=limits::DURATION_MS)?
+            }
+            Keyword::Cap => settings.cap = Some(args.integer(name, 1..=limits::ENTRIES)?),
+            _ => {
+                let kind =
+                    Kind::ALL.into_iter().find(|kind| kind.setting().eq_ignore_ascii_case(name));
+                let kept = args.integer(name, 1..=limits::KEPT_PERIODS)?;
+                settings.keep[kind.expect("the other keywords are kinds") as usize] = kept as u32;
+            }
+        }
+    }
+    args.end()?;
+    Ok(settings)
+}
+
+pub fn create<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+    let key = args.key()?;
+    let settings = amend(Settings::PLAIN, &mut args)?;
+    let created = ctx.write(key, Action::Create, now(), |writer| writer.create(settings))?;
+    ctx.integer(created.into());
+    Ok(())
+}
+
+pub fn alter<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+    ctx.write(args.key()?, Action::Alter, now(), |writer| {
+        writer.alter(amend(writer.board().settings().clone(), &mut args)?)
+    })?;
+    ctx.ok();
+    Ok(())
+}
+
+pub fn season<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+    let (key, name) = (args.key()?, args.text()?);
+    let start = args.keyword()?.map(|_| Time::parse(args.text()?)).transpose()?;
+    args.end()?;
+    ctx.write(key, Action::Season, now(), |writer| writer.start_season(name, start))?;
+    ctx.ok();
+    Ok(())
+}
+
+pub fn set_offset<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+    let (key, source) = (args.key()?, args.name("source")?);
+    let offset =
+        Some(args.text()?).filter(|&offset| offset != b"-").map(Offset::parse).transpose()?;
+    ctx.write(key, Action::SetOffset, now(), |writer| writer.set_offset(source, offset))?;
+    ctx.ok();
+    Ok(())
+}

@@ -1,0 +1,188 @@
+//! Reading a command's arguments.
+
+use std::ops::RangeInclusive;
+
+use crate::engine::limits;
+use crate::engine::value::{Span, digits};
+use crate::error::{Error, Result};
+use crate::host::Arg;
+
+macro_rules! keywords {
+    ($($keyword:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, PartialEq)]
+        pub enum Keyword { $($keyword),* }
+        const KEYWORDS: &[(Keyword, &str)] = &[$((Keyword::$keyword, $name)),*];
+    };
+}
+
+keywords! {
+    Period "PERIOD", At "AT", Id "ID", Best "BEST", Force "FORCE", WithPrev "WITHPREV",
+    WithPeriods "WITHPERIODS", WithTime "WITHTIME", Shared "SHARED", Rev "REV", Fill "FILL",
+    Buckets "BUCKETS", Across "ACROSS", Member "MEMBER", Members "MEMBERS", Order "ORDER",
+    Hourly "HOURLY", Daily "DAILY", Weekly "WEEKLY", Monthly "MONTHLY", Yearly "YEARLY",
+    Seasons "SEASONS", NoTotal "NOTOTAL", Tz "TZ", DayStart "DAYSTART", WeekStart "WEEKSTART",
+    Grace "GRACE", Cap "CAP", IdWindow "IDWINDOW",
+}
+
+impl Keyword {
+    pub fn name(self) -> &'static str {
+        KEYWORDS[self as usize].1
+    }
+}
+
+/// A command's syntax line, and a bit for each keyword in it. A command takes exactly the keywords
+/// that its line shows.
+pub struct Syntax {
+    line: &'static str,
+    keywords: u32,
+}
+
+impl Syntax {
+    pub const fn new(line: &'static str) -> Self {
+        let (text, mut keywords) = (line.as_bytes(), 0);
+        let (mut start, mut end) = (0, 0);
+        while end <= text.len() {
+            if end == text.len() || !(text[end].is_ascii_uppercase() || text[end] == b'.') {
+                let (word, mut index) = (text.split_at(end).0.split_at(start).1, 0);
+                while index < KEYWORDS.len() {
+                    keywords |=
+                        (word.eq_ignore_ascii_case(KEYWORDS[index].1.as_bytes()) as u32) << index;
+                    index += 1;
+                }
+                start = end + 1;
+            }
+            end += 1;
+        }
+        Self { line, keywords }
+    }
+}
+
+/// The arguments that are still to be read. AOF replay skips the server's check of their number, so
+/// nothing relies on it.
+pub struct Args<'a> {
+    rest: &'a [Arg],
+    syntax: &'static Syntax,
+    seen: u32,
+}
+
+/// A member, id or source.
+pub fn name<'a>(what: &'static str, arg: &'a Arg) -> Result<&'a [u8]> {
+    match arg.bytes() {
+        bytes if bytes.len() > limits::NAME_BYTES => Err(Error::TooLong(what, bytes.len())),
+        bytes => Ok(bytes),
+    }
+}
+
+impl<'a> Args<'a> {
+    pub fn new(rest: &'a [Arg], syntax: &'static Syntax) -> Self {
+        Self { rest, syntax, seen: 0 }
+    }
+
+    pub fn take(&mut self, count: usize) -> Result<&'a [Arg]> {
+        self.rest.split_off(..count).ok_or_else(|| self.miscounted())
+    }
+
+    pub fn miscounted(&self) -> Error {
+        Error::Arity(self.syntax.line)
+    }
+
+    pub fn key(&mut self) -> Result<&'a Arg> {
+        Ok(&self.take(1)?[0])
+    }
+
+    pub fn text(&mut self) -> Result<&'a [u8]> {
+        self.key().map(Arg::bytes)
+    }
+
+    pub fn name(&mut self, what: &'static str) -> Result<&'a [u8]> {
+        name(what, self.key()?)
+    }
+
+    pub fn integer(&mut self, what: &'static str, range: RangeInclusive<u64>) -> Result<u64> {
+        let text = self.text()?;
+        digits(text).filter(|number| range.contains(number)).ok_or_else(|| {
+            Error::expected(
+                what,
+                &format!("an integer from {} to {}", range.start(), range.end()),
+                text,
+            )
+        })
+    }
+
+    /// A number of rows, at least `least`.
+    pub fn count(&mut self, what: &'static str, least: u64) -> Result<u64> {
+        self.integer(what, least..=i64::MAX as u64)
+    }
+
+    pub fn span(&mut self) -> Result<Span> {
+        let mut rank = |what| {
+            let text = self.text()?;
+            let rank =
+                digits::<i64>(text.strip_prefix(b"-").unwrap_or(text)).filter(|&rank| rank != 0);
+            let rank = rank.ok_or_else(|| {
+                Error::expected(what, "a rank: 1 is the first, and -1 the last", text)
+            })?;
+            Ok(if text[0] == b'-' { -rank } else { rank })
+        };
+        Ok(Span { from: rank("from")?, to: rank("to")? })
+    }
+
+    /// A count of other keys, and those keys.
+    pub fn other_keys(&mut self) -> Result<&'a [Arg]> {
+        let count = self.integer("the number of other keys", 0..=limits::BOARDS as u64 - 1)?;
+        self.take(count as usize)
+    }
+
+    /// All that is left, as at least one group of `size` arguments.
+    pub fn batch(
+        &mut self,
+        size: usize,
+        what: &'static str,
+    ) -> Result<impl Iterator<Item = &'a [Arg]> + use<'a>> {
+        if self.rest.is_empty() || !self.rest.len().is_multiple_of(size) {
+            return Err(self.miscounted());
+        } else if self.rest.len() / size > limits::BATCH {
+            return Err(Error::TooMany(what, limits::BATCH));
+        }
+        Ok(std::mem::take(&mut self.rest).chunks_exact(size))
+    }
+
+    /// Whether the next argument starts as a number does.
+    pub fn is_at_number(&self) -> bool {
+        self.rest.first().is_some_and(|arg| matches!(arg.bytes(), [b'-' | b'0'..=b'9', ..]))
+    }
+
+    /// Takes the next argument if it is one of the command's keywords.
+    pub fn keyword(&mut self) -> Result<Option<Keyword>> {
+        let Some(word) = self.rest.first().map(Arg::bytes) else {
+            return Ok(None);
+        };
+        let found = KEYWORDS.iter().find(|(_, name)| word.eq_ignore_ascii_case(name.as_bytes()));
+        let Some(&(keyword, name)) =
+            found.filter(|&&(keyword, _)| self.syntax.keywords >> keyword as u32 & 1 == 1)
+        else {
+            return Ok(None);
+        };
+        if self.has(keyword) {
+            return Err(Error::RepeatedOption(name));
+        }
+        self.seen |= 1 << keyword as u32;
+        self.rest = &self.rest[1..];
+        Ok(Some(keyword))
+    }
+
+    /// Whether `keyword` has been read.
+    pub fn has(&self, keyword: Keyword) -> bool {
+        self.seen >> keyword as u32 & 1 == 1
+    }
+
+    pub fn require_not_both(&self, a: Keyword, b: Keyword) -> Result<()> {
+        if self.has(a) && self.has(b) { Err(Error::Conflict(a.name(), b.name())) } else { Ok(()) }
+    }
+
+    pub fn end(&self) -> Result<()> {
+        self.rest.first().map_or(Ok(()), |extra| {
+            Err(Error::UnknownOption(extra.bytes().into(), self.syntax.line))
+        })
+    }
+}

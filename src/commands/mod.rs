@@ -1,0 +1,157 @@
+//! The `LB.*` commands. A handler parses all its arguments, calls the engine, and replies.
+
+mod admin;
+mod args;
+mod members;
+mod overview;
+mod reads;
+mod scores;
+mod transfer;
+
+use args::{Args, Syntax};
+
+use crate::host::{Access, Command, Declared, Keys, Registration};
+
+const fn c_text(text: &str) -> &std::ffi::CStr {
+    match std::ffi::CStr::from_bytes_with_nul(text.as_bytes()) {
+        Ok(text) => text,
+        Err(_) => panic!("one NUL, at the end"),
+    }
+}
+
+/// Each row is: name, access, keys, arity, handler; arguments; complexity; summary.
+macro_rules! table {
+    ($($name:literal $access:ident $keys:ident $arity:literal $handler:path; $($arguments:literal)*; $complexity:literal; $summary:literal;)*) => {
+        &[$({
+            const LINE: &str = concat!($name $(, " ", $arguments)*);
+            struct Row;
+            impl Declared for Row {
+                const COMMAND: Command = Command {
+                    name: c_text(concat!($name, "\0")),
+                    access: Access::$access,
+                    keys: Keys::$keys,
+                    arity: $arity,
+                    syntax: LINE,
+                    summary: $summary,
+                    complexity: $complexity,
+                    handler: |ctx, args| $handler(ctx, Args::new(args, &const { Syntax::new(LINE) })),
+                };
+            }
+            Row::REGISTRATION
+        }),*]
+    };
+}
+
+pub static TABLE: &[Registration] = table! {
+    "LB.CREATE" Grow First -2 admin::create;
+        "key [ORDER directions] [HOURLY n] [DAILY n] [WEEKLY n] [MONTHLY n] [YEARLY n] [SEASONS n] [NOTOTAL]"
+        "[TZ zone] [DAYSTART hh:mm] [WEEKSTART day] [GRACE ms] [CAP n] [IDWINDOW ms]";
+        c"O(1)"; c"Creates a board with settings, unless it has been created.";
+    "LB.ALTER" Trim First -4 admin::alter;
+        "key [HOURLY n] [DAILY n] [WEEKLY n] [MONTHLY n] [YEARLY n] [SEASONS n] [GRACE ms] [IDWINDOW ms]";
+        c"O(1)"; c"Changes a board's retention, grace or id window, or adds a kind of period.";
+    "LB.SEASON" Grow First -3 admin::season;
+        "key name [AT start]";
+        c"O(log S) for S seasons"; c"Starts or schedules a season.";
+
+    "LB.SET" Grow First -4 scores::set;
+        "key score member [BEST] [FORCE] [AT time] [PERIOD period] [WITHPREV|WITHPERIODS]";
+        c"O(log N) for each period written"; c"Sets a member's score, and returns its rank.";
+    "LB.INCRBY" Grow First -4 scores::increment;
+        "key delta member [ID id] [AT time] [PERIOD period] [WITHPREV|WITHPERIODS]";
+        c"O(log N) for each period written"; c"Adds to a member's score in every period, and returns its rank.";
+    "LB.MSET" Grow First -4 scores::set_many;
+        "key [BEST] [FORCE] [PERIOD period] [WITHTIME] (score member [time]) ...";
+        c"O(log N) for each entry and period"; c"Sets many scores, all or none.";
+    "LB.MINCRBY" Grow First -4 scores::increment_many;
+        "key [PERIOD period] [WITHTIME] (delta member [time]) ...";
+        c"O(log N) for each entry and period"; c"Adds to many scores, all or none.";
+    "LB.INCRBYALL" Grow FirstAndCounted -5 scores::increment_all;
+        "key n [other-key ...] delta member [ID id] [AT time]";
+        c"O(log N) for each board and period"; c"Adds to a member's score on several boards, all or none.";
+    "LB.FEED" Grow First -7 scores::feed;
+        "key source (offset time delta member) ...";
+        c"O(log N) for each event and period"; c"Takes increments from a queue, each exactly once.";
+    "LB.OFFSET" Read First 3 overview::offset;
+        "key source";
+        c"O(log S) for S sources"; c"Returns the last offset taken from a source.";
+    "LB.SETOFFSET" Grow First 4 admin::set_offset;
+        "key source offset";
+        c"O(log S) for S sources"; c"Sets the last offset taken from a source, or forgets the source.";
+
+    "LB.REM" Trim First -3 members::remove;
+        "key member ...";
+        c"O(log N) for each member and period"; c"Removes members from every period.";
+    "LB.HIDE" Grow First -3 members::hide;
+        "key member ...";
+        c"O(log N) for each member and period"; c"Takes members out of all ranks, while their scores still count up.";
+    "LB.UNHIDE" Trim First -3 members::unhide;
+        "key member ...";
+        c"O(log N) for each member and period"; c"Puts hidden members back in their places.";
+    "LB.MOVE" Grow Pair 4 members::move_member;
+        "source-key destination-key member";
+        c"O(log N) for each period"; c"Moves a member's entries to another board.";
+
+    "LB.RANK" Read First -3 reads::rank;
+        "key member [PERIOD period] [SHARED] [BUCKETS n|ACROSS n board ...]";
+        c"O(log N) for each board"; c"Returns a member's rank, from 1.";
+    "LB.SCORE" Read First -3 reads::score;
+        "key member [PERIOD period] [BUCKETS n|ACROSS n board ...]";
+        c"O(1) for each board"; c"Returns a member's score.";
+    "LB.GET" Read First -3 reads::get;
+        "key member [PERIOD period] [SHARED] [BUCKETS n|ACROSS n board ...]";
+        c"O(log N) for each board"; c"Returns a member's rank, score, time and percentile.";
+    "LB.TOP" Read First -3 reads::top;
+        "key count [PERIOD period] [SHARED] [WITHTIME] [BUCKETS n|ACROSS n board ...]";
+        c"O(log N) for each board, plus the rows"; c"Returns the leading rows.";
+    "LB.RANGE" Read First -4 reads::range;
+        "key from to [REV] [PERIOD period] [SHARED] [WITHTIME] [BUCKETS n|ACROSS n board ...]";
+        c"O(log N) plus the rows; O(log^2 N) for each of several boards"; c"Returns the rows between two ranks.";
+    "LB.PAGE" Read First -4 reads::page;
+        "key cursor count [REV] [PERIOD period] [SHARED] [WITHTIME] [BUCKETS n|ACROSS n board ...]";
+        c"O(log N) for each board, plus the rows"; c"Returns the next rows after a cursor.";
+    "LB.AROUND" Read First -5 reads::around;
+        "key member before after [FILL] [PERIOD period] [SHARED] [WITHTIME] [BUCKETS n|ACROSS n board ...]";
+        c"O(log N) for each board, plus the rows"; c"Returns the rows around a member.";
+    "LB.AMONG" Read First -4 reads::among;
+        "key [PERIOD period] [SHARED] [WITHTIME] [BUCKETS n|ACROSS n board ...] MEMBERS n member ...";
+        c"O(log N) for each member and board"; c"Ranks a list of members, such as friends.";
+    "LB.CARD" Read First -2 reads::card;
+        "key [PERIOD period] [BUCKETS n|ACROSS n board ...]";
+        c"O(1) for each board"; c"Returns how many members are ranked.";
+    "LB.COUNT" Read First -4 reads::count;
+        "key min max [PERIOD period] [BUCKETS n|ACROSS n board ...]";
+        c"O(log N) for each board"; c"Counts the members with scores between two bounds.";
+    "LB.RANKOF" Read First -3 reads::rank_of;
+        "key score [AT time] [MEMBER member] [PERIOD period] [SHARED] [BUCKETS n|ACROSS n board ...]";
+        c"O(log N) for each board"; c"Returns the rank that a score has or would take.";
+
+    "LB.STANDINGS" Read First 3 overview::standings;
+        "key member";
+        c"O(log N) for each kind of period"; c"Returns a member's rank and score in each current period.";
+    "LB.PERIODS" Read First 2 overview::periods;
+        "key";
+        c"O(P) for P periods"; c"Lists the kept periods that have entries.";
+    "LB.HIDDEN" Read First 4 overview::hidden;
+        "key cursor count";
+        c"O(log N) plus the members returned"; c"Lists the hidden members.";
+    "LB.INFO" Read First 2 overview::info;
+        "key";
+        c"O(S) for S sources"; c"Returns a board's settings and size.";
+
+    "LB.FROMZSET" Grow FirstAndSource -3 transfer::from_sorted_set;
+        "key zset-key [from to] [PERIOD period]";
+        c"O(log N) for each member copied"; c"Copies a sorted set, or some of its ranks, into one period.";
+    "LB.EXPORT" Read First 3 transfer::export;
+        "key cursor";
+        c"O(log N) plus one chunk"; c"Returns the next chunk of a board's whole state.";
+    "LB.IMPORT" Grow First 3 transfer::import;
+        "key chunk";
+        c"O(log N) for each entry of the chunk"; c"Takes the next chunk from LB.EXPORT.";
+    "LB.APPLY" Grow First 3 transfer::apply;
+        "key changes";
+        c"O(log N) for each change"; c"Internal: repeats a write on a replica or from the AOF.";
+    "LB.RENDER" Private None 1 reads::render;
+        ;
+        c"O(1) for each row"; c"Internal: prepares a reply for the module's cache.";
+};

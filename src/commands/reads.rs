@@ -1,0 +1,170 @@
+//! Commands that read one period of one or many boards.
+
+use std::ops::Bound;
+
+use super::args::{self, Args, Keyword};
+use crate::engine::limits;
+use crate::engine::schedule::Which;
+use crate::engine::token::Cursor;
+use crate::engine::value::{Decimal, Score, Span, Time};
+use crate::error::{Error, Result};
+use crate::global::{self, PageCursor, Query, Read, Spread};
+use crate::host::{self, Arg, Ctx, config};
+
+/// Reads the options that follow a command's fixed arguments, and answers it.
+fn answer<'a>(
+    ctx: Ctx,
+    key: &Arg,
+    member: Option<&'a [u8]>,
+    mut read: Read,
+    args: &mut Args<'a>,
+) -> Result<()> {
+    let (mut period, mut spread, now) = (Which::Default, None, host::now());
+    let mut members = smallvec::SmallVec::new();
+    if let Some(member) = member {
+        members.push(member.into());
+    }
+    while let Some(keyword) = args.keyword()? {
+        match (keyword, &mut read) {
+            (Keyword::Period, _) => period = Which::parse(args.text()?)?,
+            (Keyword::Buckets, _) => {
+                spread = Some(Spread::Buckets(
+                    args.integer("BUCKETS", 1..=limits::BOARDS as u64)? as usize
+                ))
+            }
+            (Keyword::Across, _) => spread = Some(Spread::Across(args.other_keys()?)),
+            (Keyword::Fill, Read::Around { fill, .. }) => *fill = true,
+            (Keyword::At, Read::RankOf { at, .. }) => {
+                *at = Some(Time::parse_event(args.text()?, now)?)
+            }
+            (Keyword::Member, _) => members.push(args.name("member")?.into()),
+            (Keyword::Members, _) => {
+                let count = args.integer("the number of members", 0..=limits::BATCH as u64)?;
+                let list = args
+                    .take(count as usize)?
+                    .iter()
+                    .map(|member| args::name("member", member).map(Into::into));
+                members = list.collect::<Result<_>>()?;
+                members.sort_unstable();
+                members.dedup();
+            }
+            _ => {}
+        }
+    }
+    args.end()?;
+    args.require_not_both(Keyword::Buckets, Keyword::Across)?;
+    match &read {
+        Read::Among if !args.has(Keyword::Members) => return Err(args.miscounted()),
+        // A day may end between two pages, and the listing stays in it.
+        Read::Page { cursor: Some(cursor), .. } if period.may_mean(&cursor.period) => {
+            period = cursor.period.clone()
+        }
+        Read::Page { cursor: Some(_), .. } => return Err(Error::ForeignCursor),
+        _ => {}
+    }
+    let [shared, with_time, reversed] =
+        [Keyword::Shared, Keyword::WithTime, Keyword::Rev].map(|flag| args.has(flag));
+    let most_rows = config::MAX_REPLY_ROWS.get();
+    global::answer(
+        ctx,
+        key,
+        spread,
+        Query { read, members, period, now, shared, with_time, reversed, most_rows },
+    )
+}
+
+fn about_member(ctx: Ctx, mut args: Args, read: Read) -> Result<()> {
+    answer(ctx, args.key()?, Some(args.name("member")?), read, &mut args)
+}
+
+pub fn rank(ctx: Ctx, args: Args) -> Result<()> {
+    about_member(ctx, args, Read::Rank)
+}
+
+pub fn score(ctx: Ctx, args: Args) -> Result<()> {
+    about_member(ctx, args, Read::Score)
+}
+
+pub fn get(ctx: Ctx, args: Args) -> Result<()> {
+    about_member(ctx, args, Read::Get)
+}
+
+pub fn top(ctx: Ctx, mut args: Args) -> Result<()> {
+    answer(
+        ctx,
+        args.key()?,
+        None,
+        Read::Range(Span { from: 1, to: args.count("count", 0)? as i64 }),
+        &mut args,
+    )
+}
+
+pub fn range(ctx: Ctx, mut args: Args) -> Result<()> {
+    answer(ctx, args.key()?, None, Read::Range(args.span()?), &mut args)
+}
+
+pub fn page(ctx: Ctx, mut args: Args) -> Result<()> {
+    let key = args.key()?;
+    let read = Read::Page {
+        cursor: PageCursor::parse(args.text()?)?.map(Box::new),
+        count: args.count("count", 1)?,
+    };
+    answer(ctx, key, None, read, &mut args)
+}
+
+pub fn around(ctx: Ctx, mut args: Args) -> Result<()> {
+    let (key, member) = (args.key()?, args.name("member")?);
+    let read = Read::Around {
+        before: args.count("before", 0)?,
+        after: args.count("after", 0)?,
+        fill: false,
+    };
+    answer(ctx, key, Some(member), read, &mut args)
+}
+
+pub fn among(ctx: Ctx, mut args: Args) -> Result<()> {
+    answer(ctx, args.key()?, None, Read::Among, &mut args)
+}
+
+pub fn card(ctx: Ctx, mut args: Args) -> Result<()> {
+    answer(ctx, args.key()?, None, Read::Card, &mut args)
+}
+
+/// A bound as `ZCOUNT` takes it. `is_max` says which infinity leaves the range open.
+fn parse_bound(text: &[u8], is_max: bool) -> Result<Bound<Decimal>> {
+    let number = text.strip_prefix(b"(").unwrap_or(text);
+    let unsigned = number.strip_prefix(b"-").or(number.strip_prefix(b"+")).unwrap_or(number);
+    if !unsigned.eq_ignore_ascii_case(b"inf") && !unsigned.eq_ignore_ascii_case(b"infinity") {
+        let value = Decimal::parse(number)?;
+        return Ok(if number.len() < text.len() {
+            Bound::Excluded(value)
+        } else {
+            Bound::Included(value)
+        });
+    }
+    Ok(match (number.starts_with(b"-"), is_max) {
+        (true, true) => Bound::Excluded(Decimal::MIN),
+        (false, false) => Bound::Excluded(Decimal::MAX),
+        _ => Bound::Unbounded,
+    })
+}
+
+pub fn count(ctx: Ctx, mut args: Args) -> Result<()> {
+    let key = args.key()?;
+    let bounds = [parse_bound(args.text()?, false)?, parse_bound(args.text()?, true)?];
+    answer(ctx, key, None, Read::Count(bounds.into()), &mut args)
+}
+
+pub fn rank_of(ctx: Ctx, mut args: Args) -> Result<()> {
+    answer(
+        ctx,
+        args.key()?,
+        None,
+        Read::RankOf { score: Score::parse(args.text()?)?, at: None },
+        &mut args,
+    )
+}
+
+pub fn render(ctx: Ctx, _: Args) -> Result<()> {
+    host::render_pending(ctx)
+}

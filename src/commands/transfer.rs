@@ -1,0 +1,75 @@
+//! Commands that bring data in from elsewhere, or take it there.
+
+use super::args::Args;
+use super::overview::with_board;
+use crate::engine::board::{Action, Aim, ExportCursor, Operation, Update};
+use crate::engine::limits;
+use crate::engine::schedule::Which;
+use crate::engine::token::Cursor;
+use crate::engine::value::{Decimal, Span};
+use crate::error::{Error, Result};
+use crate::host::{Ctx, now};
+
+fn parse_copied<'a>(member: &'a [u8], score: &[u8]) -> Result<Update<'a>> {
+    if member.len() > limits::NAME_BYTES {
+        return Err(Error::TooLong("member", member.len()));
+    }
+    // Redis 7.0 prints 17 digits, more than the double means.
+    let double = str::from_utf8(score).ok().and_then(|score| score.parse().ok());
+    let value = Decimal::from_double(double.ok_or_else(|| Error::not_a_number(score))?)?.into();
+    Ok(Update { operation: Operation::Set, value, member, at: None })
+}
+
+/// Members get their stamps in the order of the sorted set, which keeps its order among equals.
+pub fn from_sorted_set<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+    let (key, source) = (args.key()?, args.key()?);
+    let span = if args.is_at_number() { args.span()? } else { Span::ALL };
+    let which =
+        args.keyword()?.map(|_| Which::parse(args.text()?)).transpose()?.unwrap_or_default();
+    args.end()?;
+    let positions = span.positions(ctx.sorted_set_len(source)?);
+    if positions.end - positions.start > limits::ZSET_STEP {
+        return Err(Error::TooMany(
+            "members for one step (give from and to)",
+            limits::ZSET_STEP as usize,
+        ));
+    }
+    let copied = ctx.write(key, Action::FromZset, now(), |writer| {
+        let range =
+            ctx.sorted_set_range(source, positions, writer.board().settings().order.ascends(0))?;
+        let texts: Vec<_> = range.iter().flat_map(|reply| reply.texts()).collect();
+        let parse = |pair: &[_]| {
+            parse_copied(pair[0], pair[1])
+                .map_err(|error| Error::InSortedSet(pair[0].into(), error.into()))
+        };
+        let updates = texts.chunks_exact(2).map(parse).collect::<Result<Vec<_>>>()?;
+        writer.update_all(&updates, Operation::Set, &Aim::One { which, force: false })?;
+        Ok(updates.len())
+    })?;
+    ctx.integer(copied as u64);
+    Ok(())
+}
+
+pub fn export(ctx: Ctx, args: Args) -> Result<()> {
+    with_board(ctx, args, |board, args| {
+        let (chunk, next) = board.export(ExportCursor::parse(args.text()?)?.as_ref())?;
+        ctx.array(2);
+        ctx.bulk(ExportCursor::to_text(next.as_ref()).as_bytes());
+        ctx.bulk(&chunk);
+        Ok(())
+    })
+}
+
+pub fn import<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+    let (key, chunk) = (args.key()?, args.text()?);
+    ctx.absorb(key, |board| board.import(chunk))?;
+    ctx.ok();
+    Ok(())
+}
+
+pub fn apply<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+    let (key, journal) = (args.key()?, args.text()?);
+    ctx.absorb(key, |board| board.replay(journal))?;
+    ctx.ok();
+    Ok(())
+}

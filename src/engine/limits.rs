@@ -1,0 +1,24 @@
+//! The stated limits, which keep every command short. `docs/commands.md` lists them for users.
+
+/// Bytes in a member, an id or a source.
+pub const NAME_BYTES: usize = 4096;
+pub const SEASON_NAME_BYTES: usize = 128;
+pub const COLUMNS: usize = 8;
+/// Periods of one kind that a board can keep.
+pub const KEPT_PERIODS: u64 = 100_000;
+/// Entries, events or members in one command.
+pub const BATCH: usize = 10_000;
+/// Members that one `LB.FROMZSET` copies.
+pub const ZSET_STEP: u64 = 100_000;
+/// The highest value of `rankboard.max-reply-rows`.
+pub const REPLY_ROWS: u64 = 1_000_000;
+/// Boards in one global read or one `LB.INCRBYALL`.
+pub const BOARDS: usize = 1024;
+/// Feed sources of one board.
+pub const SOURCES: usize = 10_000;
+/// Members times rankings, for commands that look for each member in every period or board.
+pub const LOOKUPS: usize = 2_000_000;
+/// Entries of one board. Counts in a tree are 32 bits wide, and no one command fills the rest.
+pub const ENTRIES: u64 = 4_000_000_000;
+/// `GRACE` and `IDWINDOW` in milliseconds: a hundred years.
+pub const DURATION_MS: u64 = 100 * 366 * 86_400_000;

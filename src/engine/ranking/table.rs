@@ -1,0 +1,123 @@
+//! A hash table of fixed size that tells which leaves may hold a member.
+//!
+//! ```text
+//! bucket, one cache line:  | slot × 15 | passed |        slot, 32 bits:  | tag | leaf + 1 |
+//! ```
+//!
+//! The member itself is only in the leaf, so a slot is a hint that the caller confirms. A full
+//! bucket sends newcomers on to the next and counts them in `passed`. A search ends at a bucket
+//! that nobody has passed, so removal needs no tombstones.
+//!
+//! Two members may have equal slots. Either slot then serves either member, since whichever lies
+//! further on is on the way of both.
+
+use super::prefetch;
+
+const SLOTS: usize = 15;
+const PASSED: usize = SLOTS;
+const EMPTY: u32 = 0;
+
+type Bucket = [u32; SLOTS + 1];
+
+#[derive(Clone)]
+pub struct Table {
+    buckets: Box<[Bucket]>,
+    /// The bits of a slot that hold the leaf. The rest are tag, so few leaves mean few false hints.
+    leaf_mask: u32,
+}
+
+/// A bit for each slot that has `wanted` under `mask`.
+fn matches(bucket: &Bucket, mask: u32, wanted: u32) -> u32 {
+    let bit = |lane: usize| u32::from(bucket[lane] & mask == wanted) << lane;
+    (0..=SLOTS).fold(0, |bits, lane| bits | bit(lane)) & !(1 << PASSED)
+}
+
+impl Table {
+    pub fn new(slots: u64, leaves: u64) -> Self {
+        Self {
+            buckets: vec![[EMPTY; SLOTS + 1]; (slots as usize).div_ceil(SLOTS)].into(),
+            leaf_mask: u32::try_from((leaves + 1).next_power_of_two() - 1).unwrap_or(u32::MAX),
+        }
+    }
+
+    pub fn slots(&self) -> u64 {
+        (self.buckets.len() * SLOTS) as u64
+    }
+
+    /// How many leaves a slot can tell apart.
+    pub fn leaves(&self) -> u32 {
+        self.leaf_mask
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.buckets)
+    }
+
+    fn home(&self, hash: u64) -> usize {
+        (((hash >> 32) * self.buckets.len() as u64) >> 32) as usize
+    }
+
+    fn after(&self, bucket: usize) -> usize {
+        if bucket + 1 == self.buckets.len() { 0 } else { bucket + 1 }
+    }
+
+    fn tag(&self, hash: u64) -> u32 {
+        hash as u32 & !self.leaf_mask
+    }
+
+    fn slot(&self, hash: u64, leaf: u32) -> u32 {
+        self.tag(hash) | (leaf + 1)
+    }
+
+    pub fn prefetch(&self, hash: u64) {
+        prefetch(&self.buckets[self.home(hash)]);
+    }
+
+    /// Offers `confirm` each leaf that may hold the member with this hash, until it accepts one.
+    pub fn find<T>(&self, hash: u64, mut confirm: impl FnMut(u32) -> Option<T>) -> Option<T> {
+        let mut at = self.home(hash);
+        for _ in 0..self.buckets.len() {
+            let bucket = &self.buckets[at];
+            let mut lanes = matches(bucket, !self.leaf_mask, self.tag(hash));
+            while lanes != 0 {
+                let slot = bucket[lanes.trailing_zeros() as usize];
+                if let Some(found) = (slot & self.leaf_mask).checked_sub(1).and_then(&mut confirm) {
+                    return Some(found);
+                }
+                lanes &= lanes - 1;
+            }
+            if bucket[PASSED] == 0 {
+                break;
+            }
+            at = self.after(at);
+        }
+        None
+    }
+
+    /// Replaces the first slot equal to `old`, which exists, and adds `passing` to the count of
+    /// each bucket on the way.
+    fn swap(&mut self, hash: u64, old: u32, new: u32, passing: i32) {
+        let mut at = self.home(hash);
+        for _ in 0..self.buckets.len() {
+            let bucket = &mut self.buckets[at];
+            match matches(bucket, u32::MAX, old) {
+                0 => bucket[PASSED] = bucket[PASSED].wrapping_add_signed(passing),
+                lanes => return bucket[lanes.trailing_zeros() as usize] = new,
+            }
+            at = self.after(at);
+        }
+        unreachable!("the index is never full, and has a slot for every member");
+    }
+
+    pub fn insert(&mut self, hash: u64, leaf: u32) {
+        self.swap(hash, EMPTY, self.slot(hash, leaf), 1);
+    }
+
+    pub fn remove(&mut self, hash: u64, leaf: u32) {
+        self.swap(hash, self.slot(hash, leaf), EMPTY, -1);
+    }
+
+    pub fn relabel(&mut self, hash: u64, from: u32, to: u32) {
+        self.swap(hash, self.slot(hash, from), self.slot(hash, to), 0);
+    }
+}

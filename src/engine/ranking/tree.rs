@@ -1,0 +1,265 @@
+//! The counted B+ tree: its nodes, and how entries are found and written in it.
+
+use super::block::{Block, View};
+use super::index::Index;
+use super::slab::Slab;
+use super::{Spot, prefetch};
+use crate::engine::Trash;
+use crate::engine::value::Entry;
+
+/// Children of a branch.
+pub const FANOUT: usize = 32;
+
+/// Where a node hangs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Link {
+    pub parent: u32,
+    pub slot: u32,
+}
+
+impl Link {
+    pub const ROOT: Self = Self { parent: u32::MAX, slot: 0 };
+
+    pub fn is_root(self) -> bool {
+        self.parent == Self::ROOT.parent
+    }
+}
+
+#[derive(Clone)]
+pub struct Leaf {
+    pub block: Block,
+    pub up: Link,
+}
+
+#[derive(Clone)]
+#[repr(C)] // The small fields share a cache line with the first counts.
+pub struct Branch {
+    /// One fewer than the children. Each is greater than all entries to its left, and not greater
+    /// than any to its right.
+    pub separators: Block,
+    pub up: Link,
+    /// 1 if the children are leaves.
+    pub height: u32,
+    pub len: u32,
+    /// The entries under children `0..=slot`. Unused slots repeat the total.
+    pub ends: [u32; FANOUT],
+    pub children: [u32; FANOUT],
+}
+
+const _: () = assert!(size_of::<Leaf>() == 24 && size_of::<Branch>() == 288);
+
+impl Branch {
+    pub fn new(height: u32) -> Self {
+        let (ends, children) = ([0; FANOUT], [0; FANOUT]);
+        Self { separators: Block::default(), up: Link::ROOT, height, len: 0, ends, children }
+    }
+
+    /// The entries under the children before `slot`.
+    pub fn start(&self, slot: usize) -> u32 {
+        self.ends.get(slot.wrapping_sub(1)).copied().unwrap_or(0)
+    }
+
+    pub fn total(&self) -> u32 {
+        self.ends[FANOUT - 1]
+    }
+
+    fn slot_for(&self, key: &Entry) -> usize {
+        self.separators.view().search(key).map_or_else(|slot| slot, |equal| equal + 1)
+    }
+
+    fn add(&mut self, slot: u32, delta: i32) {
+        // Touching every slot makes this a few vector additions.
+        for (end, index) in self.ends.iter_mut().zip(0_i32..) {
+            *end = end.wrapping_add_signed(if index >= slot as i32 { delta } else { 0 });
+        }
+    }
+}
+
+/// The root is always a branch. Between writes it has at least two children.
+#[derive(Clone)]
+pub struct Tree {
+    pub leaves: Slab<Leaf>,
+    pub branches: Slab<Branch>,
+    pub root: u32,
+    pub len: u32,
+    pub index: Index,
+    /// The capacity of all leaves and separators.
+    pub block_bytes: usize,
+}
+
+/// A walk from the root to a key. It goes a level at a time, so that walks through different trees
+/// can wait for memory together.
+#[derive(Clone, Copy)]
+pub struct Descent {
+    node: u32,
+    at_leaf: bool,
+    /// The entries left of `node`.
+    passed: u32,
+}
+
+impl Tree {
+    pub fn bytes(&self) -> usize {
+        let nodes = self.leaves.bytes() + self.branches.bytes();
+        size_of::<Self>() + nodes + self.block_bytes + self.index.bytes()
+    }
+
+    pub fn leaf(&self, number: u32) -> View<'_> {
+        self.leaves[number].block.view()
+    }
+
+    pub fn find(&self, member: &[u8]) -> Option<Spot> {
+        self.index.find(self.index.hash(member), |leaf| {
+            self.prefetch_leaf(leaf);
+            Some(Spot { leaf, index: self.leaf(leaf).find(member)? as u32 })
+        })
+    }
+
+    /// Starts loading a leaf and its parent's counts.
+    pub fn prefetch_leaf(&self, number: u32) {
+        let Leaf { block, up } = &self.leaves[number];
+        block.prefetch();
+        let parent = &self.branches[up.parent];
+        prefetch(&parent.up);
+        prefetch(&parent.ends[FANOUT / 2]);
+        prefetch(&parent.ends[FANOUT - 1]);
+    }
+
+    /// How many entries precede `spot`: a climb through the counts, with no key compared.
+    pub fn position(&self, spot: Spot) -> u32 {
+        let (mut position, mut link) = (spot.index, self.leaves[spot.leaf].up);
+        while !link.is_root() {
+            let branch = &self.branches[link.parent];
+            position += branch.start(link.slot as usize);
+            link = branch.up;
+        }
+        position
+    }
+
+    /// The spot of the entry at `position`, which is below `len`.
+    pub fn spot_at(&self, position: u32) -> Spot {
+        let (mut branch, mut index) = (&self.branches[self.root], position);
+        loop {
+            let slot = branch.ends.iter().map(|&end| u32::from(end <= index)).sum::<u32>() as usize;
+            index -= branch.start(slot);
+            match branch.children[slot] {
+                leaf if branch.height == 1 => return Spot { leaf, index },
+                child => branch = &self.branches[child],
+            }
+        }
+    }
+
+    pub fn start_descent(&self) -> Descent {
+        Descent { node: self.root, at_leaf: false, passed: 0 }
+    }
+
+    /// Starts loading the block that the next step will search.
+    pub fn prefetch_step(&self, descent: Descent) {
+        if descent.at_leaf {
+            self.leaves[descent.node].block.prefetch();
+        } else {
+            let branch = &self.branches[descent.node];
+            branch.separators.prefetch();
+            [&branch.ends, &branch.children].iter().for_each(|slots| {
+                prefetch(&slots[FANOUT / 2]);
+                prefetch(&slots[FANOUT - 1]);
+            });
+        }
+    }
+
+    /// Goes down one level. Returns false, and stays, at a leaf.
+    pub fn step(&self, descent: &mut Descent, key: &Entry) -> bool {
+        if descent.at_leaf {
+            return false;
+        }
+        let branch = &self.branches[descent.node];
+        let slot = branch.slot_for(key);
+        let node = branch.children[slot];
+        *descent = Descent {
+            node,
+            at_leaf: branch.height == 1,
+            passed: descent.passed + branch.start(slot),
+        };
+        if descent.at_leaf {
+            prefetch(&self.leaves[node])
+        } else {
+            prefetch(&self.branches[node])
+        }
+        true
+    }
+
+    pub fn descend(&self, key: &Entry) -> Descent {
+        let mut descent = self.start_descent();
+        while self.step(&mut descent, key) {
+            self.prefetch_step(descent);
+        }
+        descent
+    }
+
+    /// How many entries precede `key`, once `descent` has reached its leaf.
+    pub fn count_before(&self, descent: Descent, key: &Entry) -> u32 {
+        let (Ok(index) | Err(index)) = self.leaf(descent.node).search(key);
+        descent.passed + index as u32
+    }
+
+    /// Adds `entry`, in place of the one at `old` if the member has one. Returns its position.
+    pub fn put(&mut self, old: Option<Spot>, entry: &Entry, trash: &mut Trash) -> u32 {
+        // The new leaf loads while the old one is worked on.
+        let leaf = self.descend(entry).node;
+        let hash = self.index.hash(&entry.member);
+        match old {
+            Some(old) => {
+                self.cut(old);
+                self.index.relabel(hash, old.leaf, leaf);
+            }
+            None => self.index.insert(hash, leaf),
+        }
+        self.count(leaf, 1);
+        let (Ok(index) | Err(index)) = self.leaf(leaf).search(entry);
+        self.edit_leaf(leaf, |block| block.insert(index, entry));
+        let position = self.position(Spot { leaf, index: index as u32 });
+
+        // A split renumbers no leaf, so `old` still holds after it.
+        self.split_if_full(leaf);
+        if let Some(old) = old {
+            self.merge_if_sparse(old.leaf);
+        }
+        self.resize_index(trash);
+        position
+    }
+
+    pub fn remove(&mut self, spot: Spot, trash: &mut Trash) {
+        let hash = self.index.hash(&self.leaf(spot.leaf).entry(spot.index as usize).member);
+        self.index.remove(hash, spot.leaf);
+        self.cut(spot);
+        self.merge_if_sparse(spot.leaf);
+        self.resize_index(trash);
+    }
+
+    fn cut(&mut self, spot: Spot) {
+        self.edit_leaf(spot.leaf, |block| block.remove(spot.index as usize));
+        self.count(spot.leaf, -1);
+    }
+
+    fn count(&mut self, leaf: u32, delta: i32) {
+        self.len = self.len.wrapping_add_signed(delta);
+        let mut link = self.leaves[leaf].up;
+        while !link.is_root() {
+            let branch = &mut self.branches[link.parent];
+            branch.add(link.slot, delta);
+            link = branch.up;
+        }
+    }
+
+    pub fn edit_leaf<T>(&mut self, leaf: u32, edit: impl FnOnce(&mut Block) -> T) -> T {
+        let block = &mut self.leaves[leaf].block;
+        self.block_bytes -= block.capacity();
+        let result = edit(block);
+        self.block_bytes += block.capacity();
+        result
+    }
+
+    fn resize_index(&mut self, trash: &mut Trash) {
+        let leaves = &self.leaves;
+        self.index.resize(self.len.into(), leaves.len(), |leaf| leaves[leaf].block.view(), trash);
+    }
+}

@@ -1,0 +1,43 @@
+//! Positions in a queue.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{digits, split_once};
+use crate::error::{Error, Result};
+
+/// A Kafka offset, or the `ms-seq` id of a Redis Streams entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Offset {
+    number: u64,
+    sequence: Option<u64>,
+}
+
+impl Offset {
+    pub fn parse(text: &[u8]) -> Result<Self> {
+        let parse = || match split_once(text, b'-') {
+            Some((ms, seq)) => Some(Self { number: digits(ms)?, sequence: Some(digits(seq)?) }),
+            None => Some(Self { number: digits(text)?, sequence: None }),
+        };
+        parse().ok_or_else(|| Error::NotAnOffset(text.into()))
+    }
+
+    /// Offsets of different forms come from different queues. Comparing them would pass every
+    /// event of one off as a repeat.
+    pub fn is_after(self, other: Self) -> Result<bool> {
+        if self.sequence.is_some() != other.sequence.is_some() {
+            return Err(Error::MixedOffsets([self, other].into()));
+        }
+        Ok((self.number, self.sequence) > (other.number, other.sequence))
+    }
+}
+
+impl fmt::Display for Offset {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.sequence {
+            Some(sequence) => write!(f, "{}-{sequence}", self.number),
+            None => write!(f, "{}", self.number),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Scores of one or more columns, and how a board's order turns them into words of a key.
+
+use std::fmt;
+use std::ops::Bound;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::decimal::NANOS;
+use super::{Decimal, Entry, Text, Time, Words};
+use crate::engine::limits;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Score(SmallVec<[Decimal; 1]>);
+
+impl From<Decimal> for Score {
+    fn from(column: Decimal) -> Self {
+        Self(SmallVec::from_buf([column]))
+    }
+}
+
+impl Score {
+    pub fn parse(text: &[u8]) -> Result<Self> {
+        let mut columns = SmallVec::new();
+        for column in text.split(|&byte| byte == b'#') {
+            if columns.len() == limits::COLUMNS {
+                return Err(Error::TooMany("columns", limits::COLUMNS));
+            }
+            columns.push(Decimal::parse(column)?);
+        }
+        Ok(Self(columns))
+    }
+
+    pub fn add(&mut self, delta: &Self) -> Result<()> {
+        for (column, &delta) in self.0.iter_mut().zip(&delta.0) {
+            *column = column.checked_add(delta).ok_or(Error::Overflow)?;
+        }
+        Ok(())
+    }
+}
+
+/// How many columns a board has, and which way each one counts.
+///
+/// A column becomes two words, the whole and the fraction of its distance from the best possible
+/// value, so that smaller words always rank higher.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Order {
+    columns: u8,
+    /// Bit `i` is set if low scores lead in column `i`.
+    ascending: u8,
+}
+
+impl Order {
+    pub const HIGH_FIRST: Self = Self { columns: 1, ascending: 0 };
+
+    pub fn parse(text: &[u8]) -> Result<Self> {
+        let mut order = Self { columns: 0, ascending: 0 };
+        for direction in text.split(|&byte| byte == b'#') {
+            if usize::from(order.columns) == limits::COLUMNS {
+                return Err(Error::TooMany("columns", limits::COLUMNS));
+            } else if direction.eq_ignore_ascii_case(b"asc") {
+                order.ascending |= 1 << order.columns;
+            } else if !direction.eq_ignore_ascii_case(b"desc") {
+                return Err(Error::expected("ORDER", "desc or asc, joined by #", text));
+            }
+            order.columns += 1;
+        }
+        Ok(order)
+    }
+
+    pub fn is_valid(self) -> bool {
+        (1..=limits::COLUMNS).contains(&self.columns())
+            && u32::from(self.ascending) >> self.columns == 0
+    }
+
+    fn columns(self) -> usize {
+        self.columns.into()
+    }
+
+    /// How many words a key has: two for each column, then the time.
+    pub fn words(self) -> usize {
+        2 * self.columns() + 1
+    }
+
+    pub fn ascends(self, column: usize) -> bool {
+        self.ascending >> column & 1 == 1
+    }
+
+    pub fn check(self, score: &Score) -> Result<()> {
+        match (score.0.len(), self.columns()) {
+            (given, wanted) if given != wanted => Err(Error::Columns { given, wanted }),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether [`Order::encode`] can give these words.
+    pub fn admits(self, words: &[u64]) -> bool {
+        let in_range =
+            |pair: &[u64]| pair[1] < NANOS.into() && (pair[0] < u64::MAX || pair[1] == 0);
+        words.len() == self.words()
+            && words.chunks_exact(2).all(in_range)
+            && Time(words[words.len() - 1] as i64).is_valid()
+    }
+
+    /// The words of `score`, which has passed [`Order::check`], reached at `time`.
+    pub fn encode(self, score: &Score, time: Time) -> Words {
+        let mut words = Words::with_capacity(self.words());
+        for (column, &value) in score.0.iter().enumerate() {
+            let [whole, nanos] = self.encode_column(column, value);
+            words.push(whole);
+            words.push(nanos);
+        }
+        words.push(time.0 as u64);
+        words
+    }
+
+    fn encode_column(self, column: usize, Decimal { floor, nanos }: Decimal) -> [u64; 2] {
+        match nanos {
+            _ if self.ascends(column) => [floor.abs_diff(i64::MIN), nanos.into()],
+            0 => [floor.abs_diff(i64::MAX), 0],
+            _ => [floor.abs_diff(i64::MAX) - 1, (NANOS - nanos).into()],
+        }
+    }
+
+    fn decode_columns(self, words: &[u64]) -> impl Iterator<Item = Decimal> {
+        words.chunks_exact(2).enumerate().map(move |(column, pair)| {
+            let (floor, nanos) = match (pair[0], pair[1] as u32) {
+                (whole, nanos) if self.ascends(column) => {
+                    (i64::MIN.wrapping_add_unsigned(whole), nanos)
+                }
+                (whole, 0) => (i64::MAX.wrapping_sub_unsigned(whole), 0),
+                (whole, nanos) => ((i64::MAX - 1).wrapping_sub_unsigned(whole), NANOS - nanos),
+            };
+            Decimal { floor, nanos }
+        })
+    }
+
+    pub fn decode(self, words: &[u64]) -> Score {
+        Score(self.decode_columns(words).collect())
+    }
+
+    /// The score in `words`, as users read it.
+    pub fn text(self, words: &[u64]) -> Text {
+        let mut text = Text::new();
+        for value in self.decode_columns(words) {
+            if !text.is_empty() {
+                text.push(b'#');
+            }
+            value.write(&mut text);
+        }
+        text
+    }
+
+    /// Two keys that enclose the entries whose first column lies between `min` and `max`.
+    pub fn enclose(self, min: Bound<Decimal>, max: Bound<Decimal>) -> [Entry<'static>; 2] {
+        let edge = |bound, is_end: bool| {
+            let outward = if is_end { u64::MAX } else { 0 };
+            let (column, rest) = match bound {
+                Bound::Included(value) => (self.encode_column(0, value), outward),
+                Bound::Excluded(value) => (self.encode_column(0, value), !outward),
+                Bound::Unbounded => ([outward; 2], outward),
+            };
+            let mut words = Words::from_elem(rest, self.words());
+            words[..2].copy_from_slice(&column);
+            Entry::new(words, &[])
+        };
+        let (best, worst) = if self.ascends(0) { (min, max) } else { (max, min) };
+        [edge(best, false), edge(worst, true)]
+    }
+}
+
+impl fmt::Display for Order {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let direction = |column| if self.ascends(column) { "asc" } else { "desc" };
+        f.write_str(&(0..self.columns()).map(direction).collect::<Vec<_>>().join("#"))
+    }
+}

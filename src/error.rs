@@ -1,0 +1,253 @@
+//! Every error that a client can get, with its wording: what is wrong, then what would be right.
+
+use std::fmt;
+
+use crate::engine::limits;
+use crate::engine::schedule::Kind;
+use crate::engine::value::Offset;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A user's text inside a message: cut short, and escaped so that the message stays one ASCII line.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Quoted(Box<str>);
+
+impl From<&[u8]> for Quoted {
+    #[cold]
+    fn from(text: &[u8]) -> Self {
+        const SHOWN: usize = 64;
+        let more = if text.len() > SHOWN { "..." } else { "" };
+        Self(format!("'{}{more}'", text[..text.len().min(SHOWN)].escape_ascii()).into())
+    }
+}
+
+impl fmt::Display for Quoted {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    // Arguments
+    #[error("wrong number of arguments; the syntax is {0}")]
+    Arity(&'static str),
+    #[error("unknown option {0}; the syntax is {1}")]
+    UnknownOption(Quoted, &'static str),
+    #[error("{0} is given twice")]
+    RepeatedOption(&'static str),
+    #[error("{0} and {1} cannot be combined")]
+    Conflict(&'static str, &'static str),
+    #[error("{0} must be {1}, not {2}")]
+    Expected(&'static str, Box<str>, Quoted),
+    #[error("too many {0}; the limit is {1}")]
+    TooMany(&'static str, usize),
+    #[error("the {0} has {1} bytes; the limit is {limit}", limit = limits::NAME_BYTES)]
+    TooLong(&'static str, usize),
+    #[error("entry {0}: {1}")]
+    InEntry(usize, Box<Error>),
+    #[error("board {0}: {1}")]
+    OnBoard(Quoted, Box<Error>),
+    #[error("key {0} is named twice")]
+    RepeatedKey(Quoted),
+    #[error("invalid cursor; pass 0, or the cursor that the last call returned")]
+    BadCursor,
+    #[error("the cursor belongs to another period or order; start again from 0")]
+    ForeignCursor,
+
+    // Scores and times
+    #[error("{0} is not a number; write digits with an optional sign, decimal point and exponent")]
+    NotANumber(Quoted),
+    #[error("{0} is not finite; a score is an exact decimal, never nan or inf")]
+    NotFinite(Quoted),
+    #[error("{0} is not a number; write a point for decimals, and no comma")]
+    Comma(Quoted),
+    #[error("{0} is out of range; a score lies between {min} and {max}", min = i64::MIN, max = i64::MAX)]
+    OutOfRange(Quoted),
+    #[error(
+        "the sum would overflow, out of range; a score lies between {} and {}",
+        i64::MIN,
+        i64::MAX
+    )]
+    Overflow,
+    #[error(
+        "the score has {given} column(s) but the board has {wanted}; give every column, joined by #"
+    )]
+    Columns { given: usize, wanted: usize },
+    #[error("{0} is not a time; give Unix milliseconds")]
+    NotATime(Quoted),
+    #[error("time {0} looks like seconds; give Unix milliseconds")]
+    TimeInSeconds(Quoted),
+    #[error(
+        "time {0} is in the future, too far ahead of the server; an event may be up to 10 minutes ahead, in Unix milliseconds"
+    )]
+    TimeAhead(Quoted),
+
+    // Periods
+    #[error(
+        "{0} is not a period; use total, a kind such as daily or daily-1, or a label such as 2026-08-22, 2026-W34 or season:spring"
+    )]
+    NotAPeriod(Quoted),
+    #[error("the period is outside the years 1 to 9998")]
+    PeriodOutOfRange,
+    #[error("the board has no {kind} period; {remedy}", kind = .0.name(), remedy = remedy(*.0))]
+    NoSuchKind(Kind),
+    #[error("no hour starts then in the board's time zone; the nearest label is {0}")]
+    NoSuchHour(Quoted),
+    #[error("the board has no season {0}; start it with LB.SEASON")]
+    NoSuchSeason(Quoted),
+    #[error("no season had started by then; start one with LB.SEASON")]
+    NoSeasonYet,
+    #[error("that {kind} period is no longer kept; the board keeps {1}", kind = .0.name())]
+    NotKept(Kind, u32),
+    #[error("period {0} is in the future; a period takes scores from 10 minutes before its start")]
+    NotStarted(Quoted),
+    #[error("period {0} is sealed; only a set with FORCE changes its scores")]
+    Sealed(Quoted),
+    #[error("the time is outside period {0}; leave out PERIOD, or give a time within it")]
+    OutsidePeriod(Quoted),
+    #[error(
+        "no period takes the event: it is too late for any that is kept and not sealed, or before the first season"
+    )]
+    NoOpenPeriod,
+    #[error("the board has several kinds of period; say PERIOD p or PERIOD all, or use BEST")]
+    SetNeedsPeriod,
+    #[error("FORCE needs one PERIOD")]
+    ForceNeedsPeriod,
+
+    // Settings and seasons
+    #[error("no such board; make it with LB.CREATE")]
+    NoSuchBoard,
+    #[error("NOTOTAL leaves no period; add a kind such as DAILY 7")]
+    NoKinds,
+    #[error("the board exists with a different {0}, which cannot be changed")]
+    FixedSetting(&'static str),
+    #[error("the key holds a plain board with entries, which cannot take {0}; use a new key")]
+    CannotAdopt(&'static str),
+    #[error("a season's name has 1 to {} bytes", limits::SEASON_NAME_BYTES)]
+    SeasonName,
+    #[error("season {0} has already started; a new season needs a new name")]
+    SeasonUsed(Quoted),
+    #[error(
+        "the start must be later than {0}: the start of the season before, or the last event counted in it"
+    )]
+    SeasonTooEarly(Quoted),
+    #[error(
+        "the start must stay before the next season, and before the events that this one has counted"
+    )]
+    SeasonTooLate,
+
+    // Boards
+    #[error("Operation against a key holding the wrong kind of value")]
+    WrongType,
+    #[error("the board is full; it holds up to {} entries", limits::ENTRIES)]
+    BoardFull,
+    #[error("a capped board takes no increments, since it does not know every score; use LB.SET")]
+    CappedIncrement,
+    #[error("a capped board cannot be part of a global read, since its ranks end at its CAP")]
+    CappedGlobal,
+    #[error("the boards differ in {0}; create them with the same order and calendar")]
+    BoardsDiffer(&'static str),
+    #[error(
+        "the boards differ in which period that is; name it with PERIOD, or start the season on all of them"
+    )]
+    PeriodsDiffer,
+    #[error("the destination already has the member in period {0}; remove it there first")]
+    AlreadyThere(Quoted),
+    #[error(
+        "the reply would have more than rankboard.max-reply-rows ({0}) rows; read in steps with LB.PAGE"
+    )]
+    TooManyRows(u64),
+    #[error("member {0} of the sorted set: {1}")]
+    InSortedSet(Quoted, Box<Error>),
+
+    // Queues
+    #[error("{0} is not an offset; give an unsigned integer, or ms-seq")]
+    NotAnOffset(Quoted),
+    #[error("offsets must rise within a batch, but {b} follows {a}", a = .0[0], b = .0[1])]
+    OffsetsFall(Box<[Offset; 2]>),
+    #[error("offsets {a} and {b} have different forms; use one source for each queue, or reset it with LB.SETOFFSET", a = .0[0], b = .0[1])]
+    MixedOffsets(Box<[Offset; 2]>),
+
+    // Stored data
+    #[error("the data is damaged: {0}")]
+    Damaged(&'static str),
+    #[error("the data has format {0}, which this version of rankboard does not know")]
+    UnknownFormat(i32),
+    #[error("the board is only partly imported; finish with LB.IMPORT, or delete the key")]
+    Importing,
+    #[error("a first chunk needs a new key, but this one exists")]
+    ImportNeedsNewKey,
+    #[error("the chunk is out of order; import the chunks of one export in the order they came")]
+    ChunkOutOfOrder,
+    #[error(
+        "the board was written during the export; start again from 0 without writes, or export a COPY"
+    )]
+    WrittenDuringExport,
+
+    // Global reads
+    #[error("with BUCKETS {0} the key must end in a number below {0}, without leading zeros")]
+    NotABucket(usize),
+    #[error("this user has no permissions to read the {0} key")]
+    NoPermission(Quoted),
+    #[error(
+        "boards in other slots cannot be read inside MULTI or a script; send the command by itself"
+    )]
+    CannotBlock,
+    #[error("{0}")]
+    TryAgain(&'static str),
+    #[error(
+        "the read needs a cluster message of more than {0} bytes; ask for fewer or shorter members"
+    )]
+    MessageTooLarge(usize),
+    /// Another node's error, with its code.
+    #[error("{0}")]
+    Relayed(Box<str>),
+
+    #[error("this command is for the module's own use")]
+    Internal,
+    #[error("rankboard has met a fault of its own and changed nothing; see the server's log")]
+    Panicked,
+}
+
+fn remedy(kind: Kind) -> String {
+    match kind {
+        Kind::Total => "it was created with NOTOTAL".into(),
+        _ => format!("give it {} n with LB.CREATE or LB.ALTER", kind.setting().to_uppercase()),
+    }
+}
+
+impl Error {
+    #[cold]
+    pub fn expected(what: &'static str, wanted: &str, given: &[u8]) -> Self {
+        Self::Expected(what, wanted.into(), given.into())
+    }
+
+    #[cold]
+    pub fn not_a_number(text: &[u8]) -> Self {
+        let start = &text[..text.len().min(32)];
+        match str::from_utf8(start).map(str::parse::<f64>) {
+            Ok(Ok(double)) if !double.is_finite() => Self::NotFinite(text.into()),
+            _ if start.contains(&b',') => Self::Comma(text.into()),
+            _ => Self::NotANumber(text.into()),
+        }
+    }
+
+    /// Blames the entry of a batch that has this 0-based index.
+    #[cold]
+    pub fn in_entry(self, index: usize) -> Self {
+        Self::InEntry(index + 1, self.into())
+    }
+
+    /// The reply, with its code.
+    pub fn line(&self) -> String {
+        let code = match self {
+            Self::Relayed(line) => return line.to_string(),
+            Self::WrongType => "WRONGTYPE",
+            Self::NoPermission(_) => "NOPERM",
+            Self::TryAgain(_) => "TRYAGAIN",
+            _ => "ERR",
+        };
+        format!("{code} {self}")
+    }
+}

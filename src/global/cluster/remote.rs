@@ -1,0 +1,271 @@
+//! Boards on the nodes that own them: each question goes to every group, and the answers are added up.
+
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use serde_bytes::Bytes;
+
+use super::exchange::Mailbox;
+use super::slots::Group;
+use super::wire::{Answer, ITEM_BYTES, Question, Reply, Scope, Subject};
+use crate::engine::ranking::Ranking;
+use crate::engine::schedule::Which;
+use crate::engine::token;
+use crate::engine::value::{Entry, Order, Time};
+use crate::error::{Error, Result};
+use crate::global::seek::{Bracket, Proposal};
+use crate::global::window::{Anchor, Frame, Window};
+use crate::global::{Boards, Census, Found, Query, Ranks, Standings};
+
+const MALFORMED: Error = Error::TryAgain("a node gave an answer that cannot be read");
+/// The group of the command's own key.
+const HOME: usize = 0;
+
+pub struct Remote {
+    groups: Vec<Group>,
+    database: i32,
+    period: Which,
+    now: Time,
+    /// From the first answer that met a board.
+    scope: RefCell<Option<Scope>>,
+    /// Whether some question has gone to every group.
+    has_asked_all: Cell<bool>,
+    mailbox: Rc<Mailbox>,
+}
+
+impl Remote {
+    pub fn new(groups: Vec<Group>, database: i32, query: &Query) -> Self {
+        let (period, now) = (query.period.clone(), query.now);
+        Self {
+            groups,
+            database,
+            period,
+            now,
+            scope: None.into(),
+            has_asked_all: false.into(),
+            mailbox: Rc::default(),
+        }
+    }
+
+    pub fn mailbox(&self) -> Rc<Mailbox> {
+        self.mailbox.clone()
+    }
+
+    /// One round: the replies of the groups that `wanted` picks, each with its group's number.
+    async fn ask<T: Reply>(
+        &self,
+        wanted: impl Fn(usize) -> bool,
+        question: &Question<'_>,
+    ) -> Result<Vec<(usize, T)>> {
+        let groups: Vec<usize> = (0..self.groups.len()).filter(|&group| wanted(group)).collect();
+        let mut asks = Vec::with_capacity(groups.len());
+        for Group { node, keys } in groups.iter().map(|&group| &self.groups[group]) {
+            let subject = Subject {
+                database: self.database,
+                keys: &keys.0,
+                period: Cow::Borrowed(&self.period),
+                now: self.now,
+            };
+            let mut ask = Vec::with_capacity(keys.0.len() + 128);
+            token::encode(&(subject, question), &mut ask);
+            if ask.len() > ITEM_BYTES {
+                return Err(Error::MessageTooLarge(ITEM_BYTES));
+            }
+            asks.push((*node, ask));
+        }
+        let answers = self.mailbox.exchange(asks).await?;
+        self.has_asked_all.update(|done| done || groups.len() == self.groups.len());
+        groups
+            .into_iter()
+            .zip(answers)
+            .map(|(group, answer)| Ok((group, self.accept(&answer)?)))
+            .collect()
+    }
+
+    fn accept<T: Reply>(&self, answer: &[u8]) -> Result<T> {
+        let (scope, reply) =
+            match postcard::from_bytes::<Answer<T::Received<'_>>>(answer).map_err(|_| MALFORMED)? {
+                Ok(answer) => answer,
+                Err(line) if line.bytes().all(|byte| matches!(byte, b' '..=b'~')) => {
+                    return Err(Error::Relayed(line.into()));
+                }
+                Err(_) => return Err(MALFORMED),
+            };
+        let order = scope.as_ref().map(|scope| scope.settings.order);
+        match (&mut *self.scope.borrow_mut(), scope) {
+            (_, None) => {}
+            (_, Some(scope)) if !scope.settings.is_valid() => return Err(MALFORMED),
+            (held @ None, scope) => *held = scope,
+            (Some(held), Some(scope)) => {
+                if let Some(setting) = held.settings.ranking_difference(&scope.settings) {
+                    return Err(Error::BoardsDiffer(setting));
+                } else if held.period != scope.period {
+                    return Err(Error::PeriodsDiffer);
+                }
+            }
+        }
+        T::accept(reply, order).ok_or(MALFORMED)
+    }
+
+    async fn censuses(
+        &self,
+        wanted: impl Fn(usize) -> bool,
+        keys: &[Entry<'_>],
+    ) -> Result<Vec<(usize, Census)>> {
+        let censuses = self.ask::<Census>(wanted, &Question::Census(keys.into())).await?;
+        if censuses.iter().all(|(_, census)| census.ahead.len() == keys.len()) {
+            Ok(censuses)
+        } else {
+            Err(MALFORMED)
+        }
+    }
+
+    /// Each member's entry with the group that holds it, and the size of each group that was asked.
+    async fn find(
+        &self,
+        members: &[Cow<'_, [u8]>],
+        ranks: Ranks,
+    ) -> Result<(Vec<Option<(usize, Found<'static>)>>, Vec<u64>)> {
+        let mut held: Vec<Option<(usize, Found)>> = members.iter().map(|_| None).collect();
+        let mut totals = vec![0; self.groups.len()];
+        for at_home in [true, false] {
+            let is_unranked = |&index: &usize| {
+                held[index].as_ref().is_none_or(|(_, found)| found.ahead.is_none())
+            };
+            let sought: Vec<usize> = (0..members.len()).filter(is_unranked).collect();
+            if sought.is_empty() {
+                break;
+            }
+            let question = Question::Standings(
+                sought.iter().map(|&index| Bytes::new(&members[index])).collect(),
+                ranks,
+            );
+            for (group, standings) in
+                self.ask::<Standings>(|group| (group == HOME) == at_home, &question).await?
+            {
+                if standings.found.len() != sought.len() {
+                    return Err(MALFORMED);
+                }
+                totals[group] = standings.total;
+                for (&index, found) in sought
+                    .iter()
+                    .zip(standings.found)
+                    .filter_map(|(index, found)| Some((index, found?)))
+                {
+                    let is_better = |(_, rival): &(usize, Found)| {
+                        found.ahead.is_some()
+                            && (rival.ahead.is_none() || found.entry < rival.entry)
+                    };
+                    if held[index].as_ref().is_none_or(is_better) {
+                        held[index] = Some((group, found));
+                    }
+                }
+            }
+        }
+        Ok((held, totals))
+    }
+
+    /// The window around a member on the group that holds it, and that group.
+    async fn window_of_holder(
+        &self,
+        frame: &Frame<'_>,
+    ) -> Result<Option<(usize, Window<'static>)>> {
+        for at_home in [true, false] {
+            let windows = self
+                .ask::<Option<Window>>(
+                    |group| (group == HOME) == at_home,
+                    &Question::Window(frame.clone()),
+                )
+                .await?;
+            let held = windows.into_iter().filter_map(|(group, window)| Some((group, window?)));
+            if let Some(best) = held.min_by(|(_, a), (_, b)| a.at_anchor().cmp(&b.at_anchor())) {
+                return Ok(Some(best));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Boards<'static> for Remote {
+    const DRIFT: u64 = 32;
+
+    async fn order(&self) -> Result<Option<Order>> {
+        let known = || self.scope.borrow().as_ref().map(|scope| scope.settings.order);
+        for all in [false, true] {
+            if known().is_none() && !self.has_asked_all.get() {
+                self.censuses(|group| all || group == HOME, &[]).await?;
+            }
+        }
+        Ok(known())
+    }
+
+    fn period(&self) -> Option<Which> {
+        self.scope.borrow().as_ref().map(|scope| scope.period.clone())
+    }
+
+    fn only(&self) -> Option<&'static Ranking> {
+        None
+    }
+
+    async fn census(&self, keys: &[Entry<'_>]) -> Result<Census> {
+        let mut sum = Census { total: 0, ahead: smallvec::smallvec![0; keys.len()] };
+        for (_, census) in self.censuses(|_| true, keys).await? {
+            sum.total += census.total;
+            sum.ahead.iter_mut().zip(census.ahead).for_each(|(sum, ahead)| *sum += ahead);
+        }
+        Ok(sum)
+    }
+
+    /// The holder counts what is ahead of a member in the instant that it finds the member. If it
+    /// counted later, a member who had moved up meanwhile would be counted ahead of itself.
+    async fn standings(
+        &self,
+        members: &[Cow<'_, [u8]>],
+        ranks: Ranks,
+    ) -> Result<Standings<'static>> {
+        let (mut held, mut totals) = self.find(members, ranks).await?;
+        let mut ranked: Vec<_> =
+            held.iter_mut().flatten().filter(|(_, found)| found.ahead.is_some()).collect();
+        let counted = ranked.iter().filter(|_| ranks != Ranks::None);
+        let keys: Vec<_> = counted.map(|(_, found)| ranks.key(&found.entry)).collect();
+        // Even a score is given only if all the boards are there and agree, as on one server.
+        let is_needed = |group| ranked.iter().any(|(holder, _)| *holder != group);
+        for (group, census) in self.censuses(is_needed, &keys).await? {
+            totals[group] = census.total;
+            for ((_, found), ahead) in
+                ranked.iter_mut().zip(census.ahead).filter(|((holder, _), _)| *holder != group)
+            {
+                found.ahead = found.ahead.map(|sum| sum + ahead);
+            }
+        }
+        let found = held.into_iter().map(|held| held.map(|(_, found)| found)).collect();
+        Ok(Standings { total: totals.iter().sum(), found })
+    }
+
+    async fn window(&self, frame: &Frame<'_>) -> Result<Option<Window<'static>>> {
+        let mut wider = Frame { before: frame.before + u64::from(frame.shared), ..frame.clone() };
+        let (mut holder, mut parts) = (None, Vec::new());
+        if matches!(frame.anchor, Anchor::Member(_)) {
+            let Some((group, window)) = self.window_of_holder(&wider).await? else {
+                return Ok(None);
+            };
+            wider.anchor = Anchor::Key(window.at_anchor().ok_or(MALFORMED)?.clone());
+            holder = Some(group);
+            parts.push(window);
+        }
+        for (_, window) in self
+            .ask::<Option<Window>>(|group| Some(group) != holder, &Question::Window(wider))
+            .await?
+        {
+            parts.push(window.ok_or(MALFORMED)?);
+        }
+        Ok(Some(Window::merge(parts, frame)))
+    }
+
+    async fn propose(&self, bracket: &Bracket<'_>) -> Result<Option<Proposal<'static>>> {
+        let question = Question::Propose(bracket.clone());
+        let proposals = self.ask::<Option<Proposal>>(|_| true, &question).await?;
+        Ok(Proposal::median(proposals.into_iter().filter_map(|(_, proposal)| proposal).collect()))
+    }
+}

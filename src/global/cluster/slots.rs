@@ -1,0 +1,74 @@
+//! Which master to ask about each board, by this node's own view of the cluster.
+
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
+
+use super::wire::KeyList;
+use crate::error::{Error, Result};
+use crate::global::names::{Name, SLOTS};
+use crate::host::{Ctx, NodeId, OwnedArg};
+
+/// A stale view costs only a `TRYAGAIN`, since each node checks that the boards are its own.
+const FRESH_FOR: Duration = Duration::from_millis(100);
+
+pub struct Group {
+    pub node: NodeId,
+    pub keys: KeyList,
+}
+
+struct View {
+    taken: Instant,
+    nodes: Vec<NodeId>,
+    /// For each slot, an index into `nodes`, which is out of range if nobody serves it.
+    owners: Vec<u16>,
+}
+
+impl View {
+    /// From the text of `CLUSTER NODES`, where a line has the id first and slots from the ninth word.
+    fn parse(text: &[u8]) -> Option<Self> {
+        let mut view =
+            Self { taken: Instant::now(), nodes: Vec::new(), owners: vec![u16::MAX; SLOTS.into()] };
+        for line in str::from_utf8(text).ok()?.lines() {
+            let mut words = line.split(' ');
+            view.nodes.push(words.next()?.as_bytes().try_into().ok()?);
+            for slots in words.skip(7).filter(|word| !word.starts_with('[')) {
+                let (first, last) = slots.split_once('-').unwrap_or((slots, slots));
+                view.owners
+                    .get_mut(first.parse().ok()?..=last.parse().ok()?)?
+                    .fill(view.nodes.len() as u16 - 1);
+            }
+        }
+        Some(view)
+    }
+}
+
+/// The first group is the board at `home` alone, and then there is one for each node.
+pub fn group(ctx: Ctx, names: &[Name], home: usize) -> Result<Vec<Group>> {
+    thread_local! {
+        static VIEW: RefCell<Option<View>> = const { RefCell::new(None) };
+    }
+    VIEW.with_borrow_mut(|view| {
+        if view.as_ref().is_none_or(|view| view.taken.elapsed() > FRESH_FOR) {
+            *view = ctx
+                .call(c"CLUSTER", &[&OwnedArg::new(b"NODES")])
+                .and_then(|nodes| View::parse(nodes.text()?));
+        }
+        let view = view.as_ref().ok_or(Error::TryAgain("CLUSTER NODES gave no usable answer"))?;
+        let mut groups = Vec::new();
+        let mut group_of = vec![None; view.nodes.len()];
+        for index in [home].into_iter().chain((0..names.len()).filter(|&index| index != home)) {
+            let owner = usize::from(view.owners[usize::from(names[index].slot)]);
+            let node = *view
+                .nodes
+                .get(owner)
+                .ok_or(Error::TryAgain("no node serves the slot of a board"))?;
+            let group =
+                if index == home { 0 } else { *group_of[owner].get_or_insert(groups.len()) };
+            if group == groups.len() {
+                groups.push(Group { node, keys: KeyList::default() });
+            }
+            groups[group].keys.push(names[index].key.bytes());
+        }
+        Ok(groups)
+    })
+}

@@ -1,0 +1,188 @@
+//! What nodes say to each other. The bus checks only that the sender is a known node, so all of it
+//! is parsed as untrusted.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::Bytes;
+
+use crate::engine::schedule::{Settings, Which};
+use crate::engine::value::{Entry, Order, Time};
+use crate::engine::{limits, token};
+use crate::global::seek::{Bracket, Proposal};
+use crate::global::window::{Frame, Window};
+use crate::global::{Census, Found, Ranks, Standings};
+
+/// A node ignores messages of another version, so reads across a half-upgraded cluster time out.
+const VERSION: u8 = 1;
+/// The most bytes in one ask or answer. The bus carries heartbeats too, and they wait behind it.
+pub const ITEM_BYTES: usize = 4 << 20;
+/// A message takes no further item once it has this many bytes.
+pub const BATCH_BYTES: usize = 256 << 10;
+pub const BATCH_ITEMS: usize = 256;
+/// More than any count of entries, and small enough to add up and scale without overflow.
+const MOST_ENTRIES: u64 = limits::ENTRIES * 2 * limits::BOARDS as u64;
+
+/// Asks, or the answers to the first few of them in their order. Each item is encoded by itself.
+#[derive(Serialize, Deserialize)]
+pub struct Message<'a> {
+    pub is_answer: bool,
+    pub id: u64,
+    #[serde(borrow)]
+    pub items: Vec<&'a Bytes>,
+}
+
+impl<'a> Message<'a> {
+    pub fn encode(&self) -> Vec<u8> {
+        let mut bytes = vec![VERSION];
+        token::encode(self, &mut bytes);
+        bytes
+    }
+
+    pub fn decode(bytes: &'a [u8]) -> Option<Self> {
+        let message: Self = postcard::from_bytes(bytes.strip_prefix(&[VERSION])?).ok()?;
+        (message.items.len() <= BATCH_ITEMS).then_some(message)
+    }
+
+    pub fn may_have_size(len: usize) -> bool {
+        len <= ITEM_BYTES + 2 * BATCH_BYTES
+    }
+}
+
+/// Keys back to back, each after its length. Asks about the same boards compare equal.
+#[derive(Default)]
+pub struct KeyList(pub Vec<u8>);
+
+impl KeyList {
+    pub fn push(&mut self, key: &[u8]) {
+        self.0.extend((key.len() as u16).to_le_bytes());
+        self.0.extend_from_slice(key);
+    }
+
+    /// The keys must rise, which rules out one that is named twice.
+    pub fn parse(mut bytes: &[u8]) -> Option<Vec<&[u8]>> {
+        let mut keys = Vec::new();
+        while let Some((len, rest)) = bytes.split_first_chunk() {
+            let (key, rest) = rest.split_at_checked(u16::from_le_bytes(*len).into())?;
+            (keys.len() < limits::BOARDS && keys.last().is_none_or(|&last| last < key))
+                .then_some(())?;
+            keys.push(key);
+            bytes = rest;
+        }
+        Some(keys)
+    }
+}
+
+/// An ask is this, followed by a [`Question`].
+#[derive(Serialize, Deserialize)]
+pub struct Subject<'a> {
+    pub database: i32,
+    #[serde(with = "serde_bytes")]
+    pub keys: &'a [u8],
+    /// Every node resolves the period at the asker's time.
+    pub period: Cow<'a, Which>,
+    pub now: Time,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Question<'a> {
+    Census(#[serde(borrow)] Cow<'a, [Entry<'a>]>),
+    Standings(Vec<&'a Bytes>, Ranks),
+    Window(Frame<'a>),
+    Propose(Bracket<'a>),
+}
+
+impl Question<'_> {
+    /// Whether a command within the limits could have asked this about so many boards.
+    pub fn is_within_limits(&self, boards: usize) -> bool {
+        let is_few = |len: usize| len <= limits::BATCH && len * boards <= limits::LOOKUPS;
+        match self {
+            Self::Census(keys) => is_few(keys.len()),
+            Self::Standings(members, _) => is_few(members.len()),
+            Self::Window(frame) => frame.before.max(frame.after) <= 2 * limits::REPLY_ROWS,
+            Self::Propose(_) => true,
+        }
+    }
+}
+
+/// What the boards of a read must agree on.
+#[derive(Serialize, Deserialize)]
+pub struct Scope {
+    pub settings: Settings,
+    pub period: Which,
+}
+
+/// An answer is the line of an error, or the scope of the boards if any exists and then the reply
+/// to the question.
+pub type Answer<'a, T> = Result<(Option<Scope>, T), Cow<'a, str>>;
+
+/// A reply to a [`Question`].
+pub trait Reply: Sized {
+    /// The same reply, borrowing from the message that it came in.
+    type Received<'a>: Deserialize<'a>;
+
+    /// Checks a reply from another node. `order` is `None` if it has none of the boards.
+    fn accept(received: Self::Received<'_>, order: Option<Order>) -> Option<Self>;
+}
+
+fn accept_entry(entry: Entry, order: Option<Order>) -> Option<Entry<'static>> {
+    order?.admits(&entry.words).then(|| entry.into_owned())
+}
+
+impl Reply for Census {
+    type Received<'a> = Self;
+
+    fn accept(census: Self, _: Option<Order>) -> Option<Self> {
+        (census.total <= MOST_ENTRIES && census.ahead.iter().all(|&ahead| ahead <= census.total))
+            .then_some(census)
+    }
+}
+
+impl Reply for Standings<'static> {
+    type Received<'a> = Standings<'a>;
+
+    fn accept(Standings { total, found }: Standings, order: Option<Order>) -> Option<Self> {
+        let accept = |found: Option<Found>| match found {
+            None => Some(None),
+            Some(found) if found.ahead >= Some(total) => None,
+            Some(found) => {
+                Some(Some(Found { entry: accept_entry(found.entry, order)?, ahead: found.ahead }))
+            }
+        };
+        let found = found.into_iter().map(accept).collect::<Option<_>>()?;
+        (total <= MOST_ENTRIES).then_some(Standings { total, found })
+    }
+}
+
+impl Reply for Option<Window<'static>> {
+    type Received<'a> = Option<Window<'a>>;
+
+    fn accept(window: Option<Window>, order: Option<Order>) -> Option<Self> {
+        let Some(Window { total, anchor, first, better, rows }) = window else {
+            return Some(None);
+        };
+        let marks = [
+            better.unwrap_or(0),
+            first,
+            anchor,
+            first.saturating_add(rows.len() as u64),
+            total,
+            MOST_ENTRIES,
+        ];
+        (marks.is_sorted() && rows.is_sorted()).then_some(())?;
+        let rows = rows.into_iter().map(|row| accept_entry(row, order)).collect::<Option<_>>()?;
+        Some(Some(Window { total, anchor, first, better, rows }))
+    }
+}
+
+impl Reply for Option<Proposal<'static>> {
+    type Received<'a> = Option<Proposal<'a>>;
+
+    fn accept(proposal: Option<Proposal>, order: Option<Order>) -> Option<Self> {
+        let Some(Proposal { entry, weight }) = proposal else {
+            return Some(None);
+        };
+        (weight <= MOST_ENTRIES)
+            .then_some(Some(Proposal { entry: accept_entry(entry, order)?, weight }))
+    }
+}

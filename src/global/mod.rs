@@ -1,0 +1,137 @@
+//! Reads over any number of boards, answered as one board holding all their entries would answer.
+//!
+//! Each read in [`reads`] is written once, as an `async fn` over the few questions of [`Boards`].
+//! [`local`] answers them at once from boards on this node, one board included. [`cluster`] answers
+//! them by asking the nodes that own the boards, where [`local`] answers in turn.
+
+pub mod cluster;
+mod local;
+mod names;
+mod outcome;
+mod reads;
+mod seek;
+mod window;
+
+use std::borrow::Cow;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, Waker};
+
+use local::Local;
+pub use names::Spread;
+use outcome::Outcome;
+pub use reads::{PageCursor, Query, Read};
+use seek::{Bracket, Proposal};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use window::{Frame, Window};
+
+use crate::engine::ranking::Ranking;
+use crate::engine::schedule::Which;
+use crate::engine::value::{Entry, Order};
+use crate::error::Result;
+use crate::host::{Arg, Ctx};
+
+/// Several boards in one period. Each answer reads each board at one instant.
+trait Boards<'a> {
+    /// How far the boards are expected to move between two answers, in ranks.
+    const DRIFT: u64;
+
+    /// `None` if none of the boards exists.
+    async fn order(&self) -> Result<Option<Order>>;
+    /// The period, pinned, once an answer has met a board.
+    fn period(&self) -> Option<Which>;
+    /// The ranking, if all the entries are in one that is at hand.
+    fn only(&self) -> Option<&'a Ranking>;
+
+    async fn census(&self, keys: &[Entry<'_>]) -> Result<Census>;
+    async fn standings(&self, members: &[Cow<'_, [u8]>], ranks: Ranks) -> Result<Standings<'a>>;
+    /// `None` if the frame is anchored on a member who is not ranked.
+    async fn window(&self, frame: &Frame<'_>) -> Result<Option<Window<'a>>>;
+    /// `None` if no entry lies within the bracket.
+    async fn propose(&self, bracket: &Bracket<'_>) -> Result<Option<Proposal<'a>>>;
+}
+
+/// How many entries there are, and how many precede each key.
+#[derive(Serialize, Deserialize)]
+struct Census {
+    total: u64,
+    ahead: SmallVec<[u64; 2]>,
+}
+
+/// Which ranks a read needs.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Ranks {
+    None,
+    Own,
+    /// Equal scores share the best of their ranks.
+    Shared,
+}
+
+impl Ranks {
+    /// The key whose predecessors give `entry` its rank.
+    fn key<'k>(self, entry: &'k Entry) -> Entry<'k> {
+        if self == Self::Shared {
+            entry.tie_start()
+        } else {
+            Entry::new(entry.words.clone(), &entry.member)
+        }
+    }
+}
+
+/// How many entries there are, and each member's if it has one.
+#[derive(Serialize, Deserialize)]
+struct Standings<'a> {
+    total: u64,
+    #[serde(borrow)]
+    found: SmallVec<[Option<Found<'a>>; 1]>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Found<'a> {
+    #[serde(borrow)]
+    entry: Entry<'a>,
+    /// How many entries rank higher, if ranks were asked for. `None` for a hidden member.
+    ahead: Option<u64>,
+}
+
+/// Answers `query` for `key` and the boards of `spread`: now, or by blocking the client.
+pub fn answer(ctx: Ctx, key: &Arg, spread: Option<Spread>, query: Query) -> Result<()> {
+    let local = match spread {
+        None => Local::one(ctx.board(key)?, &query.period, query.now)?,
+        Some(spread) => {
+            let flags = ctx.flags();
+            let (names, home) = spread.names(key.bytes())?;
+            query.require_few_lookups(names.len())?;
+            ctx.require_readable(flags, names.iter().map(|name| &*name.key))?;
+            if flags.is_cluster() && names.iter().any(|name| name.slot != names[home].slot) {
+                return cluster::gather(ctx, flags.can_block(), &names, home, query.into_owned());
+            }
+            let own = ctx.board(key)?;
+            let mut others = Vec::with_capacity(names.len());
+            for name in names[..home].iter().chain(&names[home + 1..]) {
+                match ctx.board(&name.key)? {
+                    Some(board) => others.push(board),
+                    // While the slot migrates, a board that is missing here may be elsewhere.
+                    None if flags.is_cluster() => cluster::require_here(ctx, &[key, &name.key])?,
+                    None => {}
+                }
+            }
+            Local::many(own, &others, &query.period, query.now)?
+        }
+    };
+    at_once(query.answer(&local))?.reply(ctx);
+    Ok(())
+}
+
+/// Nothing needs a waker: whoever delivers an answer polls the read that it is for.
+fn poll<F: Future + ?Sized>(read: Pin<&mut F>) -> Poll<F::Output> {
+    read.poll(&mut Context::from_waker(Waker::noop()))
+}
+
+/// The result of a read of [`Local`] boards.
+fn at_once<F: Future>(read: F) -> F::Output {
+    match poll(pin!(read)) {
+        Poll::Ready(result) => result,
+        Poll::Pending => unreachable!("local boards never wait"),
+    }
+}

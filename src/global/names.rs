@@ -1,0 +1,102 @@
+//! The keys that `BUCKETS` and `ACROSS` stand for.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use crc::{CRC_16_XMODEM, Crc};
+
+use crate::engine::limits;
+use crate::engine::value::{digits, split_once};
+use crate::error::{Error, Result};
+use crate::host::{Arg, OwnedArg};
+
+pub const SLOTS: u16 = 16384;
+
+pub enum Spread<'a> {
+    Buckets(usize),
+    Across(&'a [Arg]),
+}
+
+pub struct Name {
+    pub key: OwnedArg,
+    pub slot: u16,
+}
+
+/// In byte order, and without repeats.
+pub type Names = Rc<[Name]>;
+
+fn slot_of(key: &[u8]) -> u16 {
+    static CRC: Crc<u16> = Crc::<u16>::new(&CRC_16_XMODEM);
+    let tag =
+        split_once(key, b'{').and_then(|(_, rest)| split_once(rest, b'}')).map(|(tag, _)| tag);
+    CRC.checksum(tag.filter(|tag| !tag.is_empty()).unwrap_or(key)) % SLOTS
+}
+
+fn names_of<K: AsRef<[u8]> + Ord>(mut keys: Vec<K>) -> Names {
+    keys.sort_unstable();
+    keys.dedup();
+    keys.iter()
+        .map(|key| Name { key: OwnedArg::new(key.as_ref()), slot: slot_of(key.as_ref()) })
+        .collect()
+}
+
+/// Making the names costs about as much as reading the boards, so the last few sets are kept.
+fn bucket_names(prefix: &[u8], count: usize) -> Names {
+    const KEPT_SETS: usize = 8;
+    const KEPT_PREFIX_BYTES: usize = 128;
+    type Recent = RefCell<VecDeque<(Box<[u8]>, Names)>>;
+    thread_local! {
+        /// Never dropped: the server may be gone by the time that the thread's values are.
+        static RECENT: &'static Recent = Box::leak(Box::default());
+    }
+    let mut recent = RECENT.with(|recent| recent.borrow_mut());
+    if let Some((_, names)) =
+        recent.iter().find(|(held, names)| names.len() == count && **held == *prefix)
+    {
+        return names.clone();
+    }
+    let names = names_of(
+        (0..count)
+            .map(|number| [prefix, itoa::Buffer::new().format(number).as_bytes()].concat())
+            .collect(),
+    );
+    if prefix.len() <= KEPT_PREFIX_BYTES {
+        recent.truncate(KEPT_SETS - 1);
+        recent.push_front((prefix.into(), names.clone()));
+    }
+    names
+}
+
+fn require_short(key: &[u8]) -> Result<&[u8]> {
+    if key.len() > limits::NAME_BYTES {
+        Err(Error::TooLong("key of a global read", key.len()))
+    } else {
+        Ok(key)
+    }
+}
+
+impl Spread<'_> {
+    /// All the boards, and the index of `key` among them.
+    pub(super) fn names(&self, key: &[u8]) -> Result<(Names, usize)> {
+        require_short(key)?;
+        let names = match *self {
+            Self::Buckets(count) => {
+                let digit_count = key.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+                let (prefix, number) = key.split_at(key.len() - digit_count);
+                if digits::<usize>(number).is_none_or(|number| number >= count)
+                    || matches!(number, [b'0', _, ..])
+                {
+                    return Err(Error::NotABucket(count));
+                }
+                bucket_names(prefix, count)
+            }
+            Self::Across(others) => {
+                let others = others.iter().map(|other| require_short(other.bytes()));
+                names_of(others.chain([Ok(key)]).collect::<Result<_>>()?)
+            }
+        };
+        let home = names.partition_point(|name| name.key.bytes() < key);
+        Ok((names, home))
+    }
+}

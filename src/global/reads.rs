@@ -1,0 +1,305 @@
+//! What each read command means, in terms of the questions that [`Boards`] answer.
+
+use std::borrow::Cow;
+use std::ops::{Bound, Range};
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::window::{self, Anchor, Frame, Window};
+use super::{Boards, Found, Outcome, Ranks, seek};
+use crate::engine::limits;
+use crate::engine::schedule::Which;
+use crate::engine::token::Cursor;
+use crate::engine::value::{Decimal, Entry, Order, Score, Span, Time, Words};
+use crate::error::{Error, Result};
+use crate::host::Rows;
+
+pub enum Read {
+    Rank,
+    Score,
+    Get,
+    Range(Span),
+    Page { cursor: Option<Box<PageCursor>>, count: u64 },
+    Around { before: u64, after: u64, fill: bool },
+    Among,
+    Card,
+    Count(Box<[Bound<Decimal>; 2]>),
+    RankOf { score: Score, at: Option<Time> },
+}
+
+pub struct Query<'a> {
+    pub read: Read,
+    /// The members that the read is about, without repeats.
+    pub members: SmallVec<[Cow<'a, [u8]>; 1]>,
+    pub period: Which,
+    pub now: Time,
+    pub shared: bool,
+    pub with_time: bool,
+    pub reversed: bool,
+    pub most_rows: u64,
+}
+
+/// The last row of a page, and the period that it was in.
+#[derive(Serialize, Deserialize)]
+pub struct PageCursor {
+    pub period: Which,
+    order: Order,
+    words: Words,
+    member: Vec<u8>,
+}
+
+impl Cursor for PageCursor {
+    const TAG: u8 = b'P';
+}
+
+impl Query<'_> {
+    pub(super) fn into_owned(self) -> Query<'static> {
+        let members = self.members.into_iter().map(|member| member.into_owned().into()).collect();
+        let Self { read, period, now, shared, with_time, reversed, most_rows, .. } = self;
+        Query { read, members, period, now, shared, with_time, reversed, most_rows }
+    }
+
+    pub(super) fn require_few_lookups(&self, boards: usize) -> Result<()> {
+        let most = limits::LOOKUPS / boards;
+        if self.members.len() > most {
+            Err(Error::TooMany("members at once for so many boards", most))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn ranks(&self) -> Ranks {
+        if self.shared { Ranks::Shared } else { Ranks::Own }
+    }
+
+    fn require_few_rows(&self, span: Range<u64>) -> Result<Range<u64>> {
+        if span.end.saturating_sub(span.start) > self.most_rows {
+            Err(Error::TooManyRows(self.most_rows))
+        } else {
+            Ok(span)
+        }
+    }
+
+    /// Asks for no more rows than a reply may have, whatever the command does.
+    fn frame<'f>(&self, anchor: Anchor<'f>, before: u64, after: u64) -> Frame<'f> {
+        Frame {
+            anchor,
+            before: before.min(self.most_rows),
+            after: after.min(self.most_rows),
+            shared: self.shared,
+        }
+    }
+
+    pub(super) async fn answer<'a>(&self, boards: &impl Boards<'a>) -> Result<Outcome<'a>> {
+        Ok(match self.read {
+            Read::Rank | Read::Score | Read::Get => self.member(boards).await?,
+            Read::Range(span) => {
+                Outcome::Rows(self.rows(boards, self.range(boards, span).await?).await?)
+            }
+            Read::Page { ref cursor, count } => self.page(boards, cursor.as_deref(), count).await?,
+            Read::Around { before, after, fill } => Outcome::Rows(
+                self.rows(boards, self.around(boards, before, after, fill).await?).await?,
+            ),
+            Read::Among => Outcome::Rows(self.among(boards).await?),
+            Read::Card => Outcome::Integer(boards.census(&[]).await?.total),
+            Read::Count(ref bounds) => Outcome::Integer(count(boards, **bounds).await?),
+            Read::RankOf { ref score, at } => {
+                Outcome::Integer(self.rank_of(boards, score, at).await?)
+            }
+        })
+    }
+
+    async fn member<'a>(&self, boards: &impl Boards<'a>) -> Result<Outcome<'a>> {
+        let ranks = if matches!(self.read, Read::Score) { Ranks::None } else { self.ranks() };
+        let mut standings = boards.standings(&self.members, ranks).await?;
+        let Some(Found { entry, ahead }) = standings.found.pop().flatten() else {
+            return Ok(Outcome::Nil);
+        };
+        Ok(match (&self.read, ahead) {
+            (Read::Score, _) => Outcome::Score(order_of(boards).await?, entry),
+            (_, None) => Outcome::Nil,
+            (Read::Rank, Some(ahead)) => Outcome::Integer(ahead + 1),
+            (_, Some(ahead)) => Outcome::Details {
+                order: order_of(boards).await?,
+                entry,
+                rank: ahead + 1,
+                count: standings.total,
+            },
+        })
+    }
+
+    async fn rows<'a>(&self, boards: &impl Boards<'a>, window: Window<'a>) -> Result<Rows<'a>> {
+        let (mut ranks, mut entries) = (window.ranks(), window.rows);
+        if self.reversed {
+            ranks.reverse();
+            entries.reverse();
+        }
+        Ok(Rows {
+            order: order_of(boards).await?,
+            with_time: self.with_time,
+            ranks,
+            list_ranks: Vec::new(),
+            entries,
+        })
+    }
+
+    /// The search only picks an anchor. The rows and their ranks come from one window, so they are
+    /// exact even if the boards have moved meanwhile, and if they have moved too far it is redone.
+    async fn range<'a, B: Boards<'a>>(&self, boards: &B, span: Span) -> Result<Window<'a>> {
+        if let Some(ranking) = boards.only() {
+            let wanted = self.require_few_rows(span.positions(ranking.len()))?;
+            return Ok(Window::of(
+                ranking,
+                wanted.start,
+                0,
+                wanted.end - wanted.start,
+                self.shared,
+            ));
+        }
+        let is_near_top = span.is_from_top() && span.positions(u64::MAX).start <= seek::NEAR;
+        let mut total = if is_near_top { u64::MAX } else { boards.census(&[]).await?.total };
+        for slack in [1, 16, 256].map(|factor| factor * B::DRIFT) {
+            let mut wanted = span.positions(total);
+            if wanted.is_empty() {
+                return Ok(Window::default());
+            } else if !is_near_top {
+                self.require_few_rows(wanted.clone())?;
+            }
+            wanted.end = wanted.end.min(wanted.start + self.most_rows);
+            let (anchor, at) = seek::approach(boards, wanted.start, total).await?;
+            let slack = if is_near_top { 0 } else { slack };
+            let (before, after) = (
+                (at + slack).saturating_sub(wanted.start),
+                (wanted.end + slack).saturating_sub(at),
+            );
+            let window = boards
+                .window(&Frame { anchor, before, after, shared: self.shared })
+                .await?
+                .unwrap_or_default();
+            total = window.total;
+            if let Some(window) = window.cut(self.require_few_rows(span.positions(total))?) {
+                return Ok(window);
+            }
+        }
+        Err(Error::TryAgain("the boards changed too fast to find that rank; page with LB.PAGE"))
+    }
+
+    async fn page<'a>(
+        &self,
+        boards: &impl Boards<'a>,
+        cursor: Option<&PageCursor>,
+        count: u64,
+    ) -> Result<Outcome<'a>> {
+        let anchor = match cursor {
+            None if self.reversed => Anchor::End,
+            None => Anchor::Start,
+            Some(PageCursor { order, words, member, .. }) => {
+                if boards.order().await?.is_some_and(|own| own != *order || !own.admits(words)) {
+                    return Err(Error::ForeignCursor);
+                }
+                let last = Entry::new(words.clone(), member);
+                Anchor::Key(if self.reversed { last } else { last.successor() })
+            }
+        };
+        let (before, after) = if self.reversed { (count, 0) } else { (0, count) };
+        let window = boards.window(&self.frame(anchor, before, after)).await?.unwrap_or_default();
+        let remaining = if self.reversed { window.anchor } else { window.total - window.anchor };
+        self.require_few_rows(0..count.min(remaining))?;
+        let rows = self.rows(boards, window).await?;
+        let last = rows.entries.last().filter(|_| remaining > count).zip(boards.period());
+        let next = last.map(|(last, period)| PageCursor {
+            period,
+            order: rows.order,
+            words: last.words.clone(),
+            member: last.member.to_vec(),
+        });
+        Ok(Outcome::Page(PageCursor::to_text(next.as_ref()), rows))
+    }
+
+    async fn around<'a>(
+        &self,
+        boards: &impl Boards<'a>,
+        before: u64,
+        after: u64,
+        fill: bool,
+    ) -> Result<Window<'a>> {
+        let anchor = Anchor::Member(Cow::Borrowed(&self.members[0]));
+        let len = before.saturating_add(after).saturating_add(1);
+        let frame = if fill {
+            self.frame(anchor, len - 1, len)
+        } else {
+            self.frame(anchor, before, after + 1)
+        };
+        let Some(window) = boards.window(&frame).await? else {
+            return Ok(Window::default());
+        };
+        let Window { anchor, total, .. } = window;
+        let mut wanted = anchor.saturating_sub(before)..total.min(anchor + 1 + after);
+        if fill {
+            wanted.start = wanted.start.min(total.saturating_sub(len));
+            wanted.end = total.min(wanted.start.saturating_add(len));
+        }
+        Ok(window
+            .cut(self.require_few_rows(wanted)?)
+            .expect("the frame covers any span that is short enough"))
+    }
+
+    async fn among<'a>(&self, boards: &impl Boards<'a>) -> Result<Rows<'a>> {
+        let found =
+            boards.standings(&self.members, self.ranks()).await?.found.into_iter().flatten();
+        let mut ranked: Vec<_> =
+            found.filter_map(|Found { entry, ahead }| Some((ahead? + 1, entry))).collect();
+        self.require_few_rows(0..ranked.len() as u64)?;
+        ranked.sort_unstable_by(|a, b| a.1.cmp(&b.1));
+        let (ranks, entries): (_, Vec<_>) = ranked.into_iter().unzip();
+        let list_ranks = window::ranks(&entries, 0, self.shared.then_some(0));
+        Ok(Rows {
+            order: order_of(boards).await?,
+            with_time: self.with_time,
+            ranks,
+            list_ranks,
+            entries,
+        })
+    }
+
+    async fn rank_of<'a>(
+        &self,
+        boards: &impl Boards<'a>,
+        score: &Score,
+        at: Option<Time>,
+    ) -> Result<u64> {
+        let Some(order) = boards.order().await? else {
+            return Ok(1);
+        };
+        order.check(score)?;
+        // What is not given comes last, as a newcomer would.
+        let key = match (at, self.members.first()) {
+            (Some(at), Some(member)) => Entry::new(order.encode(score, at), member),
+            (Some(at), None) => Entry::new(order.encode(score, Time(at.0 + 1)), &[]),
+            (None, _) => Entry::new(order.encode(score, Time(i64::MAX)), &[]),
+        };
+        if at.is_none()
+            && !self.members.is_empty()
+            && let Some(Some(Found { entry, ahead: Some(ahead) })) =
+                boards.standings(&self.members, self.ranks()).await?.found.pop()
+            && entry.score() == key.score()
+        {
+            return Ok(ahead + 1);
+        }
+        Ok(boards.census(&[self.ranks().key(&key)]).await?.ahead[0] + 1)
+    }
+}
+
+/// The order to print scores in. Without a board there are none to print.
+async fn order_of<'a>(boards: &impl Boards<'a>) -> Result<Order> {
+    Ok(boards.order().await?.unwrap_or(Order::HIGH_FIRST))
+}
+
+async fn count<'a>(boards: &impl Boards<'a>, [min, max]: [Bound<Decimal>; 2]) -> Result<u64> {
+    let Some(order) = boards.order().await? else {
+        return Ok(0);
+    };
+    let ahead = boards.census(&order.enclose(min, max)).await?.ahead;
+    Ok(ahead[1].saturating_sub(ahead[0]))
+}

@@ -1,0 +1,178 @@
+//! The cluster bus, timers and blocked clients: what a read across nodes is made of.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+use redis_module::raw::{RedisModuleBlockedClient, RedisModuleCtx, RedisModuleString};
+
+use super::{Ctx, OK};
+
+pub type NodeId = [u8; 40];
+
+const MESSAGE_TYPE: u8 = 1;
+
+/// What the module does when the server calls back.
+pub struct Events {
+    /// May come in the middle of a slow script or of loading, so it must not look at keys.
+    pub message: fn(Ctx, NodeId, &[u8]),
+    /// The timer of [`Ctx::wake_soon`]. No command is running, so keys of any slot can be opened.
+    pub wake: fn(Ctx),
+    /// The blocked client with this id has gone, or has timed out and still needs a reply.
+    pub abandoned: fn(Ctx, usize, bool),
+}
+
+static EVENTS: OnceLock<&Events> = OnceLock::new();
+
+/// Everything behind these events only reads, so the server can outlive a panic in it. The clients
+/// concerned then time out.
+///
+/// # Safety
+/// `ctx` is valid for the call.
+unsafe fn dispatch(ctx: *mut RedisModuleCtx, event: impl FnOnce(&Events, Ctx)) {
+    // SAFETY: the caller vouches for the context.
+    let ctx = unsafe { Ctx::new(ctx) };
+    _ = catch_unwind(AssertUnwindSafe(|| event(EVENTS.wait(), ctx)));
+}
+
+pub(super) fn listen(ctx: Ctx, events: &'static Events) {
+    unsafe extern "C" fn receive(
+        ctx: *mut RedisModuleCtx,
+        sender: *const c_char,
+        _: u8,
+        payload: *const u8,
+        len: u32,
+    ) {
+        // SAFETY: the server passes 40 bytes of id, with no NUL after them, and `len` of payload.
+        unsafe {
+            let (sender, payload) =
+                (*sender.cast::<NodeId>(), std::slice::from_raw_parts(payload, len as usize));
+            dispatch(ctx, |events, ctx| (events.message)(ctx, sender, payload));
+        }
+    }
+    EVENTS.get_or_init(|| events);
+    // SAFETY: the context is valid. Outside a cluster, this does nothing.
+    unsafe { api!(RedisModule_RegisterClusterMessageReceiver)(ctx.0, MESSAGE_TYPE, Some(receive)) }
+}
+
+type Replier = Box<dyn Fn(Ctx)>;
+
+/// A client that waits for its reply. The server holds it until this is dropped.
+pub struct Blocked {
+    handle: *mut RedisModuleBlockedClient,
+    reply: Option<Box<Replier>>,
+}
+
+impl Blocked {
+    /// No two clients that are blocked at one time have the same id.
+    pub fn id(&self) -> usize {
+        self.handle.addr()
+    }
+
+    pub fn finish(mut self, reply: impl Fn(Ctx) + 'static) {
+        self.reply = Some(Box::new(Box::new(reply)));
+    }
+}
+
+impl Drop for Blocked {
+    fn drop(&mut self) {
+        let reply = self.reply.take().map_or(null_mut(), Box::into_raw);
+        // SAFETY: a handle is valid until it is unblocked, which happens only here. The server
+        // gives `reply` back to the callbacks in `Ctx::block`.
+        unsafe { api!(RedisModule_UnblockClient)(self.handle, reply.cast()) };
+    }
+}
+
+impl Ctx<'_> {
+    /// Blocks the caller, which the server's flags must have allowed.
+    pub fn block(self, timeout_ms: u64) -> Blocked {
+        unsafe extern "C" fn reply(
+            ctx: *mut RedisModuleCtx,
+            _: *mut *mut RedisModuleString,
+            _: c_int,
+        ) -> c_int {
+            // SAFETY: the context is valid, and the data is what `Blocked::drop` passed.
+            unsafe {
+                let reply =
+                    api!(RedisModule_GetBlockedClientPrivateData)(ctx).cast::<Replier>().as_ref();
+                dispatch(ctx, |_, ctx| {
+                    reply.map_or_else(
+                        || ctx.error(&crate::error::Error::Panicked),
+                        |reply| reply(ctx),
+                    )
+                });
+            }
+            OK
+        }
+        unsafe extern "C" fn free(_: *mut RedisModuleCtx, reply: *mut c_void) {
+            if !reply.is_null() {
+                // SAFETY: this is the box that `Blocked::drop` passed, and the server frees it once.
+                drop(unsafe { Box::from_raw(reply.cast::<Replier>()) });
+            }
+        }
+        unsafe extern "C" fn timed_out(
+            ctx: *mut RedisModuleCtx,
+            _: *mut *mut RedisModuleString,
+            _: c_int,
+        ) -> c_int {
+            // SAFETY: the context is valid.
+            unsafe {
+                let id = api!(RedisModule_GetBlockedClientHandle)(ctx).addr();
+                dispatch(ctx, |events, ctx| (events.abandoned)(ctx, id, true));
+            }
+            OK
+        }
+        unsafe extern "C" fn disconnected(
+            ctx: *mut RedisModuleCtx,
+            handle: *mut RedisModuleBlockedClient,
+        ) {
+            // SAFETY: the context is valid.
+            unsafe { dispatch(ctx, |events, ctx| (events.abandoned)(ctx, handle.addr(), false)) }
+        }
+        // SAFETY: the context is that of a command.
+        unsafe {
+            let handle = api!(RedisModule_BlockClient)(
+                self.0,
+                Some(reply),
+                Some(timed_out),
+                Some(free),
+                timeout_ms as i64,
+            );
+            api!(RedisModule_SetDisconnectCallback)(handle, Some(disconnected));
+            Blocked { handle, reply: None }
+        }
+    }
+
+    /// Has [`Events::wake`] called once the server is between commands.
+    pub fn wake_soon(self) {
+        unsafe extern "C" fn wake(ctx: *mut RedisModuleCtx, _: *mut c_void) {
+            // SAFETY: the context is valid.
+            unsafe { dispatch(ctx, |events, ctx| (events.wake)(ctx)) }
+        }
+        // SAFETY: the context is valid.
+        unsafe { api!(RedisModule_CreateTimer)(self.0, 0, Some(wake), null_mut()) };
+    }
+
+    /// This node's id, if it is part of a cluster.
+    pub fn node_id(self) -> Option<NodeId> {
+        // SAFETY: the server gives null or 40 bytes.
+        unsafe { api!(RedisModule_GetMyClusterID)().cast::<NodeId>().as_ref().copied() }
+    }
+
+    /// Returns whether there is a link to the node. Nothing says whether the message arrives.
+    pub fn send(self, to: NodeId, message: &[u8]) -> bool {
+        let mut name = [0; size_of::<NodeId>() + 1];
+        name[..to.len()].copy_from_slice(&to);
+        // SAFETY: the context is valid, the name ends in NUL, and the server copies the message.
+        unsafe {
+            api!(RedisModule_SendClusterMessage)(
+                self.0,
+                name.as_ptr().cast(),
+                MESSAGE_TYPE,
+                message.as_ptr().cast(),
+                message.len() as u32,
+            ) == OK
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! The clock, and the stamps that put the writes of one server in order.
+
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::time::SystemTime;
+
+use super::config;
+use crate::engine::board::Clock;
+use crate::engine::value::Time;
+
+/// A board whose stamps are further ahead than this, such as one restored from a machine with a
+/// wrong clock, keeps them to itself.
+const LEAD_MILLIS: u64 = 7 * 86_400_000;
+
+static LAST_STAMP: AtomicI64 = AtomicI64::new(0);
+
+pub fn now() -> Time {
+    let micros = match config::TEST_CLOCK.get() {
+        0 => SystemTime::UNIX_EPOCH
+            .elapsed()
+            .map_or(0, |age| age.as_secs() * 1_000_000 + u64::from(age.subsec_micros())),
+        frozen => frozen,
+    };
+    Time(micros as i64).min(Time::MAX)
+}
+
+pub fn at(now: Time) -> Clock {
+    Clock { now, last_stamp: Time(LAST_STAMP.load(Relaxed)) }
+}
+
+/// Makes later stamps follow a board's, whether it was written here, replicated or loaded.
+pub fn observe(stamp: Time, now: Time) {
+    let last = at(now).last_stamp;
+    if last < stamp && stamp <= now.max(last).plus_millis(LEAD_MILLIS) {
+        LAST_STAMP.store(stamp.0, Relaxed);
+    }
+}

@@ -1,0 +1,81 @@
+//! `CONFIG GET rankboard.*`. No setting affects what a write does, so replicas may differ in them.
+
+use std::ffi::{CStr, c_char, c_int, c_longlong, c_void};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use redis_module::raw::{self, RedisModuleString};
+
+use super::{Ctx, OK};
+use crate::engine::limits;
+use crate::engine::value::Time;
+
+pub struct Setting {
+    name: &'static CStr,
+    value: AtomicU64,
+    range: [i64; 2],
+    flags: u32,
+}
+
+pub static MAX_REPLY_ROWS: Setting =
+    Setting::new(c"max-reply-rows", 10_000, [1, limits::REPLY_ROWS as i64]);
+pub static CLUSTER_TIMEOUT_MS: Setting = Setting::new(c"cluster-timeout", 1000, [1, 3_600_000]);
+pub static REPLY_CACHE_BYTES: Setting = Setting {
+    flags: raw::REDISMODULE_CONFIG_MEMORY,
+    ..Setting::new(c"reply-cache-bytes", 4 << 20, [0, 1 << 30])
+};
+/// Unix microseconds at which the clock stands still, or 0. A leap of the clock drops periods, so
+/// this exists only if the module is loaded with the argument `test-clock`.
+pub static TEST_CLOCK: Setting = Setting::new(c"test-clock", 0, [0, Time::MAX.0]);
+
+impl Setting {
+    const fn new(name: &'static CStr, default: u64, range: [i64; 2]) -> Self {
+        Self { name, value: AtomicU64::new(default), range, flags: raw::REDISMODULE_CONFIG_DEFAULT }
+    }
+
+    pub fn get(&self) -> u64 {
+        self.value.load(Relaxed)
+    }
+
+    fn register(&'static self, ctx: Ctx) -> bool {
+        unsafe extern "C" fn get(_: *const c_char, setting: *mut c_void) -> c_longlong {
+            // SAFETY: this is the static that was registered below.
+            unsafe { &*setting.cast::<Setting>() }.get() as c_longlong
+        }
+        unsafe extern "C" fn set(
+            _: *const c_char,
+            value: c_longlong,
+            setting: *mut c_void,
+            _: *mut *mut RedisModuleString,
+        ) -> c_int {
+            // SAFETY: as in `get`.
+            unsafe { &*setting.cast::<Setting>() }.value.store(value as u64, Relaxed);
+            OK
+        }
+        let (name, default, [min, max]) =
+            (self.name.as_ptr(), self.get() as c_longlong, self.range);
+        let setting = std::ptr::from_ref(self).cast_mut().cast();
+        // SAFETY: the context is that of the load, and the name and the setting are static.
+        unsafe {
+            api!(RedisModule_RegisterNumericConfig)(
+                ctx.0,
+                name,
+                default,
+                self.flags,
+                min,
+                max,
+                Some(get),
+                Some(set),
+                None,
+                setting,
+            ) == OK
+        }
+    }
+}
+
+pub(super) fn register(ctx: Ctx, test_clock: bool) -> bool {
+    let settings = [&MAX_REPLY_ROWS, &CLUSTER_TIMEOUT_MS, &REPLY_CACHE_BYTES];
+    let mut settings = settings.into_iter().chain(test_clock.then_some(&TEST_CLOCK));
+    // SAFETY: the context is that of the load.
+    settings.all(|setting| setting.register(ctx))
+        && unsafe { api!(RedisModule_LoadConfigs)(ctx.0) == OK }
+}

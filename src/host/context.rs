@@ -1,0 +1,158 @@
+//! What a callback can ask of the server: its state, the caller's rights, and other commands.
+
+use std::ffi::{CStr, CString, c_int};
+use std::marker::PhantomData;
+use std::ptr::{NonNull, null_mut};
+
+use redis_module::raw::{self, RedisModuleCallReply, RedisModuleCtx};
+
+use super::{Arg, OK, OwnedArg};
+use crate::error::{Error, Result};
+
+/// The server, for the length of one callback.
+#[derive(Clone, Copy)]
+pub struct Ctx<'a>(pub(super) *mut RedisModuleCtx, PhantomData<&'a ()>);
+
+/// The server's state. Asking for it is slow enough to do only once.
+#[derive(Clone, Copy)]
+pub struct Flags(u32);
+
+impl Flags {
+    pub fn is_cluster(self) -> bool {
+        self.0 & raw::REDISMODULE_CTX_FLAGS_CLUSTER != 0
+    }
+
+    pub fn can_block(self) -> bool {
+        self.0
+            & (raw::REDISMODULE_CTX_FLAGS_DENY_BLOCKING
+                | raw::REDISMODULE_CTX_FLAGS_MULTI
+                | raw::REDISMODULE_CTX_FLAGS_LUA)
+            == 0
+    }
+
+    pub fn is_loading(self) -> bool {
+        self.0 & (raw::REDISMODULE_CTX_FLAGS_LOADING | raw::REDISMODULE_CTX_FLAGS_ASYNC_LOADING)
+            != 0
+    }
+}
+
+/// The reply to a command that the module has called.
+pub struct Reply(pub(super) NonNull<RedisModuleCallReply>);
+
+/// # Safety
+/// `reply` is null or outlives `'a`.
+unsafe fn text_of<'a>(reply: *mut RedisModuleCallReply) -> Option<&'a [u8]> {
+    let mut len = 0;
+    // SAFETY: the caller vouches for the reply, and its text lives as long as it does.
+    unsafe {
+        (api!(RedisModule_CallReplyType)(reply) == raw::REDISMODULE_REPLY_STRING as c_int)
+            .then_some(())?;
+        let start = api!(RedisModule_CallReplyStringPtr)(reply, &mut len);
+        Some(std::slice::from_raw_parts(start.cast(), len))
+    }
+}
+
+impl Reply {
+    pub fn text(&self) -> Option<&[u8]> {
+        // SAFETY: `self` owns the reply.
+        unsafe { text_of(self.0.as_ptr()) }
+    }
+
+    /// The strings of an array.
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        // SAFETY: `self` owns the reply and its elements. Past the last, the server gives null.
+        (0..).map_while(|index| unsafe {
+            text_of(api!(RedisModule_CallReplyArrayElement)(self.0.as_ptr(), index))
+        })
+    }
+}
+
+impl Drop for Reply {
+    fn drop(&mut self) {
+        // SAFETY: `self` owns the reply.
+        unsafe { api!(RedisModule_FreeCallReply)(self.0.as_ptr()) }
+    }
+}
+
+impl Ctx<'_> {
+    /// # Safety
+    /// `raw` is a context that stays valid for the lifetime chosen.
+    pub(super) unsafe fn new(raw: *mut RedisModuleCtx) -> Self {
+        Self(raw, PhantomData)
+    }
+
+    pub fn flags(self) -> Flags {
+        // SAFETY: the context is valid.
+        Flags(unsafe { api!(RedisModule_GetContextFlags)(self.0) } as u32)
+    }
+
+    pub fn database(self) -> i32 {
+        // SAFETY: the context is valid.
+        unsafe { api!(RedisModule_GetSelectedDb)(self.0) }
+    }
+
+    /// Returns whether there is such a database.
+    pub fn select(self, database: i32) -> bool {
+        // SAFETY: the context is valid, and the server checks the number.
+        unsafe { api!(RedisModule_SelectDb)(self.0, database) == OK }
+    }
+
+    /// Runs a command that only reads. `None` if the server will not run it, as when a key belongs
+    /// to another node.
+    pub fn call(self, command: &CStr, args: &[&Arg]) -> Option<Reply> {
+        let args: smallvec::SmallVec<[_; 4]> = args.iter().map(|arg| arg.0).collect();
+        // SAFETY: the format `v` takes a vector of strings and its length.
+        let reply = unsafe {
+            api!(RedisModule_Call)(
+                self.0,
+                command.as_ptr(),
+                c"v".as_ptr(),
+                args.as_ptr(),
+                args.len(),
+            )
+        };
+        NonNull::new(reply).map(Reply)
+    }
+
+    /// Checks that the caller may read keys that the command has not declared, which the server
+    /// therefore has not checked.
+    pub fn require_readable<'k>(
+        self,
+        flags: Flags,
+        mut keys: impl Iterator<Item = &'k Arg>,
+    ) -> Result<()> {
+        // SAFETY: the context is valid, and the name and the user are each freed once. Redis 7.0
+        // crashes if asked for the current user of a client that has none; a script always has one.
+        let denied = unsafe {
+            let name = match flags.0 & raw::REDISMODULE_CTX_FLAGS_LUA {
+                0 => api!(RedisModule_GetClientUserNameById)(
+                    self.0,
+                    api!(RedisModule_GetClientId)(self.0),
+                ),
+                _ => api!(RedisModule_GetCurrentUserName)(self.0),
+            };
+            let name = (!name.is_null()).then(|| OwnedArg(Arg(name)));
+            let user = name
+                .map_or(null_mut(), |name| api!(RedisModule_GetModuleUserFromUserName)(name.0.0));
+            let access = raw::REDISMODULE_CMD_KEY_ACCESS as c_int;
+            let denied = keys.find(|key| {
+                user.is_null()
+                    || api!(RedisModule_ACLCheckKeyPermissions)(user, key.0, access) != OK
+            });
+            if !user.is_null() {
+                api!(RedisModule_FreeModuleUser)(user);
+            }
+            denied
+        };
+        denied.map_or(Ok(()), |key| Err(Error::NoPermission(key.bytes().into())))
+    }
+}
+
+pub fn warn(message: &str) {
+    let message =
+        CString::new(format!("rankboard: {message}").replace('\0', " ")).expect("no NUL is left");
+    // SAFETY: logging needs no context, works on any thread, and `%s` takes one C string.
+    unsafe {
+        api!(RedisModule_Log)(null_mut(), c"warning".as_ptr(), c"%s".as_ptr(), message.as_ptr())
+    }
+}

@@ -1,0 +1,64 @@
+//! `INFO rankboard`. It also runs in crash reports, so it only reads counters.
+
+use std::ffi::{CStr, c_int};
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+use redis_module::raw::RedisModuleInfoCtx;
+
+use crate::engine::board::Board;
+
+pub struct Counter(&'static CStr, AtomicI64);
+
+impl Counter {
+    pub fn add(&self, amount: i64) {
+        if amount != 0 {
+            self.1.fetch_add(amount, Relaxed);
+        }
+    }
+}
+
+macro_rules! counters {
+    ($($counter:ident $field:literal,)*) => {
+        $(pub static $counter: Counter = Counter($field, AtomicI64::new(0));)*
+        static ALL: &[&Counter] = &[$(&$counter),*];
+    };
+}
+
+counters! {
+    BOARDS c"boards",
+    ENTRIES c"entries",
+    BYTES c"bytes",
+    REPEATS c"repeats",
+    REJECTED_EVENTS c"rejected_events",
+    REPLY_CACHE_BYTES c"reply_cache_bytes",
+    REPLY_CACHE_HITS c"reply_cache_hits",
+    CLUSTER_READS c"cluster_reads",
+    CLUSTER_READS_WAITING c"cluster_reads_waiting",
+    CLUSTER_TIMEOUTS c"cluster_timeouts",
+}
+
+/// What one board adds to the counters.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Share([i64; 3]);
+
+impl Share {
+    pub fn of(board: &Board) -> Self {
+        Self([1, board.entries() as i64, board.bytes() as i64])
+    }
+
+    pub fn change_to(self, new: Self) {
+        for (index, counter) in [&BOARDS, &ENTRIES, &BYTES].into_iter().enumerate() {
+            counter.add(new.0[index] - self.0[index]);
+        }
+    }
+}
+
+pub(super) unsafe extern "C" fn report(ctx: *mut RedisModuleInfoCtx, _crashed: c_int) {
+    // SAFETY: the server passes a valid context. An empty name gives the module's own section.
+    unsafe {
+        api!(RedisModule_InfoAddSection)(ctx, c"".as_ptr());
+        for Counter(field, value) in ALL {
+            api!(RedisModule_InfoAddFieldLongLong)(ctx, field.as_ptr(), value.load(Relaxed));
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Loading the module.
+
+use std::ffi::c_int;
+
+use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
+
+use super::context::warn;
+use super::{Arg, Ctx, ERR, Events, NAME, OK, Registration, bus, config, datatype, info, kept};
+
+/// Valkey refuses `CLUSTER MIGRATESLOTS` unless every module sets this. The bindings lack it.
+const VALKEY_ATOMIC_SLOT_MIGRATION: c_int = 1 << 5;
+
+/// As `MODULE LIST` shows it: 1.2.3 is 10203.
+fn version() -> c_int {
+    let parts = [
+        env!("CARGO_PKG_VERSION_MAJOR"),
+        env!("CARGO_PKG_VERSION_MINOR"),
+        env!("CARGO_PKG_VERSION_PATCH"),
+    ];
+    parts.iter().fold(0, |version, part| version * 100 + part.parse().unwrap_or(0))
+}
+
+/// # Safety
+/// The first three arguments are those of `RedisModule_OnLoad`.
+pub unsafe fn load(
+    ctx: *mut RedisModuleCtx,
+    argv: *mut *mut RedisModuleString,
+    argc: c_int,
+    commands: &[Registration],
+    events: &'static Events,
+) -> c_int {
+    // SAFETY: the caller vouches for the arguments. Nothing is allocated before the API is bound.
+    let (ctx, args) = unsafe {
+        if raw::Export_RedisModule_Init(
+            ctx,
+            NAME.as_ptr(),
+            version(),
+            raw::REDISMODULE_APIVER_1 as c_int,
+        ) != OK
+        {
+            return ERR;
+        }
+        (Ctx::new(ctx), Arg::slice(argv, argc))
+    };
+    match start(ctx, args, commands, events) {
+        Ok(()) => OK,
+        Err(reason) => {
+            warn(reason);
+            ERR
+        }
+    }
+}
+
+fn start(
+    ctx: Ctx,
+    args: &[Arg],
+    commands: &[Registration],
+    events: &'static Events,
+) -> Result<(), &'static str> {
+    let require = |holds: bool, reason| holds.then_some(()).ok_or(reason);
+    // SAFETY: the API's pointers are written only while it is being bound.
+    let (set_info, add_category) =
+        unsafe { (raw::RedisModule_SetCommandInfo, raw::RedisModule_AddACLCategory) };
+    require(set_info.is_some(), "the module needs Redis 7.0 or later, or Valkey")?;
+    require(
+        args.iter().all(|arg| arg.bytes() == b"test-clock"),
+        "unknown argument; settings go in the config, as rankboard.*",
+    )?;
+    std::panic::set_hook(Box::new(|panic| warn(&panic.to_string())));
+
+    set_options(ctx);
+    require(config::register(ctx, !args.is_empty()), "a rankboard.* setting is invalid")?;
+    // SAFETY: the context is that of the load.
+    let has_category = add_category.is_some_and(|add| unsafe { add(ctx.0, NAME.as_ptr()) } == OK);
+    require(
+        commands.iter().all(|command| command.register(ctx, has_category)),
+        "an LB command's name is taken",
+    )?;
+    require(datatype::register(ctx), "the type's name is taken")?;
+    // SAFETY: the context is that of the load.
+    unsafe { api!(RedisModule_RegisterInfoFunc)(ctx.0, Some(info::report)) };
+    bus::listen(ctx, events);
+    kept::start(ctx);
+    Ok(())
+}
+
+fn set_options(ctx: Ctx) {
+    // A damaged RESTORE is an error and not a crash. Only real changes abort a WATCH. All state is
+    // inside values, so a replica may load a new data set while it serves the old.
+    let options = raw::REDISMODULE_OPTIONS_HANDLE_IO_ERRORS
+        | raw::REDISMODULE_OPTION_NO_IMPLICIT_SIGNAL_MODIFIED
+        | raw::REDISMODULE_OPTIONS_HANDLE_REPL_ASYNC_LOAD;
+    // SAFETY: the context is that of the load, and `GetApi` writes one pointer.
+    unsafe {
+        let mut found: *mut std::ffi::c_void = std::ptr::null_mut();
+        let is_valkey =
+            api!(RedisModule_GetApi)(c"ValkeyModule_Alloc".as_ptr(), (&raw mut found).cast()) == OK;
+        let known =
+            raw::RedisModule_GetModuleOptionsAll.filter(|_| is_valkey).map_or(0, |all| all());
+        api!(RedisModule_SetModuleOptions)(
+            ctx.0,
+            options as c_int | known & VALKEY_ATOMIC_SLOT_MIGRATION,
+        );
+    }
+}

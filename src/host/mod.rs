@@ -1,0 +1,62 @@
+//! The server's module API, made safe.
+//!
+//! Only the raw bindings of `redis-module` are used. Its upper layer allocates for every argument
+//! and reply, cannot document commands on Redis 7.0, and has panics that a client can reach.
+//!
+//! Two facts carry most of the `unsafe` here. The server calls commands, timers and receivers on
+//! its main thread, one at a time. And the pointers that it passes to a callback are valid until
+//! the callback returns, which is what the lifetime of a [`Ctx`] stands for.
+#![allow(unsafe_code)]
+
+/// A function of the module API that every supported server has.
+macro_rules! api {
+    ($name:ident) => {
+        redis_module::raw::$name.expect(concat!("the server has ", stringify!($name)))
+    };
+}
+
+mod alloc;
+mod bus;
+mod clock;
+mod command;
+pub mod config;
+mod context;
+mod datatype;
+mod hints;
+pub mod info;
+mod kept;
+mod keys;
+mod load;
+mod reply;
+mod string;
+
+pub use bus::{Blocked, Events, NodeId};
+pub use clock::now;
+pub use command::{Access, Command, Declared, Keys, Registration};
+pub use context::Ctx;
+pub use kept::render_pending;
+pub use load::load;
+pub use reply::Rows;
+pub use string::{Arg, OwnedArg};
+
+/// Defines the function that the server calls to load the module.
+macro_rules! module {
+    ($commands:expr, $events:expr) => {
+        #[allow(unsafe_code)]
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn RedisModule_OnLoad(
+            ctx: *mut redis_module::raw::RedisModuleCtx,
+            argv: *mut *mut redis_module::raw::RedisModuleString,
+            argc: std::ffi::c_int,
+        ) -> std::ffi::c_int {
+            // SAFETY: these are the server's own arguments.
+            unsafe { $crate::host::load(ctx, argv, argc, $commands, &$events) }
+        }
+    };
+}
+pub(crate) use module;
+
+const OK: std::ffi::c_int = 0;
+const ERR: std::ffi::c_int = 1;
+/// Exactly nine characters, as a type's name must be, and as cluster messages need of a module's.
+const NAME: &std::ffi::CStr = c"rankboard";

@@ -1,0 +1,93 @@
+//! Replies, streamed straight into the client's buffer.
+
+use std::ffi::{CString, c_long};
+
+use super::{Ctx, kept};
+use crate::engine::value::{Entry, Order};
+use crate::error::Error;
+
+/// `[rank, member, score]` for each entry, then its time and its rank in a list if wanted.
+#[derive(Clone, PartialEq)]
+pub struct Rows<'a> {
+    pub order: Order,
+    pub with_time: bool,
+    pub ranks: Vec<u64>,
+    /// Empty unless the rows are from a list of members.
+    pub list_ranks: Vec<u64>,
+    pub entries: Vec<Entry<'a>>,
+}
+
+impl Rows<'_> {
+    pub(super) fn stream(&self, ctx: Ctx) {
+        let width = 3 + usize::from(self.with_time) + usize::from(!self.list_ranks.is_empty());
+        ctx.array(self.entries.len());
+        for (index, (entry, &rank)) in self.entries.iter().zip(&self.ranks).enumerate() {
+            ctx.array(width);
+            ctx.integer(rank);
+            ctx.bulk(&entry.member);
+            ctx.bulk(&self.order.text(&entry.words));
+            if self.with_time {
+                ctx.bulk(&entry.time().text());
+            }
+            if let Some(&rank) = self.list_ranks.get(index) {
+                ctx.integer(rank);
+            }
+        }
+    }
+}
+
+impl Ctx<'_> {
+    pub fn ok(self) {
+        // SAFETY: the context is valid, and the server copies what it is given.
+        unsafe { api!(RedisModule_ReplyWithSimpleString)(self.0, c"OK".as_ptr()) };
+    }
+
+    pub fn error(self, error: &Error) {
+        let line = CString::new(error.line()).expect("users' text is escaped");
+        // SAFETY: as in `ok`.
+        unsafe { api!(RedisModule_ReplyWithError)(self.0, line.as_ptr()) };
+    }
+
+    pub fn nil(self) {
+        // SAFETY: as in `ok`.
+        unsafe { api!(RedisModule_ReplyWithNull)(self.0) };
+    }
+
+    pub fn integer(self, number: u64) {
+        // SAFETY: as in `ok`.
+        unsafe { api!(RedisModule_ReplyWithLongLong)(self.0, number as i64) };
+    }
+
+    pub fn bulk(self, bytes: &[u8]) {
+        // SAFETY: as in `ok`.
+        unsafe {
+            api!(RedisModule_ReplyWithStringBuffer)(self.0, bytes.as_ptr().cast(), bytes.len())
+        };
+    }
+
+    /// The elements must follow.
+    pub fn array(self, len: usize) {
+        // SAFETY: as in `ok`.
+        unsafe { api!(RedisModule_ReplyWithArray)(self.0, len as c_long) };
+    }
+
+    /// The keys and values must follow. RESP2 gets a flat array.
+    pub fn map(self, len: usize) {
+        // SAFETY: as in `ok`.
+        unsafe { api!(RedisModule_ReplyWithMap)(self.0, len as c_long) };
+    }
+
+    pub fn integer_or_nil(self, number: Option<u64>) {
+        number.map_or_else(|| self.nil(), |number| self.integer(number));
+    }
+
+    pub fn bulk_or_nil(self, bytes: Option<impl AsRef<[u8]>>) {
+        bytes.map_or_else(|| self.nil(), |bytes| self.bulk(bytes.as_ref()));
+    }
+
+    pub fn rows(self, rows: &Rows) {
+        if !kept::reply(self, rows) {
+            rows.stream(self);
+        }
+    }
+}
