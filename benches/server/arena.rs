@@ -9,7 +9,7 @@ use crate::report::{Figures, Row, Table, Target, count};
 use crate::support::cmd;
 use crate::template::{Pick, Template};
 use crate::wire::Requests;
-use crate::work::{REMOVE_HUNDRED, Work};
+use crate::work::{PIPELINE, REMOVE_HUNDRED, Work};
 
 /// Microseconds of CPU that the slower side spends in one round.
 const ROUND: f64 = 200_000.0;
@@ -17,7 +17,6 @@ const ROUND: f64 = 200_000.0;
 const SLICE: u64 = 100_000;
 /// A sorted set this small is one flat array, and rankboard does not set out to beat it.
 const TINY: u64 = 128;
-const SWEEP_PIPELINE: usize = 1000;
 
 pub struct Arena<'a> {
     options: &'a Options,
@@ -65,8 +64,7 @@ impl<'a> Arena<'a> {
                 let template = &templates[host.side as usize];
                 let items = slice.clone().step_by(template.width as usize);
                 let requests = template.encode(&self.data, Pick::InOrder, items);
-                *costs[host.side as usize].get_or_insert(0.0) +=
-                    host.run(&requests, SWEEP_PIPELINE);
+                *costs[host.side as usize].get_or_insert(0.0) += host.run(&requests, PIPELINE);
             }
         }
         costs
@@ -134,11 +132,7 @@ impl<'a> Arena<'a> {
         self.next_item = next_item[0].max(next_item[1]);
         let row = Row::new(work.name, &work.peer(), figures, "µs").per(work.per.into());
         let has_target = self.data.per_board() > TINY;
-        row.target(if has_target {
-            work.target
-        } else {
-            Target::None
-        })
+        row.target(if has_target { work.target } else { Target::None })
     }
 
     fn load_script(&mut self, lua: &str) -> String {
@@ -156,8 +150,7 @@ impl<'a> Arena<'a> {
     ) -> Figures {
         let rounds: Vec<_> = (0..rounds).map(|_| self.each(&mut round)).collect();
         let host = self.hosts.last_mut().expect("a host");
-        self.options
-            .hold(name, &[host.server.pid()], || round(host).is_some());
+        self.options.hold(name, &[host.server.pid()], || round(host).is_some());
         medians(&rounds)
     }
 

@@ -4,7 +4,7 @@ use crate::report::{Row, Target, number};
 
 const LABELS: f64 = 380.0;
 const PLOT: f64 = 440.0;
-const MARGIN: f64 = 70.0;
+const MARGIN: f64 = 140.0;
 const LINE: usize = 26;
 const HEADING: usize = 56;
 /// The scale is logarithmic, so that 1.5x and 20x can both be read.
@@ -43,18 +43,15 @@ pub fn draw(title: &str, rows: &[Row]) -> Option<String> {
     }
     for (line, &(name, ratio, target)) in bars.iter().enumerate() {
         let y = HEADING + LINE * line + LINE / 2;
-        let colour = if ratio >= target {
-            "steelblue"
-        } else {
-            "darkorange"
-        };
-        let (start, end, tick, label) = (x(1.0), x(ratio), x(target), number(ratio));
+        let colour = if ratio >= target { "steelblue" } else { "darkorange" };
+        let [start, end, tick] = [1.0, ratio, target].map(x);
+        let [label, aim] = [ratio, target].map(number);
         let after = start.max(end).max(tick);
         svg += &format!(
             r#"<text x="{LABELS}" y="{y}" dx="-8" dy="4" text-anchor="end">{name}</text>
 <path d="M{start} {y}H{end}" stroke="{colour}" stroke-width="16"/>
 <path d="M{tick} {y}m0 -11v22" stroke="black" stroke-width="2"/>
-<text x="{after}" y="{y}" dx="6" dy="4">{label}x</text>
+<text x="{after}" y="{y}" dx="6" dy="4">{label}x <tspan fill="dimgray">(target {aim}x)</tspan></text>
 "#
         );
     }

@@ -26,24 +26,15 @@ pub const PLAIN: Shape = Shape {
     score: ["{points}"; 2],
     delta: ["{gain}"; 2],
     create: [""; 2],
-    load: [
-        "ZADD {key} ( {score} {member} )x100",
-        "LB.MSET {key} ( {score} {member} )x100",
-    ],
+    load: ["ZADD {key} ( {score} {member} )x100", "LB.MSET {key} ( {score} {member} )x100"],
     layout: Layout::OneBoard,
     hot: false,
 };
 
-pub const BUCKETED: Shape = Shape {
-    layout: Layout::Buckets,
-    ..PLAIN
-};
+pub const BUCKETED: Shape = Shape { layout: Layout::Buckets, ..PLAIN };
 
 pub const SMALL_BOARDS: Shape = Shape {
-    load: [
-        "ZADD {key} ( {score} {member} )x10",
-        "LB.MSET {key} ( {score} {member} )x10",
-    ],
+    load: ["ZADD {key} ( {score} {member} )x10", "LB.MSET {key} ( {score} {member} )x10"],
     layout: Layout::TenEach,
     ..PLAIN
 };

@@ -28,7 +28,7 @@ pub struct Host {
     pub side: Side,
     pub server: Server,
     replica: Option<Server>,
-    wire: Wire,
+    pub wire: Wire,
     memory_when_empty: [i64; 2],
 }
 
@@ -46,8 +46,7 @@ impl Host {
 
     /// No rewrite starts by itself later, since a fork would land in one side's round.
     pub fn add_replica_and_aof(&mut self) {
-        self.server
-            .ok("CONFIG SET auto-aof-rewrite-percentage 0 appendonly yes");
+        self.server.ok("CONFIG SET auto-aof-rewrite-percentage 0 appendonly yes");
         self.wait_for_child();
         let master = format!("replicaof 127.0.0.1 {}", self.server.port());
         let mut replica = self.side.start(&[&master]);
@@ -103,12 +102,23 @@ impl Host {
 
 /// Microseconds, user and system, of all threads.
 pub fn cpu(server: &mut Client) -> f64 {
+    cpu_fields(server, ["used_cpu_sys", "used_cpu_user"])
+}
+
+/// Microseconds, user and system, of the thread that clients wait for.
+pub fn main_thread_cpu(server: &mut Client) -> f64 {
+    cpu_fields(server, ["used_cpu_sys_main_thread", "used_cpu_user_main_thread"])
+}
+
+fn cpu_fields(server: &mut Client, names: [&str; 2]) -> f64 {
     let info = server.ok("INFO cpu").text();
-    let seconds = info.lines().filter_map(|line| match line.split_once(':')? {
-        ("used_cpu_sys" | "used_cpu_user", value) => value.parse::<f64>().ok(),
-        _ => None,
+    let fields = || info.lines().filter_map(|line| line.split_once(':'));
+    let seconds = names.map(|name| {
+        let value = fields().find(|field| field.0 == name);
+        let value = value.and_then(|field| field.1.parse::<f64>().ok());
+        value.unwrap_or_else(|| panic!("INFO has no number named {name}"))
     });
-    seconds.sum::<f64>() * 1e6
+    (seconds[0] + seconds[1]) * 1e6
 }
 
 fn memory(server: &mut Client) -> [i64; 2] {

@@ -69,34 +69,25 @@ impl Options {
     /// For what needs no comparison: rankboard alone, unless the peer alone was asked for.
     pub fn one_side(&self) -> Self {
         let only = self.only.or(Some(Side::Rankboard));
-        Self {
-            only,
-            ..self.clone()
-        }
+        Self { only, ..self.clone() }
     }
 
     /// Repeats `round` for as long as was asked, unless it says that it has nothing to do.
     pub fn hold(&self, name: &str, pids: &[u32], mut round: impl FnMut() -> bool) {
         let Some(seconds) = self.hold else { return };
         let pids: Vec<_> = pids.iter().map(u32::to_string).collect();
-        eprintln!(
-            "holding \"{name}\" for {seconds} s: perf record -p {}",
-            pids.join(",")
-        );
+        eprintln!("holding \"{name}\" for {seconds} s: perf record -p {}", pids.join(","));
         let end = Instant::now() + Duration::from_secs(seconds);
         while Instant::now() < end && round() {}
     }
 
     pub fn sides(&self) -> Vec<Side> {
-        self.only
-            .map_or(vec![Side::Peer, Side::Rankboard], |side| vec![side])
+        self.only.map_or(vec![Side::Peer, Side::Rankboard], |side| vec![side])
     }
 }
 
 fn members(text: &str) -> Result<u64, &'static str> {
-    let digits = text
-        .replace(['k', 'K'], "000")
-        .replace(['m', 'M'], "000000");
+    let digits = text.replace(['k', 'K'], "000").replace(['m', 'M'], "000000");
     let count = digits.parse().ok();
     count
         .filter(|&count: &u64| count > 0 && count.is_multiple_of(100))

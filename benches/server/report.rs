@@ -26,13 +26,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(name: &str, peer: &str, figures: Figures, unit: &'static str) -> Self {
-        Self {
-            name: name.to_owned(),
-            peer: peer.to_owned(),
-            figures,
-            unit,
-            target: Target::None,
-        }
+        Self { name: name.to_owned(), peer: peer.to_owned(), figures, unit, target: Target::None }
     }
 
     pub fn target(self, target: Target) -> Self {
@@ -78,11 +72,7 @@ impl<'a> Table<'a> {
     /// A table that gets no row prints nothing.
     pub fn new(options: &'a Options, title: String) -> Self {
         let rows = Vec::new();
-        Self {
-            options,
-            title,
-            rows,
-        }
+        Self { options, title, rows }
     }
 
     /// Leaves out a row that was only measured on the way to another.

@@ -30,16 +30,11 @@ struct Word {
 impl Word {
     fn parse(text: &str, turn: u64) -> Self {
         let pieces = text.split(['{', '}']).enumerate();
-        let pieces = pieces
-            .filter(|(_, text)| !text.is_empty())
-            .map(|(n, text)| match n % 2 {
-                0 => Piece::Text(text.to_owned()),
-                _ => Piece::Field(field(text)),
-            });
-        Self {
-            pieces: pieces.collect(),
-            turn,
-        }
+        let pieces = pieces.filter(|(_, text)| !text.is_empty()).map(|(n, text)| match n % 2 {
+            0 => Piece::Text(text.to_owned()),
+            _ => Piece::Field(field(text)),
+        });
+        Self { pieces: pieces.collect(), turn }
     }
 
     fn fill(&self, data: &Data, pick: Pick, first_item: u64) -> String {

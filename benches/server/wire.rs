@@ -23,21 +23,17 @@ impl Requests {
 
     fn header(&mut self, kind: u8, length: usize) {
         self.bytes.push(kind);
-        self.bytes
-            .extend_from_slice(itoa::Buffer::new().format(length).as_bytes());
+        self.bytes.extend_from_slice(itoa::Buffer::new().format(length).as_bytes());
         self.bytes.extend_from_slice(b"\r\n");
     }
 
     /// The bytes of up to `depth` commands at a time, each with its number of commands.
     pub fn windows(&self, depth: usize) -> impl Iterator<Item = (&[u8], usize)> {
-        self.starts
-            .chunks(depth)
-            .enumerate()
-            .map(move |(n, starts)| {
-                let next = self.starts.get((n + 1) * depth);
-                let end = next.copied().unwrap_or(self.bytes.len());
-                (&self.bytes[starts[0]..end], starts.len())
-            })
+        self.starts.chunks(depth).enumerate().map(move |(n, starts)| {
+            let next = self.starts.get((n + 1) * depth);
+            let end = next.copied().unwrap_or(self.bytes.len());
+            (&self.bytes[starts[0]..end], starts.len())
+        })
     }
 }
 
@@ -50,10 +46,7 @@ impl Wire {
     pub fn connect(port: u16) -> Self {
         let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).expect("connect");
         stream.set_nodelay(true).expect("set TCP_NODELAY");
-        Self {
-            stream: BufReader::with_capacity(1 << 16, stream),
-            line: String::new(),
-        }
+        Self { stream: BufReader::with_capacity(1 << 16, stream), line: String::new() }
     }
 
     /// Sends the commands, `depth` at a time, and skips their replies.

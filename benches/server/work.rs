@@ -2,6 +2,9 @@
 
 use crate::report::Target;
 
+/// Deep enough that system calls hardly count.
+pub const PIPELINE: usize = 1000;
+
 #[derive(Clone, Copy)]
 pub struct Work {
     pub name: &'static str,
@@ -26,7 +29,7 @@ pub const fn work(name: &'static str, peer: &'static str, ours: &'static str) ->
         setup: [""; 2],
         lua: "",
         per: 1,
-        pipeline: 1000,
+        pipeline: PIPELINE,
         target: Target::TimesLess(1.0),
     }
 }
@@ -81,20 +84,13 @@ impl Work {
     }
 }
 
-pub const INCREMENT: Work = work(
-    "Increment",
-    "ZINCRBY {key} {delta} {member}",
-    "LB.INCRBY {key} {delta} {member}",
-);
+pub const INCREMENT: Work =
+    work("Increment", "ZINCRBY {key} {delta} {member}", "LB.INCRBY {key} {delta} {member}");
 
 pub const RANK: Work = work("Rank", "ZREVRANK {key} {member}", "LB.RANK {key} {member}");
 
-pub const TOP: Work = work(
-    "Top 100",
-    "ZREVRANGE {key} 0 99 WITHSCORES",
-    "LB.TOP {key} 100",
-)
-.long_reply();
+pub const TOP: Work =
+    work("Top 100", "ZREVRANGE {key} 0 99 WITHSCORES", "LB.TOP {key} 100").long_reply();
 
 pub const PAGE: Work = work(
     "100 rows at a random depth",
@@ -103,16 +99,12 @@ pub const PAGE: Work = work(
 )
 .long_reply();
 
-pub const AROUND: Work = work(
-    "Around, 5 + 5",
-    "EVALSHA {lua} 1 {key} {member}",
-    "LB.AROUND {key} {member} 5 5",
-)
-.lua(
-    "local rank = redis.call('ZREVRANK', KEYS[1], ARGV[1])
+pub const AROUND: Work =
+    work("Around, 5 + 5", "EVALSHA {lua} 1 {key} {member}", "LB.AROUND {key} {member} 5 5").lua(
+        "local rank = redis.call('ZREVRANK', KEYS[1], ARGV[1])
      local first = rank > 5 and rank - 5 or 0
      return {first + 1, redis.call('ZREVRANGE', KEYS[1], first, rank + 5, 'WITHSCORES')}",
-);
+    );
 
 /// The peer sorts plain numbers, which needs no comparator, and is spared the scores.
 pub const FRIENDS: Work = work(
@@ -137,7 +129,5 @@ pub const INCREMENT_EACH: &str = "local call, delta, member = redis.call, ARGV[1
      for i = 2, #KEYS do call('ZINCRBY', KEYS[i], delta, member) end
      return call('ZINCRBY', KEYS[1], delta, member)";
 
-pub const REMOVE_HUNDRED: [&str; 2] = [
-    "ZREM {key} ( {member} )x100",
-    "LB.REM {key} ( {member} )x100",
-];
+pub const REMOVE_HUNDRED: [&str; 2] =
+    ["ZREM {key} ( {member} )x100", "LB.REM {key} ( {member} )x100"];

@@ -4,20 +4,13 @@ use crate::support::{Cluster, Reply, Server, cmd};
 
 #[test]
 fn patterns_tell_replies_apart() {
-    let reply: Reply = [Reply::Int(1), Reply::bulk("a"), Reply::Nil]
-        .into_iter()
-        .collect();
+    let reply: Reply = [Reply::Int(1), Reply::bulk("a"), Reply::Nil].into_iter().collect();
     for pattern in ["[1, 'a', nil]", "[1, ...]", "...'a'...", "[...1...a...]"] {
         assert!(reply.matches(pattern), "{pattern}");
     }
-    for pattern in [
-        "['1', 'a', nil]",
-        "[1, 'a']",
-        "[1",
-        "[2...",
-        "...a...1...",
-        "[1, 'a'...'a', nil]",
-    ] {
+    for pattern in
+        ["['1', 'a', nil]", "[1, 'a']", "[1", "[2...", "...a...1...", "[1, 'a'...'a', nil]"]
+    {
         assert!(!reply.matches(pattern), "{pattern}");
     }
 }

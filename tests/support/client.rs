@@ -18,11 +18,7 @@ impl Client {
         let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).expect("the server accepts");
         stream.set_nodelay(true).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        Self {
-            stream,
-            parser: redis::Parser::new(),
-            clock: None,
-        }
+        Self { stream, parser: redis::Parser::new(), clock: None }
     }
 
     /// Sends commands without waiting for their replies.
@@ -30,19 +26,14 @@ impl Client {
     pub fn send(&mut self, commands: impl IntoIterator<Item: Into<Command>>) -> usize {
         let pack = |command| redis::pack_command(&Into::<Command>::into(command).0);
         let packed: Vec<_> = commands.into_iter().map(pack).collect();
-        self.stream
-            .write_all(&packed.concat())
-            .expect("the server reads");
+        self.stream.write_all(&packed.concat()).expect("the server reads");
         packed.len()
     }
 
     /// The next reply or push message.
     #[track_caller]
     pub fn receive(&mut self) -> Reply {
-        self.parser
-            .parse_value(&self.stream)
-            .expect("the server replies")
-            .into()
+        self.parser.parse_value(&self.stream).expect("the server replies").into()
     }
 
     #[track_caller]
@@ -65,10 +56,7 @@ impl Client {
     pub fn check(&mut self, command: impl Into<Command>, expected: &str) {
         let command = command.into();
         let reply = self.call(&command);
-        assert!(
-            reply.matches(expected),
-            "{command}\n     got: {reply}\nexpected: {expected}"
-        );
+        assert!(reply.matches(expected), "{command}\n     got: {reply}\nexpected: {expected}");
     }
 
     #[track_caller]
@@ -103,18 +91,14 @@ impl Client {
     #[track_caller]
     pub fn info(&mut self, command: &str, field: &str) -> Option<String> {
         let text = self.ok(command).text();
-        let value = text
-            .lines()
-            .find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
+        let value = text.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
         value.map(str::to_owned)
     }
 
     /// A numeric field of `INFO`.
     #[track_caller]
     pub fn stat(&mut self, field: &str) -> i64 {
-        let number = self
-            .info("INFO everything", field)
-            .and_then(|text| text.parse().ok());
+        let number = self.info("INFO everything", field).and_then(|text| text.parse().ok());
         number.unwrap_or_else(|| panic!("INFO has no number named {field}"))
     }
 }

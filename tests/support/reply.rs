@@ -64,11 +64,7 @@ impl Reply {
         let named = |key: &Reply| key.bytes() == name.as_bytes();
         let value = match self {
             Self::Map(pairs) => pairs.iter().find(|pair| named(&pair.0)).map(|pair| &pair.1),
-            flat => flat
-                .items()
-                .chunks(2)
-                .find(|pair| named(&pair[0]))
-                .map(|pair| &pair[1]),
+            flat => flat.items().chunks(2).find(|pair| named(&pair[0])).map(|pair| &pair[1]),
         };
         value.unwrap_or_else(|| panic!("no field {name} in {self}"))
     }
@@ -80,9 +76,7 @@ impl Reply {
             return shown == pattern;
         };
         let (middle, tail) = rest.rsplit_once("...").unwrap_or(("", rest));
-        let between = shown
-            .strip_prefix(head)
-            .and_then(|text| text.strip_suffix(tail));
+        let between = shown.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
         let skip_past = |text, part| Some(str::split_once(text, part)?.1);
         between.is_some_and(|text| middle.split("...").try_fold(text, skip_past).is_some())
     }
@@ -127,26 +121,16 @@ impl From<Value> for Reply {
             Value::Okay => Self::Status("OK".into()),
             Value::SimpleString(text) => Self::Status(text),
             Value::Array(items) | Value::Set(items) => items.into_iter().collect(),
-            Value::Map(pairs) => Self::Map(
-                pairs
-                    .into_iter()
-                    .map(|(k, v)| (k.into(), v.into()))
-                    .collect(),
-            ),
+            Value::Map(pairs) => {
+                Self::Map(pairs.into_iter().map(|(k, v)| (k.into(), v.into())).collect())
+            }
             Value::Push { kind, data } => {
                 let kind = Self::bulk(kind.to_string());
-                Self::Push(
-                    [kind]
-                        .into_iter()
-                        .chain(data.into_iter().map(Self::from))
-                        .collect(),
-                )
+                Self::Push([kind].into_iter().chain(data.into_iter().map(Self::from)).collect())
             }
-            Value::ServerError(error) => Self::Error(format!(
-                "{} {}",
-                error.code(),
-                error.details().unwrap_or_default()
-            )),
+            Value::ServerError(error) => {
+                Self::Error(format!("{} {}", error.code(), error.details().unwrap_or_default()))
+            }
             other => panic!("no test expects a reply like {other:?}"),
         }
     }
@@ -161,10 +145,7 @@ impl fmt::Display for Reply {
             Self::Status(text) | Self::Error(text) => f.write_str(text),
             Self::Double(number) => write!(f, "(double) {number}"),
             Self::Array(items) => write!(f, "{items:?}"),
-            Self::Map(pairs) => f
-                .debug_map()
-                .entries(pairs.iter().map(|(k, v)| (k, v)))
-                .finish(),
+            Self::Map(pairs) => f.debug_map().entries(pairs.iter().map(|(k, v)| (k, v))).finish(),
             Self::Push(items) => write!(f, "(push) {items:?}"),
         }
     }

@@ -39,10 +39,7 @@ impl Server {
         let built = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/release/librankboard.so");
         let module = env::var_os("RANKBOARD_MODULE").map_or(built, PathBuf::from);
         let module = module.canonicalize().unwrap_or_else(|error| {
-            panic!(
-                "{}: {error}; `cargo build --release` builds it",
-                module.display()
-            )
+            panic!("{}: {error}; `cargo build --release` builds it", module.display())
         });
         let load = format!("loadmodule '{}' test-clock", module.display());
         Self::without_module(&[&[load.as_str()], config].concat())
@@ -60,13 +57,7 @@ impl Server {
         );
         fs::write(dir.path().join("redis.conf"), text).unwrap();
         let process = Process::launch(dir.path());
-        Self {
-            client: Client::connect(port.number),
-            process,
-            dir,
-            port,
-            bus_port,
-        }
+        Self { client: Client::connect(port.number), process, dir, port, bus_port }
     }
 
     pub fn port(&self) -> u16 {
@@ -177,11 +168,7 @@ impl Server {
     #[track_caller]
     pub fn assert_mirrors(&mut self, master: &mut Self) {
         self.catch_up(master);
-        assert_eq!(
-            self.digest(),
-            master.digest(),
-            "the replica differs from its master"
-        );
+        assert_eq!(self.digest(), master.digest(), "the replica differs from its master");
     }
 
     /// Catches up, kills `master` and takes its place.
@@ -240,17 +227,11 @@ impl Process {
         self.child.try_wait().unwrap().is_some()
     }
 
-    #[expect(
-        unsafe_code,
-        reason = "the standard library sends no signal but SIGKILL"
-    )]
+    #[expect(unsafe_code, reason = "the standard library sends no signal but SIGKILL")]
     fn signal(&mut self, signal: libc::c_int) {
         assert!(!self.has_exited(), "the server has exited");
         // SAFETY: `kill` takes no pointers, and a child's id is not reused before it is waited for.
-        assert_eq!(
-            unsafe { libc::kill(self.child.id() as libc::pid_t, signal) },
-            0
-        );
+        assert_eq!(unsafe { libc::kill(self.child.id() as libc::pid_t, signal) }, 0);
     }
 
     fn kill(&mut self) {
@@ -263,11 +244,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
         if thread::panicking() {
-            eprintln!(
-                "---- log of server {} ----\n{}",
-                self.child.id(),
-                self.log()
-            );
+            eprintln!("---- log of server {} ----\n{}", self.child.id(), self.log());
         }
     }
 }

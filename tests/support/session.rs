@@ -21,9 +21,7 @@ impl Client {
     pub fn session(&mut self, script: &str) {
         let script = expand_instants(script);
         let lines = script.lines().map(str::trim);
-        let mut lines = lines
-            .filter(|line| !line.is_empty() && !line.starts_with('#'))
-            .peekable();
+        let mut lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).peekable();
         while let Some(line) = lines.next() {
             if let Some(instant) = line.strip_prefix("CLOCK ") {
                 self.set_clock(micros(instant));

@@ -37,24 +37,10 @@ impl Round {
 
 type Measure = (&'static str, &'static str, fn(&Round) -> f64, Target);
 
-const TAIL: Measure = (
-    "99th percentile latency",
-    "µs",
-    |round| round.percentile(99),
-    Target::None,
-);
-const CPU: Measure = (
-    "server CPU per read",
-    "µs",
-    |round| round.cpu / round.reads(),
-    Target::None,
-);
-const BUS: Measure = (
-    "bus messages per read",
-    "",
-    |round| round.messages / round.reads(),
-    Target::None,
-);
+const TAIL: Measure = ("99th percentile latency", "µs", |round| round.percentile(99), Target::None);
+const CPU: Measure = ("server CPU per read", "µs", |round| round.cpu / round.reads(), Target::None);
+const BUS: Measure =
+    ("bus messages per read", "", |round| round.messages / round.reads(), Target::None);
 
 #[rustfmt::skip]
 const LOADS: [(&str, u64, [Measure; 4]); 2] = [
@@ -70,10 +56,7 @@ pub fn run(options: &Options) {
         return;
     }
     let members = options.members.unwrap_or(10_000_000);
-    let data = Data {
-        shape: BUCKETED,
-        members,
-    };
+    let data = Data { shape: BUCKETED, members };
     let size = count(members);
     let title = format!("Global rank, {BUCKETS} buckets on {MASTERS} masters, {size} members");
     let mut table = Table::new(options, title);
@@ -99,9 +82,8 @@ pub fn run(options: &Options) {
         let pids: Vec<_> = site.cluster.nodes.iter().map(Server::pid).collect();
         options.hold(load, &pids, || site.round(clients).reads() > 0.0);
         for measure @ &(_, unit, figure, target) in &measures {
-            let figures = rounds
-                .iter()
-                .map(|round| round.each_ref().map(|side| side.as_ref().map(figure)));
+            let figures =
+                rounds.iter().map(|round| round.each_ref().map(|side| side.as_ref().map(figure)));
             let figures = medians(&figures.collect::<Vec<_>>());
             table.add(
                 Row::new(&label(load, measure), "ZSCORE, ZCOUNT each", figures, unit)
@@ -133,13 +115,7 @@ impl Site {
             let batches = batches.filter(|&first| buckets[data.board_of(first) as usize].1 == node);
             Wire::connect(server.port()).pipeline(&load.encode(&data, Pick::InOrder, batches), 100);
         }
-        Self {
-            side,
-            data,
-            cluster,
-            buckets,
-            next_item: 0,
-        }
+        Self { side, data, cluster, buckets, next_item: 0 }
     }
 
     fn reader(&self) -> Reader<'_> {
@@ -180,12 +156,7 @@ impl Site {
         let after = self.counters();
         self.next_item += clients * ITEMS_EACH;
         latencies.sort_by(f64::total_cmp);
-        Round {
-            latencies,
-            seconds,
-            cpu: after[0] - before[0],
-            messages: after[1] - before[1],
-        }
+        Round { latencies, seconds, cpu: after[0] - before[0], messages: after[1] - before[1] }
     }
 }
 
@@ -204,10 +175,7 @@ impl Reader<'_> {
             self.rank(self.data.random_member(item));
             start.elapsed().as_secs_f64() * 1e6
         };
-        starts
-            .take_while(|&(_, start)| start < end)
-            .map(time)
-            .collect()
+        starts.take_while(|&(_, start)| start < end).map(time).collect()
     }
 
     fn rank(&mut self, member: u64) -> i64 {
@@ -234,9 +202,6 @@ impl Reader<'_> {
             }
             wire.send(&requests);
         }
-        self.buckets
-            .iter()
-            .map(|&(_, node)| self.wires[node].number())
-            .sum()
+        self.buckets.iter().map(|&(_, node)| self.wires[node].number()).sum()
     }
 }

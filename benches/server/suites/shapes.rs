@@ -34,7 +34,7 @@ const CASES: &[(&str, Shape, Twist)] = &[
     ("Rising scores", Shape { score: ["{item}"; 2], delta: ["{item}"; 2], ..PLAIN }, Twist::None),
     ("Ten hot members", Shape { hot: true, ..PLAIN }, Twist::None),
     ("After removing 90%", PLAIN, Twist::NineTenthsRemoved),
-    ("As many boards, of 10", SMALL_BOARDS, Twist::BoardPerMember),
+    ("That many boards of 10", SMALL_BOARDS, Twist::BoardPerMember),
     ("Unpipelined", PLAIN, Twist::Unpipelined),
     ("Replica and AOF", PLAIN, Twist::ReplicaAndAof),
 ];
@@ -72,26 +72,15 @@ fn measure(
     if !options.wants_any(rows.map(label)) {
         return;
     }
-    let factor = if twist == Twist::BoardPerMember {
-        10
-    } else {
-        1
-    };
+    let factor = if twist == Twist::BoardPerMember { 10 } else { 1 };
     let mut arena = Arena::loaded(options, shape, members * factor);
     match twist {
         Twist::NineTenthsRemoved => arena.shrink_to(members / 10),
-        Twist::ReplicaAndAof => arena
-            .hosts
-            .iter_mut()
-            .for_each(|host| host.add_replica_and_aof()),
+        Twist::ReplicaAndAof => arena.hosts.iter_mut().for_each(|host| host.add_replica_and_aof()),
         _ => {}
     }
     for work in WORKS.iter().filter(|work| options.wants(&label(work.name))) {
-        let depth = if twist == Twist::Unpipelined {
-            1
-        } else {
-            work.pipeline
-        };
+        let depth = if twist == Twist::Unpipelined { 1 } else { work.pipeline };
         let mut row = arena.time(&work.pipeline(depth));
         row.name = label(work.name);
         table.add(row);

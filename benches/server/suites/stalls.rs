@@ -1,13 +1,16 @@
 //! What an average hides: the slowest command, memory that stays behind, and pages copied for a fork.
 
 use std::cmp::Reverse;
+use std::iter::once;
+use std::mem::replace;
 
 use crate::arena::Arena;
-use crate::data::{PLAIN, Shape};
-use crate::host::Host;
+use crate::data::{Data, PLAIN, Shape};
+use crate::host::{Host, main_thread_cpu};
 use crate::options::Options;
 use crate::report::{Row, Table, Target, count};
-use crate::work::{INCREMENT, REMOVE_HUNDRED};
+use crate::template::{Pick, Template};
+use crate::work::{INCREMENT, PIPELINE, REMOVE_HUNDRED};
 
 /// Microseconds. Quicker commands are not logged, so no figure is lower.
 const LOGGED_FROM: i64 = 100;
@@ -21,6 +24,12 @@ struct Phase {
     opening: [&'static str; 2],
     /// Run for every member in turn.
     sweep: [&'static str; 2],
+}
+
+impl Phase {
+    fn labels(&self) -> [String; 2] {
+        ["SLOWLOG", "CPU of a batch of 100"].map(|measure| format!("{}: {measure}", self.name))
+    }
 }
 
 const GROW: Phase = Phase {
@@ -46,17 +55,9 @@ const SHRINK: Phase = Phase {
 
 const PHASES: &[Phase] = &[
     GROW,
-    Phase {
-        name: "Growing 100 at a time",
-        sweep: PLAIN.load,
-        ..GROW
-    },
+    Phase { name: "Growing 100 at a time", sweep: PLAIN.load, ..GROW },
     SHRINK,
-    Phase {
-        name: "Shrinking 100 at a time",
-        sweep: REMOVE_HUNDRED,
-        ..SHRINK
-    },
+    Phase { name: "Shrinking 100 at a time", sweep: REMOVE_HUNDRED, ..SHRINK },
     Phase {
         name: "A day is dropped, and the next one fills",
         shape: Shape {
@@ -67,10 +68,7 @@ const PHASES: &[Phase] = &[
             ..PLAIN
         },
         starts_full: true,
-        opening: [
-            "UNLINK {key}",
-            "CONFIG SET rankboard.test-clock 1800086400000000",
-        ],
+        opening: ["UNLINK {key}", "CONFIG SET rankboard.test-clock 1800086400000000"],
         ..GROW
     },
     Phase {
@@ -83,14 +81,8 @@ const PHASES: &[Phase] = &[
 
 /// With the number of members for each write.
 const COPIED: [(&str, u64); 2] = [
-    (
-        "Copied during BGSAVE, with increments to 0.1% of members",
-        1000,
-    ),
-    (
-        "Copied during BGSAVE, with increments to 1% of members",
-        100,
-    ),
+    ("Copied during BGSAVE, with increments to 0.1% of members", 1000),
+    ("Copied during BGSAVE, with increments to 1% of members", 100),
 ];
 
 /// With the number of members for each one left.
@@ -101,8 +93,10 @@ pub fn run(options: &Options) {
     let size = count(members);
     let mut table = Table::new(options, format!("The slowest command, {size} members"));
     let one_side = options.one_side();
-    for phase in PHASES.iter().filter(|phase| options.wants(phase.name)) {
-        table.add(slowest(&one_side, phase, members));
+    for phase in PHASES.iter().filter(|phase| options.wants_any(phase.labels())) {
+        for row in slowest(&one_side, phase, members) {
+            table.add(row);
+        }
     }
 
     let labels =
@@ -125,18 +119,41 @@ pub fn run(options: &Options) {
     }
 }
 
-/// The log measures elapsed time, so on a busy machine it also counts waiting for a core.
-fn slowest(options: &Options, phase: &Phase, members: u64) -> Row {
+/// The log measures elapsed time, so on a busy machine it also counts waiting for a core. The CPU of
+/// a whole batch does not, and bounds that of any command in it.
+fn slowest(options: &Options, phase: &Phase, members: u64) -> [Row; 2] {
     let mut arena = Arena::empty(options, phase.shape, members);
     if phase.starts_full {
         arena.load();
     }
-    let log = format!("CONFIG SET slowlog-log-slower-than {LOGGED_FROM} slowlog-max-len {members}");
-    arena.once([&log; 2].map(String::as_str));
-    arena.once(phase.opening);
-    arena.sweep(phase.sweep, 0..members);
-    let worst = arena.each(|host| Some(worst_logged(host) as f64));
-    Row::new(phase.name, "ZSET", worst, "µs").target(Target::AtMost(LIMIT as f64))
+    let data = arena.data;
+    let cpu = arena.each(|host| {
+        let log = format!("slowlog-log-slower-than {LOGGED_FROM} slowlog-max-len {members}");
+        host.server.ok(format!("CONFIG SET {log}"));
+        host.server.ok("SLOWLOG RESET");
+        Some(costliest_batch(host, &data, phase))
+    });
+    let logged = arena.each(|host| Some(worst_logged(host) as f64));
+    let [first, second] = phase.labels();
+    [(first, logged), (second, cpu)].map(|(name, worst)| {
+        Row::new(&name, "ZSET", worst, "µs").target(Target::AtMost(LIMIT as f64))
+    })
+}
+
+fn costliest_batch(host: &mut Host, data: &Data, phase: &Phase) -> f64 {
+    let side = host.side as usize;
+    let [opening, sweep] =
+        [phase.opening, phase.sweep].map(|texts| Template::parse(texts[side], data, side));
+    let firsts = (0..data.members).step_by(sweep.width as usize);
+    let batches = once((&opening, 0)).chain(firsts.map(|first| (&sweep, first)));
+    let mut clock = main_thread_cpu(&mut host.server);
+    let costs = batches.map(|(template, first)| {
+        let requests = template.encode(data, Pick::InOrder, once(first));
+        host.wire.pipeline(&requests, PIPELINE);
+        let before = replace(&mut clock, main_thread_cpu(&mut host.server));
+        clock - before
+    });
+    costs.fold(0.0, f64::max)
 }
 
 fn worst_logged(host: &mut Host) -> i64 {
@@ -144,7 +161,7 @@ fn worst_logged(host: &mut Host) -> i64 {
     let entries = log.items().iter();
     let mut entries: Vec<_> = entries
         .map(|entry| (entry[2].int(), entry[3][0].text()))
-        .filter(|(_, command)| command != "INFO" && command != "CONFIG")
+        .filter(|(_, command)| command != "INFO")
         .collect();
     entries.sort_by_key(|&(micros, _)| Reverse(micros));
     let over = entries.partition_point(|&(micros, _)| micros > LIMIT);
@@ -158,10 +175,9 @@ fn copy_on_write(arena: &mut Arena, name: &str, writes: u64) -> Row {
     let linger = 1_000_000 + 30 * writes;
     let requests = arena.at_random(INCREMENT.requests, writes);
     let copied = arena.each(|host| {
-        host.server
-            .ok(format!("CONFIG SET rdb-key-save-delay {linger}"));
+        host.server.ok(format!("CONFIG SET rdb-key-save-delay {linger}"));
         host.server.ok("BGSAVE");
-        host.run(&requests[host.side as usize], INCREMENT.pipeline);
+        host.run(&requests[host.side as usize], PIPELINE);
         assert!(host.has_child(), "the save ended before the writes");
         host.wait_for_child();
         Some(host.server.stat("rdb_last_cow_size") as f64)

@@ -27,10 +27,7 @@ const ON_ONE_BOARD: &[Work] = &[
 ];
 
 /// The peer packs a falling clock into the last nine digits of each score.
-const PACKED: Shape = Shape {
-    score: ["{points}{countdown}", "{points}"],
-    ..PLAIN
-};
+const PACKED: Shape = Shape { score: ["{points}{countdown}", "{points}"], ..PLAIN };
 
 const ON_PACKED: &[Work] = &[work(
     "Increment, first-come order, rank in the reply",
@@ -109,10 +106,7 @@ const BYTES: [&str; 2] = [
     "Resident bytes per member, after one increment each",
 ];
 const RDB: [&str; 2] = ["RDB save, per member", "RDB load, per member"];
-const SMALL_BYTES: [&str; 2] = [
-    "Bytes per 10-member board",
-    "Resident bytes per 10-member board",
-];
+const SMALL_BYTES: [&str; 2] = ["Bytes per 10-member board", "Resident bytes per 10-member board"];
 
 pub fn run(options: &Options, server: &str) {
     let members = options.members.unwrap_or(10_000_000);
@@ -164,10 +158,9 @@ fn one_board(options: &Options, members: u64, table: &mut Table) {
     }
     if options.wants_any(RDB) {
         let rounds = options.rounds.min(3);
-        for (name, job, target) in [
-            (RDB[0], save as fn(&mut Host) -> _, 2.0),
-            (RDB[1], reload, 3.0),
-        ] {
+        for (name, job, target) in
+            [(RDB[0], save as fn(&mut Host) -> _, 2.0), (RDB[1], reload, 3.0)]
+        {
             let cost = arena.medians(name, rounds, |host| Some(job(host)));
             let row = Row::new(name, "ZSET", cost, "µs").per(members);
             table.add(row.target(Target::TimesLess(target)));
