@@ -191,7 +191,7 @@ pub enum Error {
     #[error("this user has no permissions to read the {0} key")]
     NoPermission(Quoted),
     #[error(
-        "boards in other slots cannot be read inside MULTI or a script; send the command by itself"
+        "boards in other slots, or missing on a replica, cannot be read inside MULTI or a script; send the command by itself"
     )]
     CannotBlock,
     #[error("{0}")]

@@ -82,6 +82,10 @@ impl<'a> Args<'a> {
         self.rest.split_off(..count).ok_or_else(|| self.miscounted())
     }
 
+    pub fn command(&self) -> &'static str {
+        self.syntax.line.split(' ').next().unwrap_or_default()
+    }
+
     pub fn miscounted(&self) -> Error {
         Error::Arity(self.syntax.line)
     }

@@ -46,7 +46,7 @@ pub static TABLE: &[Registration] = table! {
     "LB.CREATE" Grow First -2 admin::create;
         "key [ORDER directions] [HOURLY n] [DAILY n] [WEEKLY n] [MONTHLY n] [YEARLY n] [SEASONS n] [NOTOTAL]"
         "[TZ zone] [DAYSTART hh:mm] [WEEKSTART day] [GRACE ms] [CAP n] [IDWINDOW ms]";
-        c"O(1)"; c"Creates a board with settings, unless it has been created.";
+        c"O(1), or O(n) to adopt a plain board with CAP n"; c"Creates a board with settings, unless it has been created.";
     "LB.ALTER" Trim First -4 admin::alter;
         "key [HOURLY n] [DAILY n] [WEEKLY n] [MONTHLY n] [YEARLY n] [SEASONS n] [GRACE ms] [IDWINDOW ms]";
         c"O(1)"; c"Changes a board's retention, grace or id window, or adds a kind of period.";
@@ -148,7 +148,7 @@ pub static TABLE: &[Registration] = table! {
     "LB.IMPORT" Grow First 3 transfer::import;
         "key chunk";
         c"O(log N) for each entry of the chunk"; c"Takes the next chunk from LB.EXPORT.";
-    "LB.APPLY" Grow First 3 transfer::apply;
+    "LB.APPLY" Raw First 3 transfer::apply;
         "key changes";
         c"O(log N) for each change"; c"Internal: repeats a write on a replica or from the AOF.";
     "LB.RENDER" Private None 1 reads::render;

@@ -68,7 +68,7 @@ fn answer<'a>(
     global::answer(
         ctx,
         key,
-        spread,
+        spread.map(|spread| (spread, args.command())),
         Query { read, members, period, now, shared, with_time, reversed, most_rows },
     )
 }

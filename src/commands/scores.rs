@@ -1,7 +1,7 @@
 //! Commands that write scores.
 
 use super::args::{self, Args, Keyword};
-use crate::engine::board::{Action, Aim, Event, Operation, Standing, Update, Writer};
+use crate::engine::board::{Action, Aim, Event, Force, Operation, Standing, Update, Writer};
 use crate::engine::schedule::Which;
 use crate::engine::value::{Offset, Order, Score, Time};
 use crate::error::{Error, Result};
@@ -26,7 +26,7 @@ impl<'a> Options<'a> {
                 Keyword::Period => {
                     options.aim = match args.text()? {
                         all if all.eq_ignore_ascii_case(b"all") => Aim::All,
-                        period => Aim::One { which: Which::parse(period)?, force: false },
+                        period => Aim::One(Which::parse(period)?, Force::No),
                     }
                 }
                 _ => {}
@@ -34,9 +34,10 @@ impl<'a> Options<'a> {
         }
         args.require_not_both(Keyword::WithPrev, Keyword::WithPeriods)?;
         match &mut options.aim {
-            Aim::One { force, .. } => *force = args.has(Keyword::Force),
-            _ if args.has(Keyword::Force) => return Err(Error::ForceNeedsPeriod),
-            _ => {}
+            _ if !args.has(Keyword::Force) => {}
+            Aim::One(_, force) if args.has(Keyword::WithTime) => *force = Force::Restore,
+            Aim::One(_, force) => *force = Force::Correct,
+            _ => return Err(Error::ForceNeedsPeriod),
         }
         Ok(options)
     }

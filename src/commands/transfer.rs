@@ -2,7 +2,7 @@
 
 use super::args::Args;
 use super::overview::with_board;
-use crate::engine::board::{Action, Aim, ExportCursor, Operation, Update};
+use crate::engine::board::{Action, Aim, ExportCursor, Force, Operation, Update};
 use crate::engine::limits;
 use crate::engine::schedule::Which;
 use crate::engine::token::Cursor;
@@ -43,7 +43,7 @@ pub fn from_sorted_set<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
                 .map_err(|error| Error::InSortedSet(pair[0].into(), error.into()))
         };
         let updates = texts.chunks_exact(2).map(parse).collect::<Result<Vec<_>>>()?;
-        writer.update_all(&updates, Operation::Set, &Aim::One { which, force: false })?;
+        writer.update_all(&updates, Operation::Set, &Aim::One(which, Force::No))?;
         Ok(updates.len())
     })?;
     ctx.integer(copied as u64);

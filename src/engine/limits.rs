@@ -17,7 +17,7 @@ pub const BOARDS: usize = 1024;
 /// Feed sources of one board.
 pub const SOURCES: usize = 10_000;
 /// Members times rankings, for commands that look for each member in every period or board.
-pub const LOOKUPS: usize = 2_000_000;
+pub const LOOKUPS: usize = 1_000_000;
 /// Entries of one board. Counts in a tree are 32 bits wide, and no one command fills the rest.
 pub const ENTRIES: u64 = 4_000_000_000;
 /// `GRACE` and `IDWINDOW` in milliseconds: a hundred years.

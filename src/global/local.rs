@@ -12,7 +12,7 @@ use super::window::{Anchor, Frame, Window};
 use super::{Boards, Census, Found, Ranks, Standings};
 use crate::engine::board::Board;
 use crate::engine::ranking::{Ranking, Spot};
-use crate::engine::schedule::{Kind, Period, Settings, Which};
+use crate::engine::schedule::{Period, Settings, Which};
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
 
@@ -48,6 +48,7 @@ impl<'a> Local<'a> {
         local.starts_at_home = !local.rankings.is_empty();
         local.boards.reserve(others.len());
         local.rankings.reserve(others.len());
+        let mut pinned = local.period();
         for &board in others {
             let first = local.settings().unwrap_or(board.settings());
             if !std::ptr::eq(first, board.settings())
@@ -55,14 +56,9 @@ impl<'a> Local<'a> {
             {
                 return Err(Error::BoardsDiffer(setting));
             }
-            let (period, (first, first_period)) = (local.add(board, which, now)?, local.boards[0]);
-            let same = match period.kind {
-                Kind::Season => board.schedule().pin(period) == first.schedule().pin(first_period),
-                _ => period == first_period,
-            };
-            if !same {
-                return Err(Error::PeriodsDiffer);
-            }
+            // The first board says which period is meant.
+            local.add(board, pinned.as_ref().unwrap_or(which), now)?;
+            pinned = pinned.or_else(|| local.period());
         }
         if local.boards.iter().any(|(board, _)| board.settings().cap.is_some()) {
             return Err(Error::CappedGlobal);
@@ -70,13 +66,13 @@ impl<'a> Local<'a> {
         Ok(local)
     }
 
-    fn add(&mut self, board: &'a Board, which: &Which, now: Time) -> Result<Period> {
+    fn add(&mut self, board: &'a Board, which: &Which, now: Time) -> Result<()> {
         let period = board.schedule().resolve(which, now)?;
         self.boards.push((board, period));
         if let Some(ranking) = board.ranking(period) {
             self.rankings.push(ranking);
         }
-        Ok(period)
+        Ok(())
     }
 
     pub fn settings(&self) -> Option<&'a Settings> {
@@ -179,6 +175,10 @@ impl<'a> Boards<'a> for Local<'a> {
 
     fn period(&self) -> Option<Which> {
         self.boards.first().map(|&(board, period)| board.schedule().pin(period))
+    }
+
+    fn is_capped(&self) -> bool {
+        self.settings().is_some_and(|settings| settings.cap.is_some())
     }
 
     fn only(&self) -> Option<&'a Ranking> {

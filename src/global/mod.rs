@@ -17,6 +17,7 @@ use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
 
 use local::Local;
+use names::Name;
 pub use names::Spread;
 use outcome::Outcome;
 pub use reads::{PageCursor, Query, Read};
@@ -25,11 +26,12 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use window::{Frame, Window};
 
+use crate::engine::board::Board;
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::Which;
 use crate::engine::value::{Entry, Order};
 use crate::error::Result;
-use crate::host::{Arg, Ctx};
+use crate::host::{Arg, Ctx, Flags};
 
 /// Several boards in one period. Each answer reads each board at one instant.
 trait Boards<'a> {
@@ -40,6 +42,8 @@ trait Boards<'a> {
     async fn order(&self) -> Result<Option<Order>>;
     /// The period, pinned, once an answer has met a board.
     fn period(&self) -> Option<Which>;
+    /// Whether entries have been, or may be, dropped.
+    fn is_capped(&self) -> bool;
     /// The ranking, if all the entries are in one that is at hand.
     fn only(&self) -> Option<&'a Ranking>;
 
@@ -94,33 +98,59 @@ struct Found<'a> {
     ahead: Option<u64>,
 }
 
-/// Answers `query` for `key` and the boards of `spread`: now, or by blocking the client.
-pub fn answer(ctx: Ctx, key: &Arg, spread: Option<Spread>, query: Query) -> Result<()> {
+/// Answers `query` for `key` alone, or with the boards that a command has spread it over: now, or by
+/// blocking the client.
+pub fn answer(ctx: Ctx, key: &Arg, spread: Option<(Spread, &str)>, query: Query) -> Result<()> {
     let local = match spread {
         None => Local::one(ctx.board(key)?, &query.period, query.now)?,
-        Some(spread) => {
+        Some((spread, command)) => {
             let flags = ctx.flags();
             let (names, home) = spread.names(key.bytes())?;
             query.require_few_lookups(names.len())?;
-            ctx.require_readable(flags, names.iter().map(|name| &*name.key))?;
-            if flags.is_cluster() && names.iter().any(|name| name.slot != names[home].slot) {
-                return cluster::gather(ctx, flags.can_block(), &names, home, query.into_owned());
-            }
-            let own = ctx.board(key)?;
-            let mut others = Vec::with_capacity(names.len());
-            for name in names[..home].iter().chain(&names[home + 1..]) {
-                match ctx.board(&name.key)? {
-                    Some(board) => others.push(board),
-                    // While the slot migrates, a board that is missing here may be elsewhere.
-                    None if flags.is_cluster() => cluster::require_here(ctx, &[key, &name.key])?,
-                    None => {}
+            ctx.require_permitted(flags, command, names.iter().map(|name| &*name.key))?;
+            match open_all(ctx, flags, &names, home)? {
+                Some((own, others)) => Local::many(own, &others, &query.period, query.now)?,
+                None => {
+                    return cluster::gather(
+                        ctx,
+                        flags.can_block(),
+                        &names,
+                        home,
+                        query.into_owned(),
+                    );
                 }
             }
-            Local::many(own, &others, &query.period, query.now)?
         }
     };
     at_once(query.answer(&local))?.reply(ctx);
     Ok(())
+}
+
+/// The board of the command's key, and the others that exist.
+type Opened<'a> = (Option<&'a Board>, Vec<&'a Board>);
+
+/// `None` if the boards must be gathered from the cluster's masters.
+fn open_all<'a>(
+    ctx: Ctx<'a>,
+    flags: Flags,
+    names: &[Name],
+    home: usize,
+) -> Result<Option<Opened<'a>>> {
+    if flags.is_cluster() && names.iter().any(|name| name.slot != names[home].slot) {
+        return Ok(None);
+    }
+    let (mut own, mut others) = (None, Vec::with_capacity(names.len()));
+    for (index, name) in names.iter().enumerate() {
+        match ctx.board(&name.key)? {
+            Some(board) if index == home => own = Some(board),
+            Some(board) => others.push(board),
+            None if !flags.is_cluster() => {}
+            // A missing board may have left with its slot, which a replica cannot know.
+            None if flags.is_replica() => return Ok(None),
+            None => cluster::require_here(ctx, &[&names[home].key, &name.key])?,
+        }
+    }
+    Ok(Some((own, others)))
 }
 
 /// Nothing needs a waker: whoever delivers an answer polls the read that it is for.

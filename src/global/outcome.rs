@@ -7,7 +7,7 @@ pub enum Outcome<'a> {
     Nil,
     Integer(u64),
     Score(Order, Entry<'a>),
-    Details { order: Order, entry: Entry<'a>, rank: u64, count: u64 },
+    Details { order: Order, entry: Entry<'a>, rank: u64, count: u64, is_capped: bool },
     Rows(Rows<'a>),
     Page(String, Rows<'a>),
 }
@@ -18,7 +18,7 @@ impl Outcome<'_> {
             Self::Nil => ctx.nil(),
             Self::Integer(number) => ctx.integer(*number),
             Self::Score(order, entry) => ctx.bulk(&order.text(&entry.words)),
-            Self::Details { order, entry, rank, count } => {
+            Self::Details { order, entry, rank, count, is_capped } => {
                 // Rounded up, so that the leader is never in the top 0%.
                 let percentile =
                     Decimal::scaled((rank * 10_000).div_ceil(*count.max(rank)) as i64, 2);
@@ -32,7 +32,7 @@ impl Outcome<'_> {
                 ctx.bulk(b"count");
                 ctx.integer(*count);
                 ctx.bulk(b"percentile");
-                ctx.bulk(&percentile.text());
+                ctx.bulk_or_nil((!is_capped).then(|| percentile.text()));
             }
             Self::Rows(rows) => ctx.rows(rows),
             Self::Page(cursor, rows) => {

@@ -125,6 +125,7 @@ impl Query<'_> {
                 entry,
                 rank: ahead + 1,
                 count: standings.total,
+                is_capped: boards.is_capped(),
             },
         })
     }
@@ -157,7 +158,9 @@ impl Query<'_> {
                 self.shared,
             ));
         }
-        let is_near_top = span.is_from_top() && span.positions(u64::MAX).start <= seek::NEAR;
+        let unclipped = span.positions(u64::MAX);
+        let is_near_top =
+            span.is_from_top() && !unclipped.is_empty() && unclipped.start <= seek::NEAR;
         let mut total = if is_near_top { u64::MAX } else { boards.census(&[]).await?.total };
         for slack in [1, 16, 256].map(|factor| factor * B::DRIFT) {
             let mut wanted = span.positions(total);

@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use redis_module::raw::{RedisModuleBlockedClient, RedisModuleCtx, RedisModuleString};
 
@@ -17,9 +18,9 @@ const MESSAGE_TYPE: u8 = 1;
 pub struct Events {
     /// May come in the middle of a slow script or of loading, so it must not look at keys.
     pub message: fn(Ctx, NodeId, &[u8]),
-    /// The timer of [`Ctx::wake_soon`]. No command is running, so keys of any slot can be opened.
+    /// The timer of [`Ctx::wake_in`]. No command is running, so keys of any slot can be opened.
     pub wake: fn(Ctx),
-    /// The blocked client with this id has gone, or has timed out and still needs a reply.
+    /// The blocked client with this id has gone, or has had `CLIENT UNBLOCK` and needs a reply.
     pub abandoned: fn(Ctx, usize, bool),
 }
 
@@ -86,7 +87,10 @@ impl Drop for Blocked {
 
 impl Ctx<'_> {
     /// Blocks the caller, which the server's flags must have allowed.
-    pub fn block(self, timeout_ms: u64) -> Blocked {
+    ///
+    /// It gets no time-out from the server. If that fell due just after an unblocking, the server
+    /// would call neither callback, and the client would get no reply.
+    pub fn block(self) -> Blocked {
         unsafe extern "C" fn reply(
             ctx: *mut RedisModuleCtx,
             _: *mut *mut RedisModuleString,
@@ -111,7 +115,7 @@ impl Ctx<'_> {
                 drop(unsafe { Box::from_raw(reply.cast::<Replier>()) });
             }
         }
-        unsafe extern "C" fn timed_out(
+        unsafe extern "C" fn dismissed(
             ctx: *mut RedisModuleCtx,
             _: *mut *mut RedisModuleString,
             _: c_int,
@@ -132,26 +136,23 @@ impl Ctx<'_> {
         }
         // SAFETY: the context is that of a command.
         unsafe {
-            let handle = api!(RedisModule_BlockClient)(
-                self.0,
-                Some(reply),
-                Some(timed_out),
-                Some(free),
-                timeout_ms as i64,
-            );
+            let handle =
+                api!(RedisModule_BlockClient)(self.0, Some(reply), Some(dismissed), Some(free), 0);
             api!(RedisModule_SetDisconnectCallback)(handle, Some(disconnected));
             Blocked { handle, reply: None }
         }
     }
 
-    /// Has [`Events::wake`] called once the server is between commands.
-    pub fn wake_soon(self) {
+    /// Has [`Events::wake`] called after `delay`, when the server is between commands.
+    pub fn wake_in(self, delay: Duration) {
         unsafe extern "C" fn wake(ctx: *mut RedisModuleCtx, _: *mut c_void) {
             // SAFETY: the context is valid.
             unsafe { dispatch(ctx, |events, ctx| (events.wake)(ctx)) }
         }
         // SAFETY: the context is valid.
-        unsafe { api!(RedisModule_CreateTimer)(self.0, 0, Some(wake), null_mut()) };
+        unsafe {
+            api!(RedisModule_CreateTimer)(self.0, delay.as_millis() as i64, Some(wake), null_mut())
+        };
     }
 
     /// This node's id, if it is part of a cluster.

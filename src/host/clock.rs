@@ -8,8 +8,8 @@ use crate::engine::board::Clock;
 use crate::engine::value::Time;
 
 /// A board whose stamps are further ahead than this, such as one restored from a machine with a
-/// wrong clock, keeps them to itself.
-const LEAD_MILLIS: u64 = 7 * 86_400_000;
+/// wrong clock, keeps them to itself. The lead covers a clock that was set to the wrong zone.
+const LEAD_MILLIS: u64 = 25 * 3_600_000;
 
 static LAST_STAMP: AtomicI64 = AtomicI64::new(0);
 
@@ -29,8 +29,12 @@ pub fn at(now: Time) -> Clock {
 
 /// Makes later stamps follow a board's, whether it was written here, replicated or loaded.
 pub fn observe(stamp: Time, now: Time) {
-    let last = at(now).last_stamp;
-    if last < stamp && stamp <= now.max(last).plus_millis(LEAD_MILLIS) {
-        LAST_STAMP.store(stamp.0, Relaxed);
+    if stamp <= now.plus_millis(LEAD_MILLIS) {
+        advance(stamp);
     }
+}
+
+/// Notes a stamp that follows from the server's own, however far the clock has stepped back.
+pub fn advance(stamp: Time) {
+    LAST_STAMP.store(stamp.0.max(LAST_STAMP.load(Relaxed)), Relaxed);
 }

@@ -17,6 +17,8 @@ pub enum Access {
     Grow,
     /// A write that still works at `maxmemory`.
     Trim,
+    /// A write that can do what any other can, as `RESTORE` does.
+    Raw,
     /// Called only by the module itself.
     Private,
 }
@@ -138,6 +140,7 @@ impl Registration {
             Access::Read => ("readonly", "read"),
             Access::Grow => ("write deny-oom", "write"),
             Access::Trim => ("write", "write"),
+            Access::Raw => ("write deny-oom", "write dangerous"),
             Access::Private => ("no-monitor no-slowlog", "slow"),
         };
         let join = |first: &str, second: Option<&str>| {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use redis_module::raw::{self, RedisModuleString};
 
-use super::{Ctx, OK};
+use super::{Ctx, OK, kept};
 use crate::engine::limits;
 use crate::engine::value::Time;
 
@@ -49,6 +49,7 @@ impl Setting {
         ) -> c_int {
             // SAFETY: as in `get`.
             unsafe { &*setting.cast::<Setting>() }.value.store(value as u64, Relaxed);
+            kept::fit_budget();
             OK
         }
         let (name, default, [min, max]) =

@@ -22,6 +22,10 @@ impl Flags {
         self.0 & raw::REDISMODULE_CTX_FLAGS_CLUSTER != 0
     }
 
+    pub fn is_replica(self) -> bool {
+        self.0 & raw::REDISMODULE_CTX_FLAGS_SLAVE != 0
+    }
+
     pub fn can_block(self) -> bool {
         self.0
             & (raw::REDISMODULE_CTX_FLAGS_DENY_BLOCKING
@@ -114,37 +118,60 @@ impl Ctx<'_> {
         NonNull::new(reply).map(Reply)
     }
 
-    /// Checks that the caller may read keys that the command has not declared, which the server
+    /// Checks that the caller may run `command` on keys that it has not declared, which the server
     /// therefore has not checked.
-    pub fn require_readable<'k>(
+    pub fn require_permitted<'k>(
         self,
         flags: Flags,
+        command: &str,
         mut keys: impl Iterator<Item = &'k Arg>,
     ) -> Result<()> {
-        // SAFETY: the context is valid, and the name and the user are each freed once. Redis 7.0
-        // crashes if asked for the current user of a client that has none; a script always has one.
-        let denied = unsafe {
+        let (user, command) = (User::calling(self, flags), OwnedArg::new(command.as_bytes()));
+        let may_read = |key: &Arg| user.as_ref().is_some_and(|user| user.may_run([&command, key]));
+        // Only `allkeys` and the empty pattern match the empty key, and only the first of them
+        // matches any other.
+        if [&b""[..], b"\0"].iter().all(|probe| may_read(&OwnedArg::new(probe))) {
+            return Ok(());
+        }
+        keys.find(|key| !may_read(key))
+            .map_or(Ok(()), |key| Err(Error::NoPermission(key.bytes().into())))
+    }
+}
+
+struct User(NonNull<raw::RedisModuleUser>);
+
+impl User {
+    fn calling(ctx: Ctx, flags: Flags) -> Option<Self> {
+        // SAFETY: the context is valid, and the name is ours to free. Redis 7.0 crashes if asked for
+        // the current user of a client that has none; a script always has one.
+        unsafe {
             let name = match flags.0 & raw::REDISMODULE_CTX_FLAGS_LUA {
                 0 => api!(RedisModule_GetClientUserNameById)(
-                    self.0,
-                    api!(RedisModule_GetClientId)(self.0),
+                    ctx.0,
+                    api!(RedisModule_GetClientId)(ctx.0),
                 ),
-                _ => api!(RedisModule_GetCurrentUserName)(self.0),
+                _ => api!(RedisModule_GetCurrentUserName)(ctx.0),
             };
-            let name = (!name.is_null()).then(|| OwnedArg(Arg(name)));
-            let user = name
-                .map_or(null_mut(), |name| api!(RedisModule_GetModuleUserFromUserName)(name.0.0));
-            let access = raw::REDISMODULE_CMD_KEY_ACCESS as c_int;
-            let denied = keys.find(|key| {
-                user.is_null()
-                    || api!(RedisModule_ACLCheckKeyPermissions)(user, key.0, access) != OK
-            });
-            if !user.is_null() {
-                api!(RedisModule_FreeModuleUser)(user);
-            }
-            denied
-        };
-        denied.map_or(Ok(()), |key| Err(Error::NoPermission(key.bytes().into())))
+            let name = (!name.is_null()).then(|| OwnedArg(Arg(name)))?;
+            NonNull::new(api!(RedisModule_GetModuleUserFromUserName)(name.0.0)).map(Self)
+        }
+    }
+
+    /// Command and key are checked together, since each of a user's selectors pairs its own.
+    fn may_run(&self, command_and_key: [&Arg; 2]) -> bool {
+        let mut argv = command_and_key.map(|arg| arg.0);
+        // SAFETY: the user and both strings are valid.
+        unsafe {
+            api!(RedisModule_ACLCheckCommandPermissions)(self.0.as_ptr(), argv.as_mut_ptr(), 2)
+                == OK
+        }
+    }
+}
+
+impl Drop for User {
+    fn drop(&mut self) {
+        // SAFETY: this frees our handle, and not the server's user.
+        unsafe { api!(RedisModule_FreeModuleUser)(self.0.as_ptr()) };
     }
 }
 

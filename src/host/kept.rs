@@ -61,6 +61,10 @@ pub(super) fn start(ctx: Ctx) {
     CACHE.with(|cache| cache.borrow_mut().slots.resize_with(SLOTS, Slot::default));
 }
 
+pub(super) fn fit_budget() {
+    CACHE.with(|cache| cache.borrow_mut().shrink_to(config::REPLY_CACHE_BYTES.get() as usize));
+}
+
 /// The handler of `LB.RENDER`.
 pub fn render_pending(ctx: Ctx) -> Result<()> {
     PENDING.with_borrow(|rows| rows.as_ref().map(|rows| rows.stream(ctx))).ok_or(Error::Internal)
@@ -82,7 +86,6 @@ impl Cache {
         ));
         let index = outline as usize % SLOTS;
         let budget = config::REPLY_CACHE_BYTES.get() as usize;
-        self.shrink_to(budget);
 
         let slot = &mut self.slots[index];
         if slot.outline != outline {

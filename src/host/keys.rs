@@ -77,7 +77,10 @@ impl<'a> Writable<'a> {
     /// Stores or deletes the key, replicates the write, and tells watching clients.
     fn commit(mut self, ctx: Ctx, commit: Commit, now: Time) -> Notice<'a> {
         let (exists, is_void) = (self.stored.is_some(), self.board().is_void());
-        clock::observe(self.board().stamp(), now);
+        match commit.follows_server {
+            true => clock::advance(self.board().stamp()),
+            false => clock::observe(self.board().stamp(), now),
+        }
         if let Some(stored) = self.stored.take() {
             self.share.change_to(Share::of(stored));
         }
@@ -237,7 +240,9 @@ impl<'a> Ctx<'a> {
     ) -> Result<()> {
         let mut key = Writable::open(self, name)?;
         let commit = absorb(key.board())?;
-        key.commit(self, commit, clock::now()).send(self);
+        if key.stored.is_some() || !key.new.is_void() {
+            key.commit(self, commit, clock::now()).send(self);
+        }
         Ok(())
     }
 }

@@ -33,7 +33,7 @@ mod string;
 pub use bus::{Blocked, Events, NodeId};
 pub use clock::now;
 pub use command::{Access, Command, Declared, Keys, Registration};
-pub use context::Ctx;
+pub use context::{Ctx, Flags};
 pub use kept::render_pending;
 pub use load::load;
 pub use reply::Rows;

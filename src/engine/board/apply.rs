@@ -2,7 +2,8 @@
 
 use std::mem::{replace, take};
 
-use super::change::{Change, parse_leaf};
+use super::change::{Change, Placing};
+use super::check::parse_leaf;
 use super::{Board, Extras};
 use crate::engine::Trash;
 use crate::engine::ranking::{Ranking, Spot};
@@ -10,10 +11,14 @@ use crate::engine::schedule::Period;
 use crate::engine::value::{Entry, Words};
 
 impl Board {
-    /// Applies a change that has passed [`Board::check`], or that a writer has made.
+    /// Applies a change that has passed its check, or that a writer has made.
     pub(super) fn apply(&mut self, change: &Change, trash: &mut Trash) {
         match *change {
-            Change::Put(period, ref entry) => self.set(period, entry, trash),
+            Change::Put(member, ref placings) => {
+                for Placing(period, words) in placings {
+                    self.set(*period, &Entry::new(Words::from_slice(words), member), trash);
+                }
+            }
             Change::Leaf(period, bytes) => {
                 let leaf = parse_leaf(self.settings().order, bytes).expect("a checked change");
                 leaf.entries().for_each(|entry| self.set(period, &entry, trash));
@@ -40,7 +45,7 @@ impl Board {
             }
             Change::Configure(ref settings) => {
                 self.extras().schedule.configure((**settings).clone());
-                self.enforce_cap(Period::TOTAL, trash);
+                self.cut_to_cap(trash);
             }
             Change::Season(name, start) => self.extras().schedule.seasons.start(name, start),
             Change::Counted(season, time) => {
@@ -130,14 +135,21 @@ impl Board {
         };
         self.raise_floor(period, best_dropped);
         self.edit(period, false, |ranking| {
-            // Only a large plain board that is given a cap loses many entries at once.
-            if ranking.len() - keep > 1000 {
-                trash.push(Box::new(replace(ranking, ranking.first(keep))));
-            }
             while ranking.len() > keep {
                 ranking.remove(ranking.spot_at(ranking.len() - 1), trash);
             }
         });
+    }
+
+    /// Caps a plain board. Copying the entries that stay is quicker than removing all the others.
+    fn cut_to_cap(&mut self, trash: &mut Trash) {
+        if let Some(cap) = self.settings().cap
+            && let Some(best_dropped) = self.total.at(cap).map(Entry::into_owned)
+        {
+            let kept = self.total.first(cap);
+            trash.push(Box::new(replace(&mut self.total, kept)));
+            self.raise_floor(Period::TOTAL, best_dropped);
+        }
     }
 
     fn raise_floor(&mut self, period: Period, dropped: Entry<'static>) {

@@ -57,7 +57,7 @@ impl Writer<'_> {
     /// Has several boards give one event the same stamp.
     pub fn share_stamp(writers: &mut [Self]) {
         let latest = writers.iter().map(|writer| writer.stamp).max().unwrap_or_default();
-        writers.iter_mut().for_each(|writer| writer.stamp = latest);
+        writers.iter_mut().for_each(|writer| writer.follow(latest));
     }
 
     /// Applies the events that are new. A bad one is skipped, so that it cannot block the queue.

@@ -4,7 +4,7 @@ use super::Writer;
 use super::change::Change;
 use crate::engine::limits;
 use crate::engine::schedule::Period;
-use crate::engine::value::Entry;
+use crate::engine::value::time_of;
 use crate::error::{Error, Result};
 
 impl Writer<'_> {
@@ -51,6 +51,9 @@ impl Writer<'_> {
 
     /// Returns whether there was anything of `member` to move.
     pub fn move_member(&mut self, to: &mut Writer, member: &[u8]) -> Result<bool> {
+        if self.board.is_void() {
+            return Ok(false);
+        }
         let is_new = to.board.is_void();
         let (here, now) = (self.board.schedule(), self.now);
         let there = if is_new { here } else { to.board.schedule() };
@@ -79,7 +82,7 @@ impl Writer<'_> {
             if to.board.standing(period, member).is_some() {
                 return Err(Error::AlreadyThere(there.label(period)[..].into()));
             }
-            moves.push((from, period, Entry::new(words, member)));
+            moves.push((from, period, words));
         }
         let hide = self.board.is_hidden(member) && !to.board.is_hidden(member);
         // Unhiding would put a banned member back into the sealed periods.
@@ -94,11 +97,11 @@ impl Writer<'_> {
         if hide {
             to.change(Change::Hide(member));
         }
-        to.stamp = to.stamp.max(self.stamp);
-        for (from, period, entry) in moves {
-            let event = entry.time();
+        to.follow(self.stamp);
+        for (from, period, words) in moves {
+            let event = time_of(&words);
             self.change(Change::Take(from, member));
-            to.change(Change::Put(period, entry));
+            to.change(Change::put(member, period, words));
             to.count_in_season(period, event);
         }
         if unhide {

@@ -7,6 +7,7 @@
 mod admin;
 mod apply;
 mod change;
+mod check;
 mod defrag;
 mod delivery;
 mod members;
@@ -22,7 +23,7 @@ use std::ops::RangeBounds;
 
 pub use change::Action;
 pub use delivery::{Event, Fed};
-pub use scoring::{Aim, Operation, Plan, Update};
+pub use scoring::{Aim, Force, Operation, Plan, Update};
 use shelf::Shelf;
 pub use snapshot::{FORMAT, Loader};
 pub use transfer::ExportCursor;

@@ -3,11 +3,11 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::change::Change;
+use super::change::{Change, Placing};
 use super::{Standing, Writer};
 use crate::engine::ranking::{Ranking, Spot};
 use crate::engine::schedule::{Kind, Period, State, Which};
-use crate::engine::value::{Entry, Order, Score, Time, Words};
+use crate::engine::value::{Entry, Order, Score, Time, Words, time_of};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,10 +33,17 @@ pub enum Aim {
     #[default]
     Unsaid,
     All,
-    One {
-        which: Which,
-        force: bool,
-    },
+    One(Which, Force),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Force {
+    No,
+    /// Writes to a sealed period.
+    Correct,
+    /// Also takes the times that corrections were stamped with, which lie outside the period, so
+    /// that an archive goes back as it was read.
+    Restore,
 }
 
 /// An [`Aim`] that has been checked against a board.
@@ -90,8 +97,7 @@ impl Update<'_> {
         let Some(old) = old else {
             return Ok(Some(order.encode(&self.value, time)));
         };
-        let (&old_time, old_score) = old.split_last().expect("a key has a time");
-        let old_time = Time(old_time as i64);
+        let (old_score, old_time) = (&old[..old.len() - 1], time_of(old));
         let new = match self.operation {
             Operation::Best => {
                 return Ok(Some(order.encode(&self.value, time)).filter(|new| **new < *old));
@@ -128,7 +134,7 @@ impl Writer<'_> {
             Aim::Unsaid | Aim::All => {
                 Ok(Target { only: None, shown: schedule.default_period(self.now) })
             }
-            Aim::One { which, .. } => {
+            Aim::One(which, _) => {
                 let period = schedule.resolve(which, self.now)?;
                 if !schedule.has(period) {
                     return Err(Error::NoSeasonYet);
@@ -143,18 +149,21 @@ impl Writer<'_> {
     /// The periods that an event at `at` counts in. There is at least one.
     fn periods(&self, aim: &Aim, target: Target, at: Option<Time>) -> Result<Periods> {
         let schedule = self.board.schedule();
-        let Some(period) = target.only else {
+        let (Some(period), &Aim::One(_, force)) = (target.only, aim) else {
             let all = schedule.periods_at(at.unwrap_or(self.now));
             let open: Periods =
                 all.filter(|&period| schedule.takes_scores(period, self.now)).collect();
             return if open.is_empty() { Err(Error::NoOpenPeriod) } else { Ok(open) };
         };
         let label = || schedule.label(period)[..].into();
-        if at.is_some_and(|at| schedule.period_at(period.kind, at) != period) {
+        let is_outside = |at: Time| match force {
+            Force::Restore => schedule.period_at(period.kind, at.horizon()) < period,
+            _ => schedule.period_at(period.kind, at) != period,
+        };
+        if at.is_some_and(is_outside) {
             return Err(Error::OutsidePeriod(label()));
         }
-        let forced = matches!(aim, Aim::One { force: true, .. });
-        if !forced && schedule.state(period, self.now) == State::Sealed {
+        if force == Force::No && schedule.state(period, self.now) == State::Sealed {
             return Err(Error::Sealed(label()));
         }
         Ok([period][..].into())
@@ -219,14 +228,17 @@ impl Writer<'_> {
         if !plan.is_repeat && plan.at.is_none() {
             self.draw_stamp();
         }
+        let placing =
+            |step: &Step| Some(Placing(step.period, Words::from_slice(step.new.as_ref()?)));
+        let placings: SmallVec<_> = plan.steps.iter().filter_map(placing).collect();
+        if !placings.is_empty() {
+            self.record(&Change::Put(plan.member, placings));
+        }
         for step in &mut plan.steps {
             let Some(words) = &step.new else { continue };
-            let change =
-                Change::Put(step.period, Entry::new(Words::from_slice(words), plan.member));
-            self.record(&change);
-            let Change::Put(period, entry) = &change else { unreachable!() };
+            let entry = Entry::new(Words::from_slice(words), plan.member);
             step.position =
-                self.board.put(*period, plan.hidden, step.old, entry, &mut self.commit.trash);
+                self.board.put(step.period, plan.hidden, step.old, &entry, &mut self.commit.trash);
             self.count_in_season(step.period, plan.at.unwrap_or(self.now));
         }
         if let Some(id) = plan.id.take() {

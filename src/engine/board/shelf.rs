@@ -8,11 +8,19 @@ use crate::engine::ranking::Ranking;
 use crate::engine::schedule::Period;
 
 /// Holds no empty ranking, and keeps running totals so that a board's size is known at once.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Shelf {
     rankings: BTreeMap<Period, Ranking>,
     entries: u64,
     bytes: usize,
+}
+
+impl Clone for Shelf {
+    /// A copy of a ranking has less spare room, so the bytes are counted afresh.
+    fn clone(&self) -> Self {
+        let rankings = self.rankings.clone();
+        Self { entries: self.entries, bytes: rankings.values().map(Ranking::bytes).sum(), rankings }
+    }
 }
 
 impl Shelf {

@@ -1,12 +1,14 @@
 //! A whole board as the changes that build it. RDB files, the AOF rewrite, `LB.EXPORT` and the
 //! digest all read a board through here.
 
+use std::borrow::Cow;
 use std::iter::once;
 
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use super::change::{self, Action, Change, parse_leaf};
+use super::change::{self, Change};
+use super::check::{Origin, parse_leaf};
 use crate::engine::ranking::{Builder, Ranking};
 use crate::engine::schedule::{Kind, Marks, Period};
 use crate::engine::token;
@@ -17,6 +19,14 @@ use crate::error::{Error, Result};
 pub const FORMAT: u8 = 1;
 /// A chunk ends with the change that takes it to this size.
 const CHUNK_BYTES: usize = 64 << 10;
+
+pub(super) fn decode_chunk(chunk: &[u8]) -> Result<Vec<Change<'_>>> {
+    // More than a chunk that ends with a leaf of the longest members.
+    if chunk.len() > 16 * CHUNK_BYTES {
+        return Err(Error::Damaged("a chunk is too large"));
+    }
+    change::decode(chunk).collect()
+}
 
 pub(super) fn strip_format(bytes: &[u8]) -> Result<&[u8]> {
     match bytes {
@@ -55,6 +65,11 @@ pub(super) struct Place {
 
 /// Changes, each with how much of its section is done after it.
 type Steps<'a> = Box<dyn Iterator<Item = (Change<'a>, u64)> + 'a>;
+
+fn put<'a>(period: Period, entry: Entry<'a>) -> Change<'a> {
+    let Cow::Borrowed(member) = entry.member else { unreachable!("a leaf lends its members") };
+    Change::put(member, period, entry.words)
+}
 
 fn entries_from(ranking: Option<&Ranking>, done: u64) -> impl Iterator<Item = Entry<'_>> {
     ranking.into_iter().flat_map(move |ranking| ranking.entries(done..u64::MAX))
@@ -107,7 +122,7 @@ impl Board {
             }
             Section::Period(period, Part::Concealed) => {
                 let entries = entries_from(self.side(period, true), done);
-                counted(entries.map(move |entry| Change::Put(period, entry)), done)
+                counted(entries.map(move |entry| put(period, entry)), done)
             }
             Section::Period(period, Part::Floor) => {
                 let floor = self.floor(period).map(|floor| Change::Floor(period, floor.clone()));
@@ -185,7 +200,7 @@ impl Board {
                 Change::Leaf(period, leaf) => {
                     let leaf =
                         parse_leaf(self.settings().order, leaf).expect("the board's own leaf");
-                    leaf.entries().for_each(|entry| add(&Change::Put(period, entry)));
+                    leaf.entries().for_each(|entry| add(&put(period, entry)));
                 }
                 other => add(&other),
             }
@@ -205,10 +220,10 @@ pub struct Loader {
 impl Loader {
     pub fn read(&mut self, chunk: &[u8]) -> Result<()> {
         let is_leaf = |change: &Change| matches!(change, Change::Leaf(..));
-        for run in change::decode(chunk)?.chunk_by(|a, b| !is_leaf(a) && !is_leaf(b)) {
+        for run in decode_chunk(chunk)?.chunk_by(|a, b| !is_leaf(a) && !is_leaf(b)) {
             let [Change::Leaf(period, leaf)] = *run else {
                 self.finish_ranking()?;
-                self.board.absorb(Action::Import, run)?;
+                self.board.absorb(Origin::Snapshot, run.iter().cloned().map(Ok))?;
                 continue;
             };
             if self.building.as_ref().is_some_and(|&(building, _)| building != period) {

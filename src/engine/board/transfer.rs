@@ -8,8 +8,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::change::{self, Action, Change};
-use super::snapshot::{FORMAT, Place, strip_format};
+use super::change::{Action, Change};
+use super::check::Origin;
+use super::snapshot::{FORMAT, Place, decode_chunk, strip_format};
 use super::{Board, Commit};
 use crate::engine::token::{self, Cursor};
 use crate::engine::value::Time;
@@ -55,13 +56,14 @@ impl Board {
             _ if previous != self.importing() => return Err(Error::ChunkOutOfOrder),
             _ => {}
         }
-        let mut changes = change::decode(changes)?;
+        let mut changes = decode_chunk(changes)?;
         if *last == 0 {
             changes.push(Change::Importing(Some(checksum)));
         } else if !matches!(changes.last(), Some(Change::Importing(_))) {
             // The exception is an AOF that was rewritten in the middle of an import.
             changes.push(Change::Importing(None));
         }
-        self.absorb(Action::Import, &changes)
+        let trash = self.absorb(Origin::Snapshot, changes.iter().cloned().map(Ok))?;
+        Ok(Commit::verbatim(Action::Import, trash))
     }
 }

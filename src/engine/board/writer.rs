@@ -5,6 +5,7 @@
 
 use super::Board;
 use super::change::{self, Action, Change};
+use super::check::{Origin, Rehearsal};
 use super::snapshot::{FORMAT, strip_format};
 use crate::engine::value::Time;
 use crate::engine::{Trash, limits, token};
@@ -36,6 +37,14 @@ pub struct Commit {
     /// be replicated as it came.
     pub journal: Option<Vec<u8>>,
     pub trash: Trash,
+    /// Whether its stamps went on from the server's last one, and not from a later one of the board.
+    pub follows_server: bool,
+}
+
+impl Commit {
+    pub(super) fn verbatim(action: Action, trash: Trash) -> Self {
+        Self { action, journal: None, trash, follows_server: false }
+    }
 }
 
 impl<'b> Writer<'b> {
@@ -45,12 +54,19 @@ impl<'b> Writer<'b> {
             extras.schedule.remember(clock.now);
         }
         let stamp = board.stamp.max(clock.last_stamp).max(Time(clock.now.0 - 1));
-        let commit = Commit { action, journal: None, trash: Trash::new() };
+        let follows_server = board.stamp <= clock.last_stamp;
+        let commit = Commit { action, journal: None, trash: Trash::new(), follows_server };
         Ok(Self { board, now: clock.now, stamp, drawn: false, remembered: 0, commit })
     }
 
     pub fn board(&self) -> &Board {
         self.board
+    }
+
+    /// Makes this write's stamps later than `stamp`, which is another board's.
+    pub(super) fn follow(&mut self, stamp: Time) {
+        self.commit.follows_server &= stamp <= self.stamp;
+        self.stamp = self.stamp.max(stamp);
     }
 
     pub(super) fn draw_stamp(&mut self) {
@@ -96,20 +112,23 @@ impl Board {
 
     /// Repeats the write that left `journal`.
     pub fn replay(&mut self, journal: &[u8]) -> Result<Commit> {
+        self.require_whole()?;
         let (action, changes) = postcard::take_from_bytes(strip_format(journal)?)
             .map_err(|_| Error::Damaged("the action is unknown"))?;
-        self.absorb(action, &change::decode(changes)?)
+        Ok(Commit::verbatim(action, self.absorb(Origin::Journal, change::decode(changes))?))
     }
 
     /// Applies untrusted changes: all of them, or none.
-    pub(super) fn absorb(&mut self, action: Action, changes: &[Change]) -> Result<Commit> {
-        if changes.iter().any(|change| matches!(change, Change::Put(..) | Change::Leaf(..))) {
-            self.require_room()?;
-        }
-        self.check(changes)?;
+    pub(super) fn absorb<'a>(
+        &mut self,
+        origin: Origin,
+        changes: impl Iterator<Item = Result<Change<'a>>> + Clone,
+    ) -> Result<Trash> {
+        let mut rehearsal = Rehearsal::new(self, origin);
+        changes.clone().try_for_each(|change| rehearsal.admit(&change?))?;
         let mut trash = Trash::new();
-        changes.iter().for_each(|change| self.apply(change, &mut trash));
+        changes.flatten().for_each(|change| self.apply(&change, &mut trash));
         self.shed_extras();
-        Ok(Commit { action, journal: None, trash })
+        Ok(trash)
     }
 }

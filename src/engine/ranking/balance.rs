@@ -26,7 +26,7 @@ pub struct Child {
 type Children = SmallVec<[Child; FANOUT + FANOUT / 4]>;
 
 pub fn is_full(leaf: View) -> bool {
-    leaf.count() > LEAF_ENTRIES || (leaf.count() >= 16 && leaf.bytes().len() > LEAF_BYTES)
+    leaf.count() > LEAF_ENTRIES || (leaf.count() >= 12 && leaf.bytes().len() > LEAF_BYTES)
 }
 
 fn is_sparse(leaf: View) -> bool {

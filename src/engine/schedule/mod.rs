@@ -95,9 +95,7 @@ impl Schedule {
 
     /// Whether the board can hold entries in `period`.
     pub fn has(&self, period: Period) -> bool {
-        self.settings.has(period.kind)
-            && period.is_in_range()
-            && (period.kind != Kind::Season || self.seasons.get(period.index).is_some())
+        self.settings.has_period(period, self.seasons.all().len())
     }
 
     /// The index of the oldest period of `kind` that is kept.

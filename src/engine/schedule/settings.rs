@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Calendar, Kind};
+use super::{Calendar, Kind, Period};
 use crate::engine::limits;
 use crate::engine::value::Order;
 
@@ -30,6 +30,14 @@ impl Settings {
 
     pub fn has(&self, kind: Kind) -> bool {
         self.keep[kind as usize] > 0
+    }
+
+    /// Whether a board with so many seasons can hold entries in `period`.
+    pub fn has_period(&self, period: Period, seasons: usize) -> bool {
+        self.has(period.kind)
+            && period.is_in_range()
+            && (period.kind != Kind::Season
+                || usize::try_from(period.index).is_ok_and(|index| index < seasons))
     }
 
     /// The board's kinds, longest first.

@@ -10,6 +10,10 @@ use super::Time;
 /// The numeric part of a key. On a board it is the score (see [`super::Order`]) and then the time.
 pub type Words = SmallVec<[u64; 3]>;
 
+pub fn time_of(words: &[u64]) -> Time {
+    Time(words[words.len() - 1] as i64)
+}
+
 /// A member and its place in the order. The derived ordering is the ranking: smaller leads.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Entry<'a> {
@@ -33,7 +37,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn time(&self) -> Time {
-        Time(self.words[self.words.len() - 1] as i64)
+        time_of(&self.words)
     }
 
     /// The key after which this entry's score begins. What precedes it has a better score.
@@ -51,7 +55,7 @@ impl<'a> Entry<'a> {
 
 /// Everyday scores give words near 2^63, which make ten-byte varints. Rotated by one bit and read
 /// as signed, they lie near zero.
-mod short_words {
+pub mod short_words {
     use serde::{Deserialize, Deserializer, Serializer};
     use smallvec::SmallVec;
 

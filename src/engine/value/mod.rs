@@ -8,7 +8,7 @@ mod span;
 mod time;
 
 pub use decimal::Decimal;
-pub use entry::{Entry, Words};
+pub use entry::{Entry, Words, short_words, time_of};
 pub use offset::Offset;
 pub use score::{Order, Score};
 pub use span::Span;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::decimal::NANOS;
-use super::{Decimal, Entry, Text, Time, Words};
+use super::{Decimal, Entry, Text, Time, Words, time_of};
 use crate::engine::limits;
 use crate::error::{Error, Result};
 
@@ -100,7 +100,7 @@ impl Order {
             |pair: &[u64]| pair[1] < NANOS.into() && (pair[0] < u64::MAX || pair[1] == 0);
         words.len() == self.words()
             && words.chunks_exact(2).all(in_range)
-            && Time(words[words.len() - 1] as i64).is_valid()
+            && time_of(words).is_valid()
     }
 
     /// The words of `score`, which has passed [`Order::check`], reached at `time`.

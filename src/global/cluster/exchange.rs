@@ -26,6 +26,11 @@ use crate::host::{self, Blocked, Ctx, NodeId, config, info};
 
 /// How long to work before letting the server attend to its clients and heartbeats.
 const TURN: Duration = Duration::from_millis(5);
+/// How often waiting reads are checked for time-outs.
+const TICK: Duration = Duration::from_millis(10);
+const SILENT: Error = Error::TryAgain(
+    "a node did not answer within rankboard.cluster-timeout; it may be down, busy or without the module",
+);
 /// A node sends one message and waits, so only a long stall of this one gathers so many.
 const MOST_UNREAD: usize = 2048;
 
@@ -68,6 +73,7 @@ struct Read {
     client: Blocked,
     mailbox: Rc<Mailbox>,
     work: Work,
+    started: Instant,
 }
 
 /// An item of a mailbox. It dies with the read.
@@ -82,7 +88,7 @@ struct Link {
 struct Sent {
     id: u64,
     tickets: Vec<Ticket>,
-    deadline: Instant,
+    at: Instant,
 }
 
 #[derive(Default)]
@@ -93,7 +99,10 @@ struct Exchange {
     links: HashMap<NodeId, Link>,
     unread: VecDeque<(NodeId, Vec<u8>)>,
     last_id: u64,
-    is_timer_set: bool,
+    /// When [`work`] was asked for, if it has not come yet.
+    woken: Option<Instant>,
+    /// When reads were last checked for time-outs.
+    ticked: Option<Instant>,
 }
 
 fn with<T>(use_it: impl FnOnce(&mut Exchange) -> T) -> T {
@@ -106,13 +115,13 @@ fn with<T>(use_it: impl FnOnce(&mut Exchange) -> T) -> T {
 
 /// Blocks the client until `work` is done.
 pub fn start(ctx: Ctx, mailbox: Rc<Mailbox>, work: Work) {
-    let client = ctx.block(config::CLUSTER_TIMEOUT_MS.get());
+    let client = ctx.block();
     let id = client.id();
     mailbox.0.borrow_mut().client = id;
     info::CLUSTER_READS.add(1);
     info::CLUSTER_READS_WAITING.add(1);
     with(|exchange| {
-        exchange.reads.insert(id, Read { client, mailbox, work });
+        exchange.reads.insert(id, Read { client, mailbox, work, started: Instant::now() });
         exchange.ready.push(id);
         exchange.wake(ctx);
     });
@@ -127,23 +136,21 @@ pub fn receive(ctx: Ctx, sender: NodeId, message: &[u8]) {
     });
 }
 
-pub fn abandon(ctx: Ctx, client: usize, timed_out: bool) {
-    if timed_out {
-        info::CLUSTER_TIMEOUTS.add(1);
-        ctx.error(&Error::TryAgain("a node did not answer within rankboard.cluster-timeout; it may be down, busy or without the module"));
+pub fn abandon(ctx: Ctx, client: usize, needs_reply: bool) {
+    if needs_reply {
+        ctx.error(&Error::TryAgain("the read was ended by CLIENT UNBLOCK"));
     }
-    with(|exchange| {
-        if exchange.finish(client).is_some() {
-            // Other reads may be waiting behind a message that was lost.
-            exchange.wake(ctx);
-        }
-    });
+    with(|exchange| exchange.finish(client));
+}
+
+fn is_overdue(since: Instant) -> bool {
+    since.elapsed() >= Duration::from_millis(config::CLUSTER_TIMEOUT_MS.get())
 }
 
 /// Does all that can be done without waiting, or a turn's worth of it.
 pub fn work(ctx: Ctx) {
     let until = Instant::now() + TURN;
-    with(|exchange| exchange.is_timer_set = false);
+    with(|exchange| exchange.woken = None);
     while let Some((sender, bytes)) = with(|exchange| exchange.next_message(ctx, until)) {
         match Message::decode(&bytes) {
             Some(answers @ Message { is_answer: true, .. }) => {
@@ -162,13 +169,30 @@ pub fn work(ctx: Ctx) {
             None => {}
         }
     }
+    with(|exchange| exchange.expire(ctx));
 }
 
 impl Exchange {
+    /// The server's timers go by the wall clock, so one that has not fired in time is set again.
     fn wake(&mut self, ctx: Ctx) {
-        if !std::mem::replace(&mut self.is_timer_set, true) {
-            ctx.wake_soon();
+        if self.woken.is_none_or(|woken| woken.elapsed() > TICK) {
+            self.woken = Some(Instant::now());
+            ctx.wake_in(Duration::ZERO);
         }
+    }
+
+    /// Ends the reads that have waited too long, and sees to it that this is done again.
+    fn expire(&mut self, ctx: Ctx) {
+        if self.reads.is_empty() || self.ticked.is_some_and(|ticked| ticked.elapsed() < TICK) {
+            return;
+        }
+        let overdue = self.reads.iter().filter(|(_, read)| is_overdue(read.started));
+        for client in overdue.map(|(&client, _)| client).collect::<Vec<_>>() {
+            info::CLUSTER_TIMEOUTS.add(1);
+            self.finish(client).expect("it was there").finish(|ctx| ctx.error(&SILENT));
+        }
+        self.ticked = Some(Instant::now());
+        ctx.wake_in(TICK + Duration::from_millis(1));
     }
 
     fn finish(&mut self, client: usize) -> Option<Blocked> {
@@ -224,7 +248,7 @@ impl Exchange {
 
     /// Sends what waits on a link, unless the link waits for an answer.
     fn flush(&mut self, ctx: Ctx, node: NodeId, link: &mut Link) {
-        link.sent.take_if(|sent| sent.deadline <= Instant::now());
+        link.sent.take_if(|sent| is_overdue(sent.at));
         while link.sent.is_none() && !link.waiting.is_empty() {
             let (mut asks, mut bytes) = (Vec::new(), 0);
             while asks.len() < BATCH_ITEMS
@@ -251,9 +275,8 @@ impl Exchange {
             if is_sent {
                 let tickets =
                     asks.iter().map(|(mailbox, item)| (Rc::downgrade(mailbox), *item)).collect();
-                let deadline =
-                    Instant::now() + Duration::from_millis(config::CLUSTER_TIMEOUT_MS.get());
-                link.sent = Some(Sent { id: self.last_id, tickets, deadline });
+
+                link.sent = Some(Sent { id: self.last_id, tickets, at: Instant::now() });
                 return;
             }
             for (mailbox, _) in asks {

@@ -29,8 +29,8 @@ pub struct Remote {
     now: Time,
     /// From the first answer that met a board.
     scope: RefCell<Option<Scope>>,
-    /// Whether some question has gone to every group.
-    has_asked_all: Cell<bool>,
+    /// Whether the first group, and whether any other, has been asked anything.
+    has_asked: [Cell<bool>; 2],
     mailbox: Rc<Mailbox>,
 }
 
@@ -43,7 +43,7 @@ impl Remote {
             period,
             now,
             scope: None.into(),
-            has_asked_all: false.into(),
+            has_asked: Default::default(),
             mailbox: Rc::default(),
         }
     }
@@ -60,11 +60,12 @@ impl Remote {
     ) -> Result<Vec<(usize, T)>> {
         let groups: Vec<usize> = (0..self.groups.len()).filter(|&group| wanted(group)).collect();
         let mut asks = Vec::with_capacity(groups.len());
+        let period = self.period().unwrap_or_else(|| self.period.clone());
         for Group { node, keys } in groups.iter().map(|&group| &self.groups[group]) {
             let subject = Subject {
                 database: self.database,
                 keys: &keys.0,
-                period: Cow::Borrowed(&self.period),
+                period: Cow::Borrowed(&period),
                 now: self.now,
             };
             let mut ask = Vec::with_capacity(keys.0.len() + 128);
@@ -75,7 +76,7 @@ impl Remote {
             asks.push((*node, ask));
         }
         let answers = self.mailbox.exchange(asks).await?;
-        self.has_asked_all.update(|done| done || groups.len() == self.groups.len());
+        groups.iter().for_each(|&group| self.has_asked[usize::from(group != HOME)].set(true));
         groups
             .into_iter()
             .zip(answers)
@@ -119,6 +120,14 @@ impl Remote {
         } else {
             Err(MALFORMED)
         }
+    }
+
+    /// Has the command's key say which period is meant, or else the other boards, unless that is known.
+    async fn learn_scope(&self, from_others: bool) -> Result<()> {
+        if self.scope.borrow().is_none() && !self.has_asked[usize::from(from_others)].get() {
+            self.censuses(|group| (group != HOME) == from_others, &[]).await?;
+        }
+        Ok(())
     }
 
     /// Each member's entry with the group that holds it, and the size of each group that was asked.
@@ -191,17 +200,17 @@ impl Boards<'static> for Remote {
     const DRIFT: u64 = 32;
 
     async fn order(&self) -> Result<Option<Order>> {
-        let known = || self.scope.borrow().as_ref().map(|scope| scope.settings.order);
-        for all in [false, true] {
-            if known().is_none() && !self.has_asked_all.get() {
-                self.censuses(|group| all || group == HOME, &[]).await?;
-            }
-        }
-        Ok(known())
+        self.learn_scope(false).await?;
+        self.learn_scope(true).await?;
+        Ok(self.scope.borrow().as_ref().map(|scope| scope.settings.order))
     }
 
     fn period(&self) -> Option<Which> {
         self.scope.borrow().as_ref().map(|scope| scope.period.clone())
+    }
+
+    fn is_capped(&self) -> bool {
+        false
     }
 
     fn only(&self) -> Option<&'static Ranking> {
@@ -209,6 +218,7 @@ impl Boards<'static> for Remote {
     }
 
     async fn census(&self, keys: &[Entry<'_>]) -> Result<Census> {
+        self.learn_scope(false).await?;
         let mut sum = Census { total: 0, ahead: smallvec::smallvec![0; keys.len()] };
         for (_, census) in self.censuses(|_| true, keys).await? {
             sum.total += census.total;
@@ -230,7 +240,8 @@ impl Boards<'static> for Remote {
         let counted = ranked.iter().filter(|_| ranks != Ranks::None);
         let keys: Vec<_> = counted.map(|(_, found)| ranks.key(&found.entry)).collect();
         // Even a score is given only if all the boards are there and agree, as on one server.
-        let is_needed = |group| ranked.iter().any(|(holder, _)| *holder != group);
+        let is_needed =
+            |group| members.is_empty() || ranked.iter().any(|(holder, _)| *holder != group);
         for (group, census) in self.censuses(is_needed, &keys).await? {
             totals[group] = census.total;
             for ((_, found), ahead) in
@@ -253,6 +264,8 @@ impl Boards<'static> for Remote {
             wider.anchor = Anchor::Key(window.at_anchor().ok_or(MALFORMED)?.clone());
             holder = Some(group);
             parts.push(window);
+        } else {
+            self.learn_scope(false).await?;
         }
         for (_, window) in self
             .ask::<Option<Window>>(|group| Some(group) != holder, &Question::Window(wider))
