@@ -3,5 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod calendar;
+mod cases;
+mod events;
 mod harness;
+mod model;
 mod recipes;
+mod replay;

@@ -16,6 +16,7 @@ mod reply;
 mod server;
 mod session;
 mod time;
+mod transfer;
 
 pub use client::Client;
 pub use cluster::Cluster;

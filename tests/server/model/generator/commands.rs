@@ -1,0 +1,285 @@
+//! Random `LB.*` commands.
+
+use rand::prelude::*;
+
+use super::values::{Target, quoted};
+use super::{BUCKETS, Generator, OTHER_KEYS, Step, ZSET};
+use crate::model::naive::{Board, DAY, HOUR, Kind, MINUTE, Model};
+use crate::support::{Command, cmd, millis};
+
+/// Makes the arguments after the key.
+type Arguments = fn(&mut Generator, Target) -> String;
+
+/// Name, weight and arguments.
+const COMMANDS: [(&str, u32, Arguments); 30] = [
+    ("LB.CREATE", 8, Generator::create),
+    ("LB.ALTER", 8, |g, _| g.alterable(15)),
+    ("LB.SEASON", 25, Generator::season),
+    ("LB.SET", 110, |g, t| g.write(t, false)),
+    ("LB.INCRBY", 110, |g, t| g.write(t, true)),
+    ("LB.MSET", 35, |g, t| g.batch(t, false)),
+    ("LB.MINCRBY", 35, |g, t| g.batch(t, true)),
+    ("LB.INCRBYALL", 20, Generator::increment_all),
+    ("LB.FEED", 30, Generator::feed),
+    ("LB.OFFSET", 8, |g, _| g.source().into()),
+    ("LB.SETOFFSET", 6, |g, _| {
+        format!("{} {}", g.source(), g.pick(&["-", "-", "3", "5-1", "18446744073709551615"]))
+    }),
+    ("LB.REM", 30, Generator::members),
+    ("LB.HIDE", 15, Generator::members),
+    ("LB.UNHIDE", 20, Generator::hidden_members),
+    ("LB.MOVE", 30, |g, t| format!("{} {}", g.sibling(), g.anyone(t))),
+    ("LB.FROMZSET", 12, Generator::copy_zset),
+    ("LB.RANK", 40, |g, t| format!("{} {}", g.anyone(t), g.read(t, &["SHARED"]))),
+    ("LB.SCORE", 25, |g, t| format!("{} {}", g.anyone(t), g.read(t, &[]))),
+    ("LB.GET", 30, |g, t| format!("{} {}", g.anyone(t), g.read(t, &["SHARED"]))),
+    ("LB.TOP", 40, |g, t| format!("{} {}", g.size(), g.rows(t, ""))),
+    ("LB.RANGE", 40, |g, t| format!("{} {}", g.span(), g.rows(t, "REV"))),
+    ("LB.PAGE", 60, |g, t| format!("0 {} {}", g.size(), g.rows(t, "REV"))),
+    ("LB.AROUND", 40, |g, t| {
+        format!("{} {} {} {}", g.anyone(t), g.size(), g.size(), g.rows(t, "FILL"))
+    }),
+    ("LB.AMONG", 30, Generator::among),
+    ("LB.CARD", 15, |g, t| g.read(t, &[])),
+    ("LB.COUNT", 25, |g, t| format!("{} {} {}", g.bound("-inf"), g.bound("+inf"), g.read(t, &[]))),
+    ("LB.RANKOF", 35, Generator::rank_of),
+    ("LB.STANDINGS", 20, Generator::member),
+    ("LB.PERIODS", 15, |_, _| String::new()),
+    ("LB.INFO", 15, |_, _| String::new()),
+];
+
+pub fn command_names() -> impl Iterator<Item = &'static str> {
+    COMMANDS.iter().map(|command| command.0)
+}
+
+impl Generator {
+    pub(super) fn command(&mut self, model: &Model, key: &str) -> Command {
+        let (name, _, arguments) =
+            *COMMANDS.choose_weighted(&mut self.rng, |command| command.1).unwrap();
+        let key = self.suitable_key(model, name).unwrap_or(key);
+        let missing = Board::default();
+        let board = model.boards.get(key.as_bytes()).map_or(&missing, |board| board);
+        let line = arguments(self, Target { key, board, now: model.now });
+        let key = if self.rng.random_ratio(1, 300) { ZSET } else { key };
+        let mut command = cmd(name).arg(key).words(&line);
+        let recent_cursor = model.cursors.iter().rev().take(3).choose(&mut self.rng);
+        if let Some(cursor) = recent_cursor.filter(|_| name == "LB.PAGE" && self.chance(65)) {
+            command = cursor.next_page.clone();
+        }
+        if self.chance(6) {
+            self.damage(&mut command);
+        }
+        command
+    }
+
+    /// Usually a key on which a command that few boards take can succeed.
+    fn suitable_key(&mut self, model: &Model, name: &str) -> Option<&'static str> {
+        let suits = |key: &&str| match name {
+            "LB.MOVE" => BUCKETS.contains(key) || *key == "spare",
+            "LB.SEASON" => model
+                .boards
+                .get(key.as_bytes())
+                .is_some_and(|board| board.settings.keep.contains_key(&Kind::Season)),
+            _ => false,
+        };
+        let key = BUCKETS.into_iter().chain(OTHER_KEYS).filter(suits).choose(&mut self.rng);
+        key.filter(|_| self.chance(75))
+    }
+
+    /// Drops, replaces or inserts one word after the key.
+    fn damage(&mut self, Command(words): &mut Command) {
+        let index = self.rng.random_range(2..=words.len());
+        let removed = usize::from(index < words.len() && self.chance(65));
+        let inserted = if removed == 1 && self.chance(40) { "" } else { self.junk() };
+        words.splice(index..index + removed, cmd(inserted).0);
+    }
+
+    fn create(&mut self, _: Target) -> String {
+        match self.rng.random_range(0..10) {
+            0..4 => self.settings.clone(),
+            4..6 => {
+                self.options(&[(60, "CAP 5"), (40, "DAILY 2"), (30, "NOTOTAL"), (20, "ORDER asc")])
+            }
+            6..8 => self.alterable(30),
+            _ => self.settings(self.zone),
+        }
+    }
+
+    /// The buckets mostly start their seasons together.
+    fn season(&mut self, target: Target) -> String {
+        let recent = target.board.seasons.iter().rev().take(3).choose(&mut self.rng);
+        let name = match recent.filter(|_| self.chance(45)) {
+            Some(season) => quoted(&season.label["season:".len()..]),
+            None => format!("s{}", self.steps),
+        };
+        let ahead = target.now + self.pick(&[MINUTE, 5 * MINUTE, 20 * MINUTE, HOUR, DAY]);
+        let start = if self.chance(50) { self.time(target) } else { millis(ahead) };
+        let line = format!("{name} {}", self.options(&[(55, &format!("AT {start}"))]));
+        if BUCKETS.contains(&target.key) && self.settings.contains("SEASONS") && self.chance(95) {
+            let others = BUCKETS.iter().filter(|&&key| key != target.key);
+            self.planned
+                .extend(others.map(|key| Step::Call(cmd("LB.SEASON").arg(key).words(&line))));
+        }
+        line
+    }
+
+    /// Where a write goes, and by which rule.
+    fn mode(&mut self, target: Target, increment: bool) -> String {
+        let period = self.period(target);
+        match (increment, self.rng.random_range(0..100)) {
+            (true, 0..15) | (false, 0..20) => period,
+            (true, 15..18) | (false, 20..45) => "period all".into(),
+            (false, 45..75) => "BEST".into(),
+            (false, 75..90) => self.options(&[(95, &period), (40, "BEST"), (70, "FORCE")]),
+            _ => String::new(),
+        }
+    }
+
+    fn id(&mut self) -> String {
+        format!("ID e{}", self.rng.random_range(0..3))
+    }
+
+    fn write(&mut self, target: Target, increment: bool) -> String {
+        let (score, member) = (self.score(target, true), self.member(target));
+        let (mode, id, time) = (self.mode(target, increment), self.id(), self.time(target));
+        let form = self.pick(&["WITHPREV", "WITHPERIODS", "withperiods"]);
+        let id_chance = if increment { 45 } else { 0 };
+        let options = self.options(&[
+            (100, &mode),
+            (id_chance, &id),
+            (35, &format!("AT {time}")),
+            (55, form),
+            (1, "WITHPREV"),
+        ]);
+        format!("{score} {member} {options}")
+    }
+
+    /// One bad entry refuses a whole batch, so a long one is made of tame entries.
+    fn batch(&mut self, target: Target, increment: bool) -> String {
+        let (mode, timed) = (self.mode(target, increment), self.chance(35));
+        let count = self.pick(&[1, 2, 3, 5, 8, 60, 400]);
+        let wild = count < 10;
+        let entries = self.repeat(count, |g| {
+            let member = if wild { g.member(target) } else { g.member_below(800, target) };
+            let time = match timed {
+                false => String::new(),
+                true if g.chance(20) => "*".into(),
+                true if wild => g.time(target),
+                true => millis(target.now - target.now % MINUTE + g.rng.random_range(0..3)),
+            };
+            format!("{} {member} {time}", g.score(target, wild))
+        });
+        let options = self.options(&[(100, &mode), (u32::from(timed) * 100, "WITHTIME")]);
+        format!("{options} {}", entries.join(" "))
+    }
+
+    fn increment_all(&mut self, target: Target) -> String {
+        let count = self.pick(&[0, 1, 1, 1, 2]);
+        let keys = self.repeat(count, |g| g.sibling().into()).join(" ");
+        let (delta, member) = (self.score(target, true), self.member(target));
+        let (id, at) = (self.id(), format!("AT {}", self.time(target)));
+        format!("{count} {keys} {delta} {member} {}", self.options(&[(45, &id), (30, &at)]))
+    }
+
+    fn source(&mut self) -> &'static str {
+        self.pick(&["partition", "stream"])
+    }
+
+    /// Starts a little before the source's last offset, as a consumer does after a crash.
+    fn feed(&mut self, target: Target) -> String {
+        let source = self.source();
+        let taken = target.board.offsets.get(source.as_bytes());
+        let mut position =
+            taken.map_or(0, |parts| parts.iter().fold(0, |sum, part| sum * 4 + part % 100_000));
+        position = position.saturating_sub(self.rng.random_range(0..4));
+        let count = self.rng.random_range(1..8);
+        let events = self.repeat(count, |g| {
+            let offset = if source == "stream" {
+                format!("{}-{}", position / 4, position % 4)
+            } else {
+                position.to_string()
+            };
+            position += if g.chance(1) { 0 } else { g.rng.random_range(1..3) };
+            let time = if g.chance(50) { "*".into() } else { g.time(target) };
+            let delta = if g.chance(5) { g.junk().into() } else { g.score(target, true) };
+            format!("{offset} {time} {delta} {}", g.member(target))
+        });
+        format!("{source} {}", events.join(" "))
+    }
+
+    /// A few, or enough to empty and merge leaves.
+    fn members(&mut self, target: Target) -> String {
+        let count = self.rng.random_range(1..4);
+        match self.rng.random_range(0..20) {
+            0 => self.repeat(900, |g| g.member_below(800, target)),
+            _ => self.repeat(count, |g| g.member(target)),
+        }
+        .join(" ")
+    }
+
+    fn hidden_members(&mut self, target: Target) -> String {
+        let hidden = target.board.hidden.iter().filter(|_| self.rng.random_bool(0.7));
+        let hidden: Vec<_> = hidden.map(|member| quoted(member)).collect();
+        format!("{} {}", hidden.join(" "), self.member(target))
+    }
+
+    fn copy_zset(&mut self, target: Target) -> String {
+        let zset = self.pick(&[ZSET, ZSET, ZSET, ZSET, ZSET, ZSET, "nothing", "solo"]);
+        let span = if self.chance(50) { self.span() } else { String::new() };
+        let period = self.period(target);
+        format!("{zset} {span} {}", self.options(&[(75, &period)]))
+    }
+
+    /// A member of this board, or of another bucket.
+    fn anyone(&mut self, target: Target) -> String {
+        if self.chance(55) {
+            return self.known_member(target);
+        }
+        let key = if self.chance(40) { target.key } else { self.pick(&BUCKETS) };
+        self.member(Target { key, ..target })
+    }
+
+    fn size(&mut self) -> usize {
+        let most = self.pick(&[3, 3, 12, 12, 150, 1000]);
+        self.rng.random_range(0..=most)
+    }
+
+    fn rank(&mut self) -> i64 {
+        (self.size() as i64 + i64::from(self.chance(90))) * self.pick(&[1, 1, -1])
+    }
+
+    fn span(&mut self) -> String {
+        let from = self.rank();
+        let to = if self.chance(60) { from + self.size() as i64 } else { self.rank() };
+        format!("{from} {to}")
+    }
+
+    fn bound(&mut self, infinity: &str) -> String {
+        let number = if self.chance(25) { infinity.into() } else { self.number(true) };
+        format!("{}{number}", self.pick(&["", "", "("]))
+    }
+
+    /// The options of a read, which has these besides the common ones.
+    fn read(&mut self, target: Target, own: &[&str]) -> String {
+        let (period, scope) = (self.period(target), self.scope(target));
+        let mut options = vec![(55, period.as_str()), (100, &scope)];
+        options.extend(own.iter().map(|&option| (40, option)));
+        self.options(&options)
+    }
+
+    fn rows(&mut self, target: Target, own: &str) -> String {
+        self.read(target, &["SHARED", "WithTime", own])
+    }
+
+    fn among(&mut self, target: Target) -> String {
+        let count = self.pick(&[1, 3, 8, 8, 40]);
+        let members = self.repeat(count, |g| g.anyone(target));
+        format!("{} MEMBERS {count} {}", self.rows(target, ""), members.join(" "))
+    }
+
+    fn rank_of(&mut self, target: Target) -> String {
+        let (at, member) =
+            (format!("AT {}", self.time(target)), format!("MEMBER {}", self.anyone(target)));
+        format!("{} {}", self.score(target, true), self.read(target, &["SHARED", &at, &member]))
+    }
+}

@@ -1,0 +1,49 @@
+//! Random sequences of every command, sent both to a real server and to a naive implementation.
+//!
+//! `RANKBOARD_SEEDS=100..200` runs other seeds than the usual ones.
+
+mod generator;
+mod naive;
+mod run;
+
+use std::env;
+
+use crate::support::Server;
+pub use run::Run;
+
+const STEPS: usize = 10_000;
+
+fn agrees_with_the_model(seed: u64) -> Run {
+    let mut master = Server::start();
+    // The replica's own clock is years away from the master's.
+    let mut replica = master.replica();
+    let mut client = if seed.is_multiple_of(2) { master.client() } else { master.resp3() };
+    let mut run = Run::new(seed);
+    for step in 1..=STEPS {
+        run.step(&mut client);
+        if step % 250 == 0 {
+            replica.assert_mirrors(&mut master);
+        }
+    }
+    run.audit(&mut client);
+    replica.assert_mirrors(&mut master);
+    run
+}
+
+#[test]
+fn every_reply_is_the_models() {
+    let seeds = env::var("RANKBOARD_SEEDS").unwrap_or("0..4".into());
+    let (first, end) = seeds.split_once("..").expect("a range of seeds, such as 100..200");
+    for seed in first.parse().unwrap()..end.parse().unwrap() {
+        let run = agrees_with_the_model(seed);
+        println!("seed {seed}: {:?}", run.tally);
+
+        // A generator that drifted into sending only errors, or only tiny boards, would prove little.
+        for name in generator::command_names() {
+            assert!(run.tally.accepted.contains_key(name), "seed {seed} had no valid {name}");
+        }
+        let accepted: usize = run.tally.accepted.values().sum();
+        assert!(accepted > STEPS / 2 && run.tally.refused > STEPS / 20);
+        assert!(run.tally.largest_ranking > 400);
+    }
+}
