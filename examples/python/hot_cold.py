@@ -65,7 +65,7 @@ class Leaderboard:
     def cold_rank(self, member: str) -> int | None:
         """Counts the member and those ahead of it, in the board's order: score, time, bytes."""
         self.sql.execute(
-            "SELECT COUNT(*) FROM totals me JOIN totals other USING (board)"
+            "SELECT COUNT(*) FROM totals me JOIN totals other FORCE INDEX (by_rank) USING (board)"
             " WHERE board = %s AND me.member = %s AND other.score >= me.score"
             " AND (other.score > me.score"
             "      OR (other.reached_ms, other.member) <= (me.reached_ms, me.member))",
