@@ -56,7 +56,9 @@ pub enum Error {
     ForeignCursor,
 
     // Scores and times
-    #[error("{0} is not a number; write digits with an optional sign, decimal point and exponent")]
+    #[error(
+        "{0} is not a number; a score has digits, with an optional sign, point and exponent, and comes before its member"
+    )]
     NotANumber(Quoted),
     #[error("{0} is not finite; a score is an exact decimal, never nan or inf")]
     NotFinite(Quoted),
@@ -213,7 +215,10 @@ pub enum Error {
 fn remedy(kind: Kind) -> String {
     match kind {
         Kind::Total => "it was created with NOTOTAL".into(),
-        _ => format!("give it {} n with LB.CREATE or LB.ALTER", kind.setting().to_uppercase()),
+        _ => format!(
+            "add it with LB.ALTER key {} n, or LB.CREATE for a new key",
+            kind.setting().to_uppercase()
+        ),
     }
 }
 

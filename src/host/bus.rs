@@ -19,7 +19,9 @@ pub struct Events {
     /// May come in the middle of a slow script or of loading, so it must not look at keys.
     pub message: fn(Ctx, NodeId, &[u8]),
     /// The timer of [`Ctx::wake_in`]. No command is running, so keys of any slot can be opened.
-    pub wake: fn(Ctx),
+    ///
+    /// Also says whether the timer had a delay.
+    pub wake: fn(Ctx, bool),
     /// The blocked client with this id has gone, or has had `CLIENT UNBLOCK` and needs a reply.
     pub abandoned: fn(Ctx, usize, bool),
 }
@@ -145,13 +147,14 @@ impl Ctx<'_> {
 
     /// Has [`Events::wake`] called after `delay`, when the server is between commands.
     pub fn wake_in(self, delay: Duration) {
-        unsafe extern "C" fn wake(ctx: *mut RedisModuleCtx, _: *mut c_void) {
+        unsafe extern "C" fn wake(ctx: *mut RedisModuleCtx, delayed: *mut c_void) {
             // SAFETY: the context is valid.
-            unsafe { dispatch(ctx, |events, ctx| (events.wake)(ctx)) }
+            unsafe { dispatch(ctx, |events, ctx| (events.wake)(ctx, !delayed.is_null())) }
         }
+        let delayed = std::ptr::without_provenance_mut((!delay.is_zero()).into());
         // SAFETY: the context is valid.
         unsafe {
-            api!(RedisModule_CreateTimer)(self.0, delay.as_millis() as i64, Some(wake), null_mut())
+            api!(RedisModule_CreateTimer)(self.0, delay.as_millis() as i64, Some(wake), delayed)
         };
     }
 

@@ -127,7 +127,7 @@ impl Ctx<'_> {
         mut keys: impl Iterator<Item = &'k Arg>,
     ) -> Result<()> {
         let (user, command) = (User::calling(self, flags), OwnedArg::new(command.as_bytes()));
-        let may_read = |key: &Arg| user.as_ref().is_some_and(|user| user.may_run([&command, key]));
+        let may_read = |key: &Arg| user.as_ref().is_some_and(|user| user.may_run(&command, key));
         // Only `allkeys` and the empty pattern match the empty key, and only the first of them
         // matches any other.
         if [&b""[..], b"\0"].iter().all(|probe| may_read(&OwnedArg::new(probe))) {
@@ -158,12 +158,16 @@ impl User {
     }
 
     /// Command and key are checked together, since each of a user's selectors pairs its own.
-    fn may_run(&self, command_and_key: [&Arg; 2]) -> bool {
-        let mut argv = command_and_key.map(|arg| arg.0);
+    fn may_run(&self, command: &Arg, key: &Arg) -> bool {
+        // Redis 8 checks the arity too, so the key is repeated to make up the longest.
+        let mut argv = [command.0, key.0, key.0, key.0, key.0];
         // SAFETY: the user and both strings are valid.
         unsafe {
-            api!(RedisModule_ACLCheckCommandPermissions)(self.0.as_ptr(), argv.as_mut_ptr(), 2)
-                == OK
+            api!(RedisModule_ACLCheckCommandPermissions)(
+                self.0.as_ptr(),
+                argv.as_mut_ptr(),
+                argv.len() as c_int,
+            ) == OK
         }
     }
 }

@@ -36,7 +36,10 @@ impl Writer<'_> {
         }
         // What the old settings have dropped or sealed stays so under more generous ones.
         let marks = |kind| Marks {
-            kept_from: schedule.kept_from(kind, self.now),
+            // Nothing is dropped before the first season is.
+            kept_from: Some(schedule.kept_from(kind, self.now))
+                .filter(|&from| kind != Kind::Season || from > 0)
+                .unwrap_or(i32::MIN),
             open_from: schedule.open_from(kind, self.now),
         };
         let kinds = schedule.settings.kinds().filter(|&kind| kind != Kind::Total);

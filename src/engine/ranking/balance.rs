@@ -50,10 +50,6 @@ impl Tree {
         self.fill(node, children, separators)
     }
 
-    fn link_mut(&mut self, height: u32, node: u32) -> &mut Link {
-        if height == 0 { &mut self.leaves[node].up } else { &mut self.branches[node].up }
-    }
-
     /// Takes a branch's contents out, for [`Tree::fill`] or [`Tree::refill`] to put back.
     fn unpack(&mut self, node: u32) -> (Children, Block) {
         let branch = &mut self.branches[node];
@@ -75,7 +71,9 @@ impl Tree {
             (branch.children[slot], branch.ends[slot]) = (child.node, count);
         }
         branch.ends[children.len()..].fill(count);
+        let (up, hint) = (branch.up, separators.hint());
         (branch.len, branch.separators) = (children.len() as u32, separators);
+        self.set_hint(up, hint);
         self.claim_children(node);
         Child { node, count }
     }
@@ -83,7 +81,11 @@ impl Tree {
     fn claim_children(&mut self, parent: u32) {
         let Branch { height, len, children, .. } = self.branches[parent];
         for slot in 0..len {
-            *self.link_mut(height - 1, children[slot as usize]) = Link { parent, slot };
+            let link = Link { parent, slot };
+            let (block, up) = self.node_mut(height - 1, children[slot as usize]);
+            let hint = block.hint();
+            *up = link;
+            self.set_hint(link, hint);
         }
     }
 

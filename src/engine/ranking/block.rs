@@ -21,7 +21,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::prefetch;
+use super::hint::Hint;
 use crate::engine::value::{Entry, Words};
 
 const HEADER: usize = 8;
@@ -77,7 +77,7 @@ fn mask(width: usize) -> u64 {
 /// The big-endian number in the `width` bytes before `end`. The header comes before every row and
 /// member, so there are always eight bytes to load.
 fn load(bytes: &[u8], end: usize, width: usize) -> u64 {
-    u64::from_be_bytes(bytes[end - 8..end].try_into().expect("eight bytes")) & mask(width)
+    u64::from_be_bytes(*bytes[..end].last_chunk().expect("eight bytes")) & mask(width)
 }
 
 fn store(bytes: &mut [u8], end: usize, width: usize, value: u64) {
@@ -167,6 +167,12 @@ impl<'a> View<'a> {
         })
     }
 
+    fn column(self, field: usize, range: Range<usize>) -> impl Iterator<Item = u64> + 'a {
+        let Field { width, base } = self.fields().nth(field).expect("a field of the block");
+        let offset: usize = self.fields().take(field + 1).map(|field| field.width).sum();
+        range.map(move |index| base | load(self.bytes, self.row_at(index) + offset, width))
+    }
+
     fn lengths(self, range: Range<usize>) -> impl Iterator<Item = usize> + 'a {
         let Field { width, base } = self.length_field();
         range.map(move |index| (base | load(self.bytes, self.row_at(index + 1), width)) as usize)
@@ -197,14 +203,28 @@ impl<'a> View<'a> {
         self.members(index..index + 1).next().expect("one member")
     }
 
-    pub fn words(self, index: usize) -> Words {
-        let mut values = self.values(index);
-        if self.words <= 3 {
-            // Filling the inline array directly is much faster than collecting.
-            let inline = std::array::from_fn(|_| values.next().unwrap_or(0));
-            return Words::from_buf_and_len(inline, self.words);
+    /// Decodes the words of rows. For keys of one column, the fields are looked at only once.
+    fn reader(self) -> impl Fn(usize) -> Words + 'a {
+        let mut offset = 0;
+        let mut fields = self.fields().take(self.words);
+        let inline: [_; 3] = std::array::from_fn(|_| {
+            let Field { width, base } = fields.next().unwrap_or(Field { width: 0, base: 0 });
+            offset += width;
+            (offset, mask(width), base)
+        });
+        move |index| {
+            if self.words > inline.len() {
+                return self.values(index).take(self.words).collect();
+            }
+            let row = self.row_at(index);
+            let word =
+                |at: usize| inline[at].2 | load(self.bytes, row + inline[at].0, 8) & inline[at].1;
+            Words::from_buf_and_len([word(0), word(1), word(2)], self.words)
         }
-        values.take(self.words).collect()
+    }
+
+    pub fn words(self, index: usize) -> Words {
+        self.reader()(index)
     }
 
     pub fn entry(self, index: usize) -> Entry<'a> {
@@ -212,8 +232,8 @@ impl<'a> View<'a> {
     }
 
     pub fn entries(self, range: Range<usize>) -> impl Iterator<Item = Entry<'a>> {
-        let members = self.members(range.clone());
-        range.zip(members).map(move |(index, member)| Entry::new(self.words(index), member))
+        let (words, members) = (self.reader(), self.members(range.clone()));
+        range.zip(members).map(move |(index, member)| Entry::new(words(index), member))
     }
 
     /// The index of `member`.
@@ -227,9 +247,26 @@ impl<'a> View<'a> {
             Some(&tail) => u64::from_be_bytes(tail),
             None => member.iter().fold(0, |tail, &byte| tail << 8 | u64::from(byte)),
         };
-        self.member_spans(0..self.count).position(|span| {
-            load(self.bytes, span.end, width) == tail && self.bytes[span] == *member
-        })
+        let is_at = |end: usize| {
+            load(self.bytes, end, width) == tail && self.bytes[..end].ends_with(member)
+        };
+        let mut end = self.members_at();
+        // The lengths are the last field of each row. In most blocks they take one byte, or none.
+        match self.length_field() {
+            Field { width: 0, base } if base != member.len() as u64 => None,
+            Field { width: 0, .. } => (0..self.count).position(|_| {
+                end += member.len();
+                is_at(end)
+            }),
+            Field { width: 1, base } => {
+                self.bytes[self.rows_at()..end].chunks_exact(self.stride).position(|row| {
+                    let length = base as usize | usize::from(row[self.stride - 1]);
+                    end += length;
+                    is_at(end) && length == member.len()
+                })
+            }
+            _ => self.members(0..self.count).position(|held| held == member),
+        }
     }
 
     /// The index of `key`, or else of the first greater entry, as [`slice::binary_search`] does.
@@ -239,7 +276,8 @@ impl<'a> View<'a> {
         }
         let width = self.ordered.min(8);
         let wanted = self.head_of(&key.words, width);
-        let head = |index| load(self.bytes, self.row_at(index) + width, width);
+        let rows = &self.bytes[self.rows_at() + width - 8..];
+        let head = |index| load(&rows[index * self.stride..], 8, width);
         let low = partition_point(0..self.count, |index| head(index) < wanted);
         if low == self.count || head(low) > wanted {
             return Err(low);
@@ -292,6 +330,48 @@ pub enum Run<'a> {
     One(&'a Entry<'a>),
 }
 
+impl<'a> Run<'a> {
+    fn count(&self) -> usize {
+        match self {
+            Self::Of(_, range) => range.len(),
+            Self::One(_) => 1,
+        }
+    }
+
+    fn words(&self) -> usize {
+        match self {
+            Self::Of(view, _) => view.words,
+            Self::One(entry) => entry.words.len(),
+        }
+    }
+
+    fn members(&self) -> &'a [u8] {
+        match self {
+            Self::Of(view, range) => {
+                &view.bytes[view.member_at(range.start)..view.member_at(range.end)]
+            }
+            Self::One(entry) => &entry.member,
+        }
+    }
+
+    /// The first entry's value in a field.
+    fn sample(&self, field: usize) -> u64 {
+        let value = match self {
+            Self::Of(view, range) => view.values(range.start).nth(field),
+            Self::One(entry) => values_of(entry).nth(field),
+        };
+        value.expect("a field of the entry")
+    }
+
+    /// Every entry's value in a field.
+    fn for_each(&self, field: usize, mut take: impl FnMut(u64)) {
+        match self {
+            Self::Of(view, range) => view.column(field, range.clone()).for_each(take),
+            Self::One(_) => take(self.sample(field)),
+        }
+    }
+}
+
 impl Block {
     pub fn view(&self) -> View<'_> {
         View::of(&self.0)
@@ -305,9 +385,13 @@ impl Block {
         self.0.len()
     }
 
+    pub fn hint(&self) -> Hint {
+        Hint::of(&*self.0)
+    }
+
     /// Starts loading the block, so that its cache misses overlap.
     pub fn prefetch(&self) {
-        self.0.iter().step_by(64).take(24).for_each(prefetch);
+        self.hint().prefetch();
     }
 
     /// All the entries, as a run.
@@ -317,44 +401,27 @@ impl Block {
 
     /// Packs `runs`, which follow each other in order, as tightly as they allow.
     pub fn pack(runs: &[Run]) -> Self {
-        let mut values = SmallVec::<[u64; 320]>::new();
-        let mut members = SmallVec::<[&[u8]; 3]>::new();
-        let mut count = 0;
-        for run in runs {
-            match run {
-                Run::Of(_, range) if range.is_empty() => {}
-                Run::Of(view, range) => {
-                    range.clone().for_each(|index| values.extend(view.values(index)));
-                    members
-                        .push(&view.bytes[view.member_at(range.start)..view.member_at(range.end)]);
-                    count += range.len();
-                }
-                Run::One(entry) => {
-                    values.extend(values_of(entry));
-                    members.push(&entry.member);
-                    count += 1;
-                }
-            }
-        }
-        let Some(field_count) = values.len().checked_div(count) else {
+        let runs = runs.iter().filter(|run| run.count() > 0);
+        let Some(first) = runs.clone().next() else {
             return Self::default();
         };
-        let rows = values.chunks_exact(field_count);
-        let fields: SmallVec<[Field; 4]> = (0..field_count)
-            .map(|field| {
-                let differing = rows.clone().fold(0, |bits, row| bits | row[field] ^ values[field]);
-                let width = 8 - differing.leading_zeros() as usize / 8;
-                Field { width, base: values[field] & !mask(width) }
-            })
-            .collect();
+        let narrowest = |field| {
+            let (sample, mut differing) = (first.sample(field), 0);
+            runs.clone().for_each(|run| run.for_each(field, |value| differing |= value ^ sample));
+            let width = 8 - differing.leading_zeros() as usize / 8;
+            Field { width, base: sample & !mask(width) }
+        };
+        let fields: SmallVec<[Field; 4]> = (0..=first.words()).map(narrowest).collect();
+        let count: usize = runs.clone().map(Run::count).sum();
         let stride: usize = fields.iter().map(|field| field.width).sum();
-        let ordered = stride - fields[field_count - 1].width;
+        let ordered = stride - fields[first.words()].width;
+        let members: SmallVec<[_; 3]> = runs.clone().map(Run::members).collect();
 
-        let rows_at = HEADER + FIELD * field_count;
+        let rows_at = HEADER + FIELD * fields.len();
         let members_at = rows_at + count * stride;
         let used = members_at + members.iter().map(|bytes| bytes.len()).sum::<usize>();
         let mut bytes = Vec::with_capacity(capacity_for(used));
-        bytes.extend([count, field_count - 1, stride, ordered].map(|number| number as u8));
+        bytes.extend([count, first.words(), stride, ordered].map(|number| number as u8));
         bytes.extend((used as u32).to_le_bytes());
         for field in &fields {
             bytes.push(field.width as u8);
@@ -364,20 +431,20 @@ impl Block {
         members.iter().for_each(|members| bytes.extend_from_slice(members));
         bytes.resize(bytes.capacity(), 0);
 
-        let mut block = Self(bytes.into());
-        rows.enumerate().for_each(|(index, row)| block.write_row(index, row.iter().copied()));
-        block
-    }
-
-    fn write_row(&mut self, index: usize, values: impl Iterator<Item = u64>) {
-        let mut end = self.view().row_at(index);
-        for (field, value) in values.enumerate() {
-            let width = self.0[HEADER + FIELD * field].into();
-            if width > 0 {
-                end += width;
-                store(&mut self.0, end, width, value);
-            }
+        let mut first_end = rows_at;
+        for (field, &Field { width, .. }) in
+            fields.iter().enumerate().filter(|(_, field)| field.width > 0)
+        {
+            first_end += width;
+            let mut end = first_end;
+            runs.clone().for_each(|run| {
+                run.for_each(field, |value| {
+                    store(&mut bytes, end, width, value);
+                    end += stride;
+                });
+            });
         }
+        Self(bytes.into())
     }
 
     pub fn insert(&mut self, index: usize, entry: &Entry) {
@@ -397,7 +464,14 @@ impl Block {
         self.0.copy_within(row..member, row + stride);
         self.0[member + stride..member + growth].copy_from_slice(&entry.member);
         self.set_size(count + 1, used + growth);
-        self.write_row(index, values_of(entry));
+        let mut end = row;
+        for (field, value) in values_of(entry).enumerate() {
+            let width = self.0[HEADER + FIELD * field].into();
+            if width > 0 {
+                end += width;
+                store(&mut self.0, end, width, value);
+            }
+        }
     }
 
     pub fn remove(&mut self, index: usize) {

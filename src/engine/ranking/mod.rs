@@ -20,6 +20,7 @@ mod balance;
 mod block;
 mod build;
 mod check;
+mod hint;
 mod index;
 mod slab;
 mod table;
@@ -30,6 +31,7 @@ use std::ops::Range;
 
 use block::{Block, View};
 pub use build::{Builder, CheckedLeaf};
+use hint::prefetch;
 use smallvec::SmallVec;
 use tree::Tree;
 
@@ -58,17 +60,6 @@ impl Default for Shape {
 pub struct Spot {
     leaf: u32,
     index: u32,
-}
-
-/// Asks the processor to start loading `value`.
-#[allow(unsafe_code, unused_variables)]
-fn prefetch<T>(value: &T) {
-    #[cfg(all(target_arch = "x86_64", not(miri)))]
-    // SAFETY: a prefetch is only a hint, and every x86-64 processor has the instruction.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch(std::ptr::from_ref(value).cast(), _MM_HINT_T0);
-    }
 }
 
 impl Ranking {
@@ -170,9 +161,9 @@ impl Ranking {
             let trees = group.iter().filter_map(|ranking| ranking.tree());
             let mut walks: SmallVec<[_; 16]> =
                 trees.map(|tree| (tree, tree.start_descent())).collect();
+            walks.iter().for_each(|(tree, _)| tree.branches[tree.root].separators.prefetch());
             let mut moving = true;
             while take(&mut moving) {
-                walks.iter().for_each(|&(tree, descent)| tree.prefetch_step(descent));
                 walks.iter_mut().for_each(|(tree, descent)| moving |= tree.step(descent, key));
             }
             let mut counts = walks.iter().map(|&(tree, descent)| tree.count_before(descent, key));

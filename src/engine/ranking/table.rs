@@ -11,7 +11,7 @@
 //! Two members may have equal slots. Either slot then serves either member, since whichever lies
 //! further on is on the way of both.
 
-use super::prefetch;
+use super::hint::prefetch;
 
 const SLOTS: usize = 15;
 const PASSED: usize = SLOTS;

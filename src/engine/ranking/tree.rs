@@ -1,9 +1,10 @@
 //! The counted B+ tree: its nodes, and how entries are found and written in it.
 
+use super::Spot;
 use super::block::{Block, View};
+use super::hint::{Hint, prefetch};
 use super::index::Index;
 use super::slab::Slab;
-use super::{Spot, prefetch};
 use crate::engine::Trash;
 use crate::engine::value::Entry;
 
@@ -44,14 +45,24 @@ pub struct Branch {
     /// The entries under children `0..=slot`. Unused slots repeat the total.
     pub ends: [u32; FANOUT],
     pub children: [u32; FANOUT],
+    /// Where each child's block is, so that a descent need not wait for the child to say.
+    pub blocks: [Hint; FANOUT],
 }
 
-const _: () = assert!(size_of::<Leaf>() == 24 && size_of::<Branch>() == 288);
+const _: () = assert!(size_of::<Leaf>() == 24 && size_of::<Branch>() == 544);
 
 impl Branch {
     pub fn new(height: u32) -> Self {
-        let (ends, children) = ([0; FANOUT], [0; FANOUT]);
-        Self { separators: Block::default(), up: Link::ROOT, height, len: 0, ends, children }
+        let (ends, children, blocks) = Default::default();
+        Self {
+            separators: Block::default(),
+            up: Link::ROOT,
+            height,
+            len: 0,
+            ends,
+            children,
+            blocks,
+        }
     }
 
     /// The entries under the children before `slot`.
@@ -68,10 +79,15 @@ impl Branch {
     }
 
     fn add(&mut self, slot: u32, delta: i32) {
-        // Touching every slot makes this a few vector additions.
-        for (end, index) in self.ends.iter_mut().zip(0_i32..) {
-            *end = end.wrapping_add_signed(if index >= slot as i32 { delta } else { 0 });
-        }
+        const FROM: [i32; 2 * FANOUT] = {
+            let mut masks = [0; 2 * FANOUT];
+            masks.split_at_mut(FANOUT).1.copy_from_slice(&[-1; FANOUT]);
+            masks
+        };
+        // Touching every slot makes this a few vector additions, with no branch.
+        let masks = &FROM[FANOUT - slot as usize % FANOUT..][..FANOUT];
+        self.ends =
+            std::array::from_fn(|index| self.ends[index].wrapping_add_signed(delta & masks[index]));
     }
 }
 
@@ -142,7 +158,10 @@ impl Tree {
             let slot = branch.ends.iter().map(|&end| u32::from(end <= index)).sum::<u32>() as usize;
             index -= branch.start(slot);
             match branch.children[slot] {
-                leaf if branch.height == 1 => return Spot { leaf, index },
+                leaf if branch.height == 1 => {
+                    self.prefetch_child(branch, slot);
+                    return Spot { leaf, index };
+                }
                 child => branch = &self.branches[child],
             }
         }
@@ -150,20 +169,6 @@ impl Tree {
 
     pub fn start_descent(&self) -> Descent {
         Descent { node: self.root, at_leaf: false, passed: 0 }
-    }
-
-    /// Starts loading the block that the next step will search.
-    pub fn prefetch_step(&self, descent: Descent) {
-        if descent.at_leaf {
-            self.leaves[descent.node].block.prefetch();
-        } else {
-            let branch = &self.branches[descent.node];
-            branch.separators.prefetch();
-            [&branch.ends, &branch.children].iter().for_each(|slots| {
-                prefetch(&slots[FANOUT / 2]);
-                prefetch(&slots[FANOUT - 1]);
-            });
-        }
     }
 
     /// Goes down one level. Returns false, and stays, at a leaf.
@@ -179,19 +184,22 @@ impl Tree {
             at_leaf: branch.height == 1,
             passed: descent.passed + branch.start(slot),
         };
-        if descent.at_leaf {
-            prefetch(&self.leaves[node])
-        } else {
-            prefetch(&self.branches[node])
-        }
+        self.prefetch_child(branch, slot);
         true
+    }
+
+    /// Starts loading a child's node and its block at the same time.
+    fn prefetch_child(&self, branch: &Branch, slot: usize) {
+        branch.blocks[slot].prefetch();
+        match branch.children[slot] {
+            leaf if branch.height == 1 => prefetch(&self.leaves[leaf]),
+            child => Hint::of(&self.branches[child]).prefetch(),
+        }
     }
 
     pub fn descend(&self, key: &Entry) -> Descent {
         let mut descent = self.start_descent();
-        while self.step(&mut descent, key) {
-            self.prefetch_step(descent);
-        }
+        while self.step(&mut descent, key) {}
         descent
     }
 
@@ -251,11 +259,32 @@ impl Tree {
     }
 
     pub fn edit_leaf<T>(&mut self, leaf: u32, edit: impl FnOnce(&mut Block) -> T) -> T {
-        let block = &mut self.leaves[leaf].block;
-        self.block_bytes -= block.capacity();
+        let Leaf { block, up } = &mut self.leaves[leaf];
+        let (capacity, hint) = (block.capacity(), block.hint());
         let result = edit(block);
-        self.block_bytes += block.capacity();
+        self.block_bytes = self.block_bytes + block.capacity() - capacity;
+        if block.hint() != hint {
+            let (up, hint) = (*up, block.hint());
+            self.set_hint(up, hint);
+        }
         result
+    }
+
+    pub fn set_hint(&mut self, up: Link, hint: Hint) {
+        if !up.is_root() {
+            self.branches[up.parent].blocks[up.slot as usize] = hint;
+        }
+    }
+
+    /// The block of a node of that `height`, and where the node hangs.
+    pub fn node_mut(&mut self, height: u32, node: u32) -> (&mut Block, &mut Link) {
+        if height == 0 {
+            let Leaf { block, up } = &mut self.leaves[node];
+            (block, up)
+        } else {
+            let Branch { separators, up, .. } = &mut self.branches[node];
+            (separators, up)
+        }
     }
 
     fn resize_index(&mut self, trash: &mut Trash) {

@@ -99,9 +99,9 @@ struct Exchange {
     links: HashMap<NodeId, Link>,
     unread: VecDeque<(NodeId, Vec<u8>)>,
     last_id: u64,
-    /// When [`work`] was asked for, if it has not come yet.
+    /// When the timer for [`work`] was set, until it fires.
     woken: Option<Instant>,
-    /// When reads were last checked for time-outs.
+    /// The same for the timer that checks for time-outs.
     ticked: Option<Instant>,
 }
 
@@ -143,14 +143,19 @@ pub fn abandon(ctx: Ctx, client: usize, needs_reply: bool) {
     with(|exchange| exchange.finish(client));
 }
 
+/// The server's timers go by the wall clock, so one that is long overdue is set again.
+fn is_on_its_way(timer: Option<Instant>) -> bool {
+    timer.is_some_and(|set| set.elapsed() < 20 * TICK)
+}
+
 fn is_overdue(since: Instant) -> bool {
     since.elapsed() >= Duration::from_millis(config::CLUSTER_TIMEOUT_MS.get())
 }
 
 /// Does all that can be done without waiting, or a turn's worth of it.
-pub fn work(ctx: Ctx) {
+pub fn work(ctx: Ctx, is_tick: bool) {
     let until = Instant::now() + TURN;
-    with(|exchange| exchange.woken = None);
+    with(|exchange| *if is_tick { &mut exchange.ticked } else { &mut exchange.woken } = None);
     while let Some((sender, bytes)) = with(|exchange| exchange.next_message(ctx, until)) {
         match Message::decode(&bytes) {
             Some(answers @ Message { is_answer: true, .. }) => {
@@ -173,9 +178,8 @@ pub fn work(ctx: Ctx) {
 }
 
 impl Exchange {
-    /// The server's timers go by the wall clock, so one that has not fired in time is set again.
     fn wake(&mut self, ctx: Ctx) {
-        if self.woken.is_none_or(|woken| woken.elapsed() > TICK) {
+        if !is_on_its_way(self.woken) {
             self.woken = Some(Instant::now());
             ctx.wake_in(Duration::ZERO);
         }
@@ -183,7 +187,7 @@ impl Exchange {
 
     /// Ends the reads that have waited too long, and sees to it that this is done again.
     fn expire(&mut self, ctx: Ctx) {
-        if self.reads.is_empty() || self.ticked.is_some_and(|ticked| ticked.elapsed() < TICK) {
+        if self.reads.is_empty() || is_on_its_way(self.ticked) {
             return;
         }
         let overdue = self.reads.iter().filter(|(_, read)| is_overdue(read.started));
@@ -192,7 +196,7 @@ impl Exchange {
             self.finish(client).expect("it was there").finish(|ctx| ctx.error(&SILENT));
         }
         self.ticked = Some(Instant::now());
-        ctx.wake_in(TICK + Duration::from_millis(1));
+        ctx.wake_in(TICK);
     }
 
     fn finish(&mut self, client: usize) -> Option<Blocked> {
