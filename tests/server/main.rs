@@ -5,6 +5,7 @@ mod support;
 
 mod calendar;
 mod cases;
+mod cluster;
 mod events;
 mod harness;
 mod model;

@@ -1,0 +1,44 @@
+//! Global reads in a real cluster. Node 0 asks, and the other nodes are the ones that fail.
+
+mod damage;
+mod guards;
+mod ladder;
+mod migration;
+mod outages;
+mod races;
+mod replies;
+mod traffic;
+mod waiting;
+mod writer;
+
+use crate::support::{Cluster, Reply};
+
+/// So that a loaded machine times nothing out. A test that wants a time-out sets its own.
+const PATIENT: &str = "rankboard.cluster-timeout 60000";
+/// The type that the cluster bus gives to the messages of modules.
+const MODULE_MESSAGE: u16 = 9;
+
+/// Three masters, with `replicas` each.
+fn start(replicas: usize, config: &[&str]) -> Cluster {
+    Cluster::with(3, replicas, &[&[PATIENT], config].concat())
+}
+
+/// A key that starts with `prefix` and that `node` serves.
+fn key_on(cluster: &mut Cluster, node: usize, prefix: &str) -> String {
+    (0..).map(|number| format!("{prefix}{number}")).find(|key| cluster.owner(key) == node).unwrap()
+}
+
+fn set_timeout(cluster: &mut Cluster, millis: u32) {
+    cluster.nodes[0].ok(format!("CONFIG SET rankboard.cluster-timeout {millis}"));
+}
+
+/// How many of the module's messages a node has put on the bus.
+fn messages_sent(cluster: &mut Cluster, node: usize) -> u64 {
+    let count = cluster.nodes[node].info("CLUSTER INFO", "cluster_stats_messages_module_sent");
+    count.map_or(0, |count| count.parse().unwrap())
+}
+
+/// Whether a reply tells the client to come back, as opposed to giving an answer or a lasting error.
+fn is_refusal(reply: &Reply) -> bool {
+    reply.is_error() && (reply.matches("TRYAGAIN ...") || reply.matches("CLUSTERDOWN ..."))
+}
