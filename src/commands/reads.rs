@@ -8,7 +8,7 @@ use crate::engine::schedule::Which;
 use crate::engine::token::Cursor;
 use crate::engine::value::{Decimal, Score, Span, Time};
 use crate::error::{Error, Result};
-use crate::global::{self, PageCursor, Query, Read, Spread};
+use crate::global::{self, PageCursor, Query, Read, Spread, Style};
 use crate::host::{self, Arg, Ctx, config};
 
 /// Reads the options that follow a command's fixed arguments, and answers it.
@@ -64,12 +64,12 @@ fn answer<'a>(
     }
     let [shared, with_time, reversed] =
         [Keyword::Shared, Keyword::WithTime, Keyword::Rev].map(|flag| args.has(flag));
-    let most_rows = config::MAX_REPLY_ROWS.get();
+    let (style, most_rows) = (Style { shared, with_time, reversed }, config::MAX_REPLY_ROWS.get());
     global::answer(
         ctx,
         key,
         spread.map(|spread| (spread, args.command())),
-        Query { read, members, period, now, shared, with_time, reversed, most_rows },
+        Query { read, members, period, now, style, most_rows },
     )
 }
 

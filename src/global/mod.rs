@@ -20,6 +20,7 @@ use local::Local;
 use names::Name;
 pub use names::Spread;
 use outcome::Outcome;
+pub use outcome::Style;
 pub use reads::{PageCursor, Query, Read};
 use seek::{Bracket, Proposal};
 use serde::{Deserialize, Serialize};

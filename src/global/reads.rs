@@ -6,6 +6,7 @@ use std::ops::{Bound, Range};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::outcome::{Stretch, Style};
 use super::window::{self, Anchor, Frame, Window};
 use super::{Boards, Found, Outcome, Ranks, seek};
 use crate::engine::limits;
@@ -34,9 +35,7 @@ pub struct Query<'a> {
     pub members: SmallVec<[Cow<'a, [u8]>; 1]>,
     pub period: Which,
     pub now: Time,
-    pub shared: bool,
-    pub with_time: bool,
-    pub reversed: bool,
+    pub style: Style,
     pub most_rows: u64,
 }
 
@@ -56,8 +55,8 @@ impl Cursor for PageCursor {
 impl Query<'_> {
     pub(super) fn into_owned(self) -> Query<'static> {
         let members = self.members.into_iter().map(|member| member.into_owned().into()).collect();
-        let Self { read, period, now, shared, with_time, reversed, most_rows, .. } = self;
-        Query { read, members, period, now, shared, with_time, reversed, most_rows }
+        let Self { read, period, now, style, most_rows, .. } = self;
+        Query { read, members, period, now, style, most_rows }
     }
 
     pub(super) fn require_few_lookups(&self, boards: usize) -> Result<()> {
@@ -70,7 +69,7 @@ impl Query<'_> {
     }
 
     fn ranks(&self) -> Ranks {
-        if self.shared { Ranks::Shared } else { Ranks::Own }
+        if self.style.shared { Ranks::Shared } else { Ranks::Own }
     }
 
     fn require_few_rows(&self, span: Range<u64>) -> Result<Range<u64>> {
@@ -87,16 +86,25 @@ impl Query<'_> {
             anchor,
             before: before.min(self.most_rows),
             after: after.min(self.most_rows),
-            shared: self.shared,
+            shared: self.style.shared,
         }
     }
 
     pub(super) async fn answer<'a>(&self, boards: &impl Boards<'a>) -> Result<Outcome<'a>> {
         Ok(match self.read {
             Read::Rank | Read::Score | Read::Get => self.member(boards).await?,
-            Read::Range(span) => {
-                Outcome::Rows(self.rows(boards, self.range(boards, span).await?).await?)
-            }
+            Read::Range(span) => match boards.only() {
+                Some(ranking) => {
+                    let span = self.require_few_rows(span.positions(ranking.len()))?;
+                    Outcome::Stretch(Stretch {
+                        ranking,
+                        span,
+                        order: order_of(boards).await?,
+                        style: self.style,
+                    })
+                }
+                None => Outcome::Rows(self.rows(boards, self.range(boards, span).await?).await?),
+            },
             Read::Page { ref cursor, count } => self.page(boards, cursor.as_deref(), count).await?,
             Read::Around { before, after, fill } => Outcome::Rows(
                 self.rows(boards, self.around(boards, before, after, fill).await?).await?,
@@ -131,33 +139,12 @@ impl Query<'_> {
     }
 
     async fn rows<'a>(&self, boards: &impl Boards<'a>, window: Window<'a>) -> Result<Rows<'a>> {
-        let (mut ranks, mut entries) = (window.ranks(), window.rows);
-        if self.reversed {
-            ranks.reverse();
-            entries.reverse();
-        }
-        Ok(Rows {
-            order: order_of(boards).await?,
-            with_time: self.with_time,
-            ranks,
-            list_ranks: Vec::new(),
-            entries,
-        })
+        Ok(self.style.rows(order_of(boards).await?, window))
     }
 
     /// The search only picks an anchor. The rows and their ranks come from one window, so they are
     /// exact even if the boards have moved meanwhile, and if they have moved too far it is redone.
     async fn range<'a, B: Boards<'a>>(&self, boards: &B, span: Span) -> Result<Window<'a>> {
-        if let Some(ranking) = boards.only() {
-            let wanted = self.require_few_rows(span.positions(ranking.len()))?;
-            return Ok(Window::of(
-                ranking,
-                wanted.start,
-                0,
-                wanted.end - wanted.start,
-                self.shared,
-            ));
-        }
         let unclipped = span.positions(u64::MAX);
         let is_near_top =
             span.is_from_top() && !unclipped.is_empty() && unclipped.start <= seek::NEAR;
@@ -177,7 +164,7 @@ impl Query<'_> {
                 (wanted.end + slack).saturating_sub(at),
             );
             let window = boards
-                .window(&Frame { anchor, before, after, shared: self.shared })
+                .window(&Frame { anchor, before, after, shared: self.style.shared })
                 .await?
                 .unwrap_or_default();
             total = window.total;
@@ -195,19 +182,20 @@ impl Query<'_> {
         count: u64,
     ) -> Result<Outcome<'a>> {
         let anchor = match cursor {
-            None if self.reversed => Anchor::End,
+            None if self.style.reversed => Anchor::End,
             None => Anchor::Start,
             Some(PageCursor { order, words, member, .. }) => {
                 if boards.order().await?.is_some_and(|own| own != *order || !own.admits(words)) {
                     return Err(Error::ForeignCursor);
                 }
                 let last = Entry::new(words.clone(), member);
-                Anchor::Key(if self.reversed { last } else { last.successor() })
+                Anchor::Key(if self.style.reversed { last } else { last.successor() })
             }
         };
-        let (before, after) = if self.reversed { (count, 0) } else { (0, count) };
+        let (before, after) = if self.style.reversed { (count, 0) } else { (0, count) };
         let window = boards.window(&self.frame(anchor, before, after)).await?.unwrap_or_default();
-        let remaining = if self.reversed { window.anchor } else { window.total - window.anchor };
+        let remaining =
+            if self.style.reversed { window.anchor } else { window.total - window.anchor };
         self.require_few_rows(0..count.min(remaining))?;
         let rows = self.rows(boards, window).await?;
         let last = rows.entries.last().filter(|_| remaining > count).zip(boards.period());
@@ -256,10 +244,10 @@ impl Query<'_> {
         self.require_few_rows(0..ranked.len() as u64)?;
         ranked.sort_unstable_by(|a, b| a.1.cmp(&b.1));
         let (ranks, entries): (_, Vec<_>) = ranked.into_iter().unzip();
-        let list_ranks = window::ranks(&entries, 0, self.shared.then_some(0));
+        let list_ranks = window::ranks(&entries, 0, self.style.shared.then_some(0));
         Ok(Rows {
             order: order_of(boards).await?,
-            with_time: self.with_time,
+            with_time: self.style.with_time,
             ranks,
             list_ranks,
             entries,

@@ -4,11 +4,11 @@
 //! The only ready-made bytes that the API will append are the reply to a command that the module
 //! has called, so popular rows are streamed once by `LB.RENDER`, and that reply is kept.
 //!
-//! A kept reply is used only if the rows just read from the board equal those it was made from.
-//! So it cannot be stale, and no write needs to know about it.
+//! A kept reply is used only if its source, the bytes of the leaves and whatever else it was made
+//! from, is still the same. So it cannot be stale, and no write needs to know about it.
 
 use std::cell::{Cell, RefCell};
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 use std::ptr::null_mut;
 
 use redis_module::raw::RedisModuleCtx;
@@ -19,22 +19,22 @@ use crate::engine::value::Entry;
 use crate::error::{Error, Result};
 
 const SLOTS: usize = 256;
-/// Fewer rows are streamed about as fast as they are compared.
-const LEAST_ROWS: usize = 5;
+const MOST_PATIENCE: u32 = 6;
 
 #[derive(Default)]
 struct Slot {
-    /// Of the rows last seen here: their first and last, and how many.
-    outline: u64,
+    /// A hash of the request last seen here.
+    request: u64,
+    /// Since the request came here, or since its reply was kept.
     sightings: u32,
-    /// Rows are kept once seen more than `2 << patience` times. Rows that keep changing before
+    /// A reply is kept after more than `2 << patience` sightings. Rows that keep changing before
     /// their reply pays off raise it.
     patience: u32,
     kept: Option<Kept>,
 }
 
 struct Kept {
-    rows: Rows<'static>,
+    source: Vec<u8>,
     reply: Reply,
     bytes: usize,
 }
@@ -67,37 +67,43 @@ pub(super) fn fit_budget() {
 
 /// The handler of `LB.RENDER`.
 pub fn render_pending(ctx: Ctx) -> Result<()> {
-    PENDING.with_borrow(|rows| rows.as_ref().map(|rows| rows.stream(ctx))).ok_or(Error::Internal)
+    PENDING.take().map(|rows| ctx.rows(&rows)).ok_or(Error::Internal)
 }
 
-/// Replies with `rows` if they are, or are now worth being, kept.
-pub(super) fn reply(ctx: Ctx, rows: &Rows) -> bool {
-    rows.entries.len() >= LEAST_ROWS && CACHE.with(|cache| cache.borrow_mut().reply(ctx, rows))
+/// Consecutive rows, before they are read.
+pub trait Repeatable {
+    /// Tells requests apart, and is cheap.
+    fn request(&self) -> impl Hash;
+    /// Bytes that are equal only if the rows are.
+    fn source(&self) -> Vec<u8>;
+    fn rows(&self) -> Rows<'_>;
+}
+
+impl Ctx<'_> {
+    pub fn repeatable_rows(self, rows: &impl Repeatable) {
+        if !CACHE.with(|cache| cache.borrow_mut().reply(self, rows)) {
+            self.rows(&rows.rows());
+        }
+    }
 }
 
 impl Cache {
-    fn reply(&mut self, ctx: Ctx, rows: &Rows) -> bool {
-        let ends =
-            (rows.entries.first(), rows.entries.last(), rows.ranks.first(), rows.ranks.last());
-        let outline = foldhash::fast::FixedState::default().hash_one((
-            ends,
-            rows.entries.len(),
-            rows.with_time,
-        ));
-        let index = outline as usize % SLOTS;
-        let budget = config::REPLY_CACHE_BYTES.get() as usize;
-
+    /// Replies with `rows` if they are, or are now worth being, kept.
+    fn reply(&mut self, ctx: Ctx, rows: &impl Repeatable) -> bool {
+        let request = foldhash::quality::FixedState::default().hash_one(rows.request());
+        let index = request as usize % SLOTS;
         let slot = &mut self.slots[index];
-        if slot.outline != outline {
-            // Rows that are read once wear down a popular slot, and do not take it at once.
+        if slot.request != request {
+            // Requests that come once wear down a popular slot, and do not take it at once.
             if slot.kept.is_some() && slot.sightings > 0 {
                 slot.sightings /= 2;
                 return false;
             }
             self.evict(index);
-            self.slots[index] = Slot { outline, ..Slot::default() };
-        } else if slot.kept.as_ref().is_some_and(|kept| kept.rows != *rows) {
-            slot.patience = if slot.sightings < 2 { (slot.patience + 1).min(6) } else { 0 };
+            self.slots[index] = Slot { request, ..Slot::default() };
+        } else if slot.kept.as_ref().is_some_and(|kept| kept.source != rows.source()) {
+            slot.patience =
+                if slot.sightings < 2 { (slot.patience + 1).min(MOST_PATIENCE) } else { 0 };
             self.evict(index);
         }
 
@@ -106,7 +112,7 @@ impl Cache {
         if slot.kept.is_some() {
             info::REPLY_CACHE_HITS.add(1);
         } else if slot.sightings > 2 << slot.patience {
-            self.keep(index, rows, budget);
+            self.keep(index, rows);
         }
         // SAFETY: the context and the reply are valid. Rows are the same in RESP2 and RESP3.
         let send = |kept: &Kept| unsafe {
@@ -115,28 +121,25 @@ impl Cache {
         self.slots[index].kept.as_ref().map(send).is_some()
     }
 
-    fn keep(&mut self, index: usize, rows: &Rows, budget: usize) {
-        // The entries, and the reply's text in a buffer that may be twice its size.
-        let row_bytes = |entry: &Entry| 128 + 3 * entry.member.len() + 40 * entry.words.len();
-        let bytes = rows.entries.iter().map(row_bytes).sum();
+    fn keep(&mut self, index: usize, rows: &impl Repeatable) {
+        let budget = config::REPLY_CACHE_BYTES.get() as usize;
+        let (source, rows) = (rows.source(), rows.rows());
+        // The reply's text is in a buffer that may be twice its size.
+        let row_bytes = |entry: &Entry| 2 * (40 + entry.member.len() + 16 * entry.words.len());
+        let bytes = source.capacity() + rows.entries.iter().map(row_bytes).sum::<usize>();
+        self.slots[index].sightings = 0;
         if bytes > budget / 4 {
+            self.slots[index].patience = MOST_PATIENCE;
             return;
         }
         self.shrink_to(budget - bytes);
-        let entries = rows.entries.iter().cloned().map(Entry::into_owned).collect();
-        let (ranks, list_ranks) = (rows.ranks.clone(), rows.list_ranks.clone());
-        PENDING.set(Some(Rows {
-            order: rows.order,
-            with_time: rows.with_time,
-            ranks,
-            list_ranks,
-            entries,
-        }));
+        let entries = rows.entries.into_iter().map(Entry::into_owned).collect();
+        PENDING.set(Some(Rows { entries, ..rows }));
         // SAFETY: the detached context is never freed, and this is the main thread.
         let reply = unsafe { Ctx::new(CALLER.get()) }.call(c"LB.RENDER", &[]);
-        if let (Some(rows), Some(reply)) = (PENDING.take(), reply) {
-            (self.slots[index].kept, self.slots[index].sightings) =
-                (Some(Kept { rows, reply, bytes }), 0);
+        // A command filter may have put another command in its place.
+        if let (None, Some(reply)) = (PENDING.take(), reply) {
+            self.slots[index].kept = Some(Kept { source, reply, bytes });
             self.bytes += bytes;
             info::REPLY_CACHE_BYTES.add(bytes as i64);
         }

@@ -34,7 +34,7 @@ pub use bus::{Blocked, Events, NodeId};
 pub use clock::now;
 pub use command::{Access, Command, Declared, Keys, Registration};
 pub use context::{Ctx, Flags};
-pub use kept::render_pending;
+pub use kept::{Repeatable, render_pending};
 pub use load::load;
 pub use reply::Rows;
 pub use string::{Arg, OwnedArg};

@@ -2,12 +2,11 @@
 
 use std::ffi::{CString, c_long};
 
-use super::{Ctx, kept};
+use super::Ctx;
 use crate::engine::value::{Entry, Order};
 use crate::error::Error;
 
 /// `[rank, member, score]` for each entry, then its time and its rank in a list if wanted.
-#[derive(Clone, PartialEq)]
 pub struct Rows<'a> {
     pub order: Order,
     pub with_time: bool,
@@ -15,25 +14,6 @@ pub struct Rows<'a> {
     /// Empty unless the rows are from a list of members.
     pub list_ranks: Vec<u64>,
     pub entries: Vec<Entry<'a>>,
-}
-
-impl Rows<'_> {
-    pub(super) fn stream(&self, ctx: Ctx) {
-        let width = 3 + usize::from(self.with_time) + usize::from(!self.list_ranks.is_empty());
-        ctx.array(self.entries.len());
-        for (index, (entry, &rank)) in self.entries.iter().zip(&self.ranks).enumerate() {
-            ctx.array(width);
-            ctx.integer(rank);
-            ctx.bulk(&entry.member);
-            ctx.bulk(&self.order.text(&entry.words));
-            if self.with_time {
-                ctx.bulk(&entry.time().text());
-            }
-            if let Some(&rank) = self.list_ranks.get(index) {
-                ctx.integer(rank);
-            }
-        }
-    }
 }
 
 impl Ctx<'_> {
@@ -86,8 +66,19 @@ impl Ctx<'_> {
     }
 
     pub fn rows(self, rows: &Rows) {
-        if !kept::reply(self, rows) {
-            rows.stream(self);
+        let width = 3 + usize::from(rows.with_time) + usize::from(!rows.list_ranks.is_empty());
+        self.array(rows.entries.len());
+        for (index, (entry, &rank)) in rows.entries.iter().zip(&rows.ranks).enumerate() {
+            self.array(width);
+            self.integer(rank);
+            self.bulk(&entry.member);
+            self.bulk(&rows.order.text(&entry.words));
+            if rows.with_time {
+                self.bulk(&entry.time().text());
+            }
+            if let Some(&rank) = rows.list_ranks.get(index) {
+                self.integer(rank);
+            }
         }
     }
 }

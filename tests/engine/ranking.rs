@@ -72,7 +72,7 @@ impl Pair {
 
     fn reload(&mut self) {
         let mut builder = Builder::default();
-        for (leaf, _) in self.ranking.leaves(0) {
+        for (leaf, _) in self.ranking.leaves(0..u64::MAX) {
             builder.push(CheckedLeaf::parse(leaf, |_| true).unwrap());
         }
         self.ranking = builder.finish().unwrap();
@@ -162,7 +162,7 @@ fn the_builder_refuses_repeated_members_and_leaves_out_of_order() {
         for &(word, member) in entries {
             ranking.put(None, &Entry::new([word][..].into(), member.as_bytes()), &mut Vec::new());
         }
-        ranking.leaves(0).next().unwrap().0.to_vec()
+        ranking.leaves(0..u64::MAX).next().unwrap().0.to_vec()
     };
     let build = |leaves: &[&[(u64, &str)]]| {
         let mut builder = Builder::default();

@@ -116,8 +116,10 @@ impl Board {
                 counted(ids.map(Change::Remember), done)
             }
             Section::Period(period, Part::Ranked) => {
-                let leaves =
-                    self.ranking(period).into_iter().flat_map(move |ranking| ranking.leaves(done));
+                let leaves = self
+                    .ranking(period)
+                    .into_iter()
+                    .flat_map(move |ranking| ranking.leaves(done..u64::MAX));
                 Box::new(leaves.map(move |(leaf, done)| (Change::Leaf(period, leaf), done)))
             }
             Section::Period(period, Part::Concealed) => {

@@ -198,12 +198,13 @@ impl Ranking {
         self.runs(span).flat_map(|(view, range)| view.members(range))
     }
 
-    /// The stored form of each leaf from the one that holds position `from`, with the position
-    /// that follows it.
-    pub fn leaves(&self, mut from: u64) -> impl Iterator<Item = (&[u8], u64)> {
-        self.runs(from..u64::MAX).map(move |(view, range)| {
-            from += range.len() as u64;
-            (view.bytes(), from)
+    /// The stored form of each leaf that holds a position in `span`, and the position that follows
+    /// the leaf.
+    pub fn leaves(&self, span: Range<u64>) -> impl Iterator<Item = (&[u8], u64)> {
+        let mut end = span.start;
+        self.runs(span).map(move |(view, range)| {
+            end += (view.count() - range.start) as u64;
+            (view.bytes(), end)
         })
     }
 

@@ -15,7 +15,7 @@ pub fn time_of(words: &[u64]) -> Time {
 }
 
 /// A member and its place in the order. The derived ordering is the ranking: smaller leads.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Entry<'a> {
     #[serde(with = "short_words")]
     pub words: Words,
