@@ -77,6 +77,14 @@ impl Server {
         self.dir.path()
     }
 
+    /// The newest file of its AOF that is of this kind: `base` or `incr`.
+    pub fn aof(&self, kind: &str) -> PathBuf {
+        let files = fs::read_dir(self.dir().join("appendonlydir")).unwrap();
+        let paths = files.map(|file| file.unwrap().path());
+        let is_wanted = |path: &PathBuf| path.to_string_lossy().contains(&format!(".{kind}."));
+        paths.filter(is_wanted).max().expect("an AOF")
+    }
+
     /// What it has logged since it last started.
     pub fn log(&self) -> String {
         self.process.log()
@@ -127,12 +135,26 @@ impl Server {
         self.process.signal(libc::SIGCONT);
     }
 
+    /// Has the system kill it if it maps more than `bytes`, or computes for more than `seconds`.
+    #[expect(unsafe_code, reason = "the standard library sets no resource limits")]
+    pub fn confine(&mut self, bytes: u64, seconds: u64) {
+        for (resource, most) in [(libc::RLIMIT_AS, bytes), (libc::RLIMIT_CPU, seconds)] {
+            let (pid, limit) = (self.pid() as _, libc::rlimit { rlim_cur: most, rlim_max: most });
+            // SAFETY: the new limit outlives the call, and a null pointer declines the old one.
+            assert_eq!(unsafe { libc::prlimit(pid, resource, &limit, std::ptr::null_mut()) }, 0);
+        }
+    }
+
+    /// Waits until no snapshot or rewrite is running or due.
+    pub fn wait_for_saves(&mut self) {
+        let jobs = ["aof_rewrite_scheduled", "aof_rewrite_in_progress", "rdb_bgsave_in_progress"];
+        wait_until("saving ends", || jobs.iter().all(|job| self.stat(job) == 0));
+    }
+
     /// Rewrites the AOF, which must be on, and waits for that to end.
     pub fn rewrite_aof(&mut self) {
         self.ok("BGREWRITEAOF");
-        wait_until("the AOF is rewritten", || {
-            self.stat("aof_rewrite_scheduled") + self.stat("aof_rewrite_in_progress") == 0
-        });
+        self.wait_for_saves();
         let status = self.info("INFO persistence", "aof_last_bgrewrite_status");
         assert_eq!(status.as_deref(), Some("ok"));
     }

@@ -1,0 +1,117 @@
+//! Seeded bad input. Whatever it is, the server lives, an error changes nothing, and what was
+//! accepted can be read, written, copied, saved and replicated.
+//!
+//! `RANKBOARD_FUZZ_ROUNDS` sets the length of each test. A round's number is its seed.
+
+mod arguments;
+mod damage;
+mod payloads;
+
+use rand::prelude::*;
+
+use crate::showcase;
+use crate::support::{Command, Reply, Server, cmd};
+
+const CODES: [&str; 2] = ["ERR ...", "WRONGTYPE ..."];
+
+struct Fuzzer {
+    master: Server,
+    replica: Server,
+    rng: StdRng,
+    round: u64,
+    tried: u64,
+    accepted: u64,
+}
+
+impl Fuzzer {
+    /// Calls `round` again and again, each time on the data set of [`showcase`].
+    fn run(inputs: &str, mut round: impl FnMut(&mut Self)) {
+        let rounds = std::env::var("RANKBOARD_FUZZ_ROUNDS").map_or(10, |n| n.parse().unwrap());
+        let mut master = Server::with(&["rdbcompression no"]);
+        let (replica, rng) = (master.replica(), StdRng::seed_from_u64(0));
+        let mut fuzzer = Self { master, replica, rng, round: 0, tried: 0, accepted: 0 };
+        for number in 0..rounds {
+            (fuzzer.round, fuzzer.rng) = (number, StdRng::seed_from_u64(number));
+            fuzzer.master.ok("FLUSHALL");
+            showcase::fill(&mut fuzzer.master);
+            round(&mut fuzzer);
+            fuzzer.audit();
+        }
+        let Self { tried, accepted, master, replica, .. } = fuzzer;
+        println!("{inputs}: {tried} tried, {accepted} accepted");
+        assert!(!(master.log() + &replica.log()).contains("panicked"));
+        // Inputs that all fail at the first check, or are hardly damaged, would prove little.
+        assert!((tried / 50..tried * 9 / 10).contains(&accepted));
+    }
+
+    /// Sends `inputs` in one pipeline, and returns which were accepted.
+    fn offer(&mut self, inputs: &[Command]) -> Vec<bool> {
+        let digest = cmd("DEBUG DIGEST");
+        let commands = inputs.iter().flat_map(|input| [&digest, input]).chain([&digest]);
+        let replies = self.master.pipeline(commands);
+        let judge = |(input, seen): (&Command, &[Reply])| {
+            self.assert_orderly(input, &seen[1]);
+            let unchanged = seen[0] == seen[2];
+            assert!(
+                unchanged || !seen[1].is_error(),
+                "round {}: {input} failed halfway",
+                self.round
+            );
+            !seen[1].is_error()
+        };
+        let accepted: Vec<_> =
+            inputs.iter().zip(replies.windows(3).step_by(2)).map(judge).collect();
+        self.tried += inputs.len() as u64;
+        self.accepted += accepted.iter().filter(|&&accepted| accepted).count() as u64;
+        accepted
+    }
+
+    /// A caught panic is an error too, but no input may cause one.
+    fn assert_orderly(&self, input: &Command, reply: &Reply) {
+        let is_refusal = CODES.iter().any(|code| reply.matches(code));
+        assert!(
+            !reply.is_error() || is_refusal && !reply.matches("...fault of its own..."),
+            "round {}: {input} -> {reply}",
+            self.round
+        );
+    }
+
+    /// Uses a board that has taken bad input.
+    fn exercise(&mut self, key: &str) {
+        if !self.master.ok(cmd("TYPE").arg(key)).matches("rankboard") {
+            return;
+        }
+        if !self.master.call(cmd("LB.INFO").arg(key)).is_error() {
+            let chunks = self.master.export(key);
+            self.master.ok("DEL twin");
+            self.master.import("twin", &chunks);
+            self.assert_twin_of(key);
+        }
+        let calls = showcase::READS.into_iter().chain(showcase::WRITES).map(|line| {
+            let mut call = cmd(line);
+            call.0[1] = key.into();
+            call
+        });
+        let calls: Vec<_> = calls.collect();
+        for (call, reply) in calls.iter().zip(self.master.pipeline(&calls)) {
+            self.assert_orderly(call, &reply);
+        }
+        if self.master.ok(cmd("EXISTS").arg(key)).int() == 1 {
+            self.master.dump_and_restore(key, "twin");
+            self.assert_twin_of(key);
+        }
+    }
+
+    fn assert_twin_of(&mut self, key: &str) {
+        let commands = [cmd("PERSIST").arg(key), cmd("DEBUG DIGEST-VALUE twin").arg(key)];
+        let digests = self.master.all_ok(commands).remove(1);
+        assert_eq!(digests[0], digests[1], "round {}: a copy of {key} differs", self.round);
+    }
+
+    fn audit(&mut self) {
+        let digest = self.master.digest();
+        self.master.ok("DEBUG RELOAD");
+        assert_eq!(self.master.digest(), digest, "round {}: a reload differs", self.round);
+        self.replica.assert_mirrors(&mut self.master);
+    }
+}
