@@ -26,7 +26,7 @@ pub struct Name {
 /// In byte order, and without repeats.
 pub type Names = Rc<[Name]>;
 
-fn slot_of(key: &[u8]) -> u16 {
+pub fn slot_of(key: &[u8]) -> u16 {
     static CRC: Crc<u16> = Crc::<u16>::new(&CRC_16_XMODEM);
     let tag =
         split_once(key, b'{').and_then(|(_, rest)| split_once(rest, b'}')).map(|(tag, _)| tag);

@@ -36,7 +36,7 @@ static EVENTS: OnceLock<&Events> = OnceLock::new();
 unsafe fn dispatch(ctx: *mut RedisModuleCtx, event: impl FnOnce(&Events, Ctx)) {
     // SAFETY: the caller vouches for the context.
     let ctx = unsafe { Ctx::new(ctx) };
-    _ = catch_unwind(AssertUnwindSafe(|| event(EVENTS.wait(), ctx)));
+    _ = catch_unwind(AssertUnwindSafe(|| EVENTS.get().map(|events| event(events, ctx))));
 }
 
 pub(super) fn listen(ctx: Ctx, events: &'static Events) {

@@ -1,7 +1,8 @@
 //! Answering the asks of another node, or of this one.
 
 use std::borrow::Cow;
-use std::time::Instant;
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_bytes::Bytes;
@@ -11,6 +12,7 @@ use super::wire::{Answer, BATCH_BYTES, ITEM_BYTES, KeyList, Question, Scope, Sub
 use crate::engine::board::Board;
 use crate::engine::token;
 use crate::error::{Error, Result};
+use crate::global::names::{SLOTS, slot_of};
 use crate::global::{Boards, Local, at_once};
 use crate::host::{Ctx, OwnedArg};
 
@@ -20,14 +22,46 @@ const MALFORMED: Error = Error::TryAgain("a node got a message that it cannot re
 /// opening them is most of the work.
 type Opened<'m, 'a> = Option<((i32, &'m [u8]), Vec<&'a Board>)>;
 
+/// The slots that the server has lately confirmed as this node's. Asking it takes longer than reading
+/// a board. News of a slot's new owner takes about as long to arrive as an answer is remembered.
+struct OwnedSlots {
+    since: Option<Instant>,
+    bits: [u64; SLOTS as usize / 64],
+}
+
+thread_local! {
+    static OWNED: RefCell<OwnedSlots> = const { RefCell::new(OwnedSlots { since: None, bits: [0; _] }) };
+}
+
+impl OwnedSlots {
+    const FRESH_FOR: Duration = Duration::from_millis(10);
+
+    fn refresh(&mut self) {
+        if self.since.is_none_or(|since| since.elapsed() > Self::FRESH_FOR) {
+            *self = Self { since: Some(Instant::now()), bits: [0; _] };
+        }
+    }
+
+    fn has(&self, slot: u16) -> bool {
+        self.bits[usize::from(slot / 64)] >> (slot % 64) & 1 == 1
+    }
+
+    fn add(&mut self, slot: u16) {
+        self.bits[usize::from(slot / 64)] |= 1 << (slot % 64);
+    }
+}
+
 /// Answers the first of `asks`, and more while there is room and time.
 pub fn answer_some(ctx: Ctx, asks: &[&Bytes], until: Instant) -> Vec<Vec<u8>> {
-    let is_loading = ctx.flags().is_loading();
+    let flags = ctx.flags();
     let (mut answers, mut bytes, mut opened) = (Vec::new(), 0, None);
     for ask in asks {
-        let answer = match is_loading {
-            true => Err(Error::TryAgain("a node is loading its data")),
-            false => answer(ctx, ask, &mut opened),
+        let answer = if flags.is_loading() || flags.is_replica() {
+            Err(Error::TryAgain(
+                "the node of a board is loading its data, or is no longer a master",
+            ))
+        } else {
+            answer(ctx, ask, &mut opened)
         };
         let answer = answer.unwrap_or_else(|error| encode(&Answer::<()>::Err(error.line().into())));
         bytes += answer.len();
@@ -49,11 +83,20 @@ fn open<'a>(ctx: Ctx<'a>, subject: &Subject) -> Result<Vec<&'a Board>> {
     let keys =
         KeyList::parse(subject.keys).filter(|_| ctx.select(subject.database)).ok_or(MALFORMED)?;
     let mut boards = Vec::with_capacity(keys.len());
-    for key in keys.into_iter().map(OwnedArg::new) {
-        require_here(ctx, &[&key])?;
-        boards.extend(ctx.board(&key)?);
-    }
-    Ok(boards)
+    OWNED.with_borrow_mut(|owned| {
+        owned.refresh();
+        for (slot, key) in keys.into_iter().map(|key| (slot_of(key), OwnedArg::new(key))) {
+            // A board that is here in a slot that was ours a moment ago is the real one. One that
+            // is missing may have left just now.
+            let held = if owned.has(slot) { ctx.board(&key)? } else { None };
+            if held.is_none() {
+                require_here(ctx, &[&key])?;
+                owned.add(slot);
+            }
+            boards.extend(if held.is_some() { held } else { ctx.board(&key)? });
+        }
+        Ok(boards)
+    })
 }
 
 fn answer<'m, 'a>(ctx: Ctx<'a>, ask: &'m [u8], opened: &mut Opened<'m, 'a>) -> Result<Vec<u8>> {

@@ -65,7 +65,8 @@ pub fn group(ctx: Ctx, names: &[Name], home: usize) -> Result<Vec<Group>> {
             let group =
                 if index == home { 0 } else { *group_of[owner].get_or_insert(groups.len()) };
             if group == groups.len() {
-                groups.push(Group { node, keys: KeyList::default() });
+                let room = if index == home { 0 } else { 16 * names.len() };
+                groups.push(Group { node, keys: KeyList(Vec::with_capacity(room)) });
             }
             groups[group].keys.push(names[index].key.bytes());
         }

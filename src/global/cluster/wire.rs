@@ -34,7 +34,9 @@ pub struct Message<'a> {
 
 impl<'a> Message<'a> {
     pub fn encode(&self) -> Vec<u8> {
-        let mut bytes = vec![VERSION];
+        let mut bytes =
+            Vec::with_capacity(16 + self.items.iter().map(|item| item.len() + 4).sum::<usize>());
+        bytes.push(VERSION);
         token::encode(self, &mut bytes);
         bytes
     }
@@ -50,7 +52,6 @@ impl<'a> Message<'a> {
 }
 
 /// Keys back to back, each after its length. Asks about the same boards compare equal.
-#[derive(Default)]
 pub struct KeyList(pub Vec<u8>);
 
 impl KeyList {
@@ -61,7 +62,7 @@ impl KeyList {
 
     /// The keys must rise, which rules out one that is named twice.
     pub fn parse(mut bytes: &[u8]) -> Option<Vec<&[u8]>> {
-        let mut keys = Vec::new();
+        let mut keys = Vec::with_capacity(limits::BOARDS.min(bytes.len() / 4));
         while let Some((len, rest)) = bytes.split_first_chunk() {
             let (key, rest) = rest.split_at_checked(u16::from_le_bytes(*len).into())?;
             (keys.len() < limits::BOARDS && keys.last().is_none_or(|&last| last < key))
