@@ -27,6 +27,7 @@ pub mod info;
 mod kept;
 mod keys;
 mod load;
+pub mod nagle;
 mod reply;
 mod string;
 

@@ -18,8 +18,8 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use serde_bytes::Bytes;
 
-use super::serve;
 use super::wire::{BATCH_BYTES, BATCH_ITEMS, Message};
+use super::{serve, slots};
 use crate::error::{Error, Result};
 use crate::global::{Outcome, poll};
 use crate::host::{self, Blocked, Ctx, NodeId, config, info};
@@ -31,6 +31,8 @@ const TICK: Duration = Duration::from_millis(10);
 const SILENT: Error = Error::TryAgain(
     "a node did not answer within rankboard.cluster-timeout; it may be down, busy or without the module",
 );
+/// Links are opened anew after a fault, and nothing says when.
+const RETUNE: Duration = Duration::from_secs(2);
 /// A node sends one message and waits, so only a long stall of this one gathers so many.
 const MOST_UNREAD: usize = 2048;
 
@@ -99,6 +101,8 @@ struct Exchange {
     links: HashMap<NodeId, Link>,
     unread: VecDeque<(NodeId, Vec<u8>)>,
     last_id: u64,
+    /// When the links' sockets were last set up.
+    tuned: Option<Instant>,
     /// When the timer for [`work`] was set, until it fires.
     woken: Option<Instant>,
     /// The same for the timer that checks for time-outs.
@@ -295,6 +299,10 @@ impl Exchange {
         if ctx.node_id() == Some(node) {
             self.unread.push_back((node, message.encode()));
             return true;
+        }
+        if self.tuned.is_none_or(|tuned| tuned.elapsed() > RETUNE) {
+            self.tuned = Some(Instant::now());
+            host::nagle::send_at_once_to(slots::bus_ports(ctx));
         }
         ctx.send(node, &message.encode())
     }

@@ -19,19 +19,28 @@ pub struct Group {
 struct View {
     taken: Instant,
     nodes: Vec<NodeId>,
+    bus_ports: Vec<u16>,
     /// For each slot, an index into `nodes`, which is out of range if nobody serves it.
     owners: Vec<u16>,
 }
 
 impl View {
-    /// From the text of `CLUSTER NODES`, where a line has the id first and slots from the ninth word.
-    fn parse(text: &[u8]) -> Option<Self> {
-        let mut view =
-            Self { taken: Instant::now(), nodes: Vec::new(), owners: vec![u16::MAX; SLOTS.into()] };
-        for line in str::from_utf8(text).ok()?.lines() {
+    /// A line of `CLUSTER NODES` has the id, then `ip:port@bus-port,...`, and slots from the ninth word.
+    fn take(ctx: Ctx) -> Option<Self> {
+        let text = ctx.call(c"CLUSTER", &[&OwnedArg::new(b"NODES")])?;
+        let mut view = Self {
+            taken: Instant::now(),
+            nodes: Vec::new(),
+            bus_ports: Vec::new(),
+            owners: vec![u16::MAX; SLOTS.into()],
+        };
+        for line in str::from_utf8(text.text()?).ok()?.lines() {
             let mut words = line.split(' ');
             view.nodes.push(words.next()?.as_bytes().try_into().ok()?);
-            for slots in words.skip(7).filter(|word| !word.starts_with('[')) {
+            view.bus_ports.extend(
+                words.next()?.split(['@', ',']).nth(1).and_then(|port| port.parse::<u16>().ok()),
+            );
+            for slots in words.skip(6).filter(|word| !word.starts_with('[')) {
                 let (first, last) = slots.split_once('-').unwrap_or((slots, slots));
                 view.owners
                     .get_mut(first.parse().ok()?..=last.parse().ok()?)?
@@ -42,6 +51,10 @@ impl View {
     }
 }
 
+pub fn bus_ports(ctx: Ctx) -> Vec<u16> {
+    View::take(ctx).map(|view| view.bus_ports).unwrap_or_default()
+}
+
 /// The first group is the board at `home` alone, and then there is one for each node.
 pub fn group(ctx: Ctx, names: &[Name], home: usize) -> Result<Vec<Group>> {
     thread_local! {
@@ -49,9 +62,7 @@ pub fn group(ctx: Ctx, names: &[Name], home: usize) -> Result<Vec<Group>> {
     }
     VIEW.with_borrow_mut(|view| {
         if view.as_ref().is_none_or(|view| view.taken.elapsed() > FRESH_FOR) {
-            *view = ctx
-                .call(c"CLUSTER", &[&OwnedArg::new(b"NODES")])
-                .and_then(|nodes| View::parse(nodes.text()?));
+            *view = View::take(ctx);
         }
         let view = view.as_ref().ok_or(Error::TryAgain("CLUSTER NODES gave no usable answer"))?;
         let mut groups = Vec::new();
