@@ -245,3 +245,12 @@ fn a_flood_of_tiny_changes_is_not_held_in_memory() {
     server.0.call(cmd("LB.APPLY k").arg([&[1, 0][..], &flood].concat()));
     server.0.check("DBSIZE", "0");
 }
+
+#[test]
+fn one_huge_change_is_not_held_in_memory() {
+    const PERIODS: usize = 25_000_000;
+    let mut server = Confined::start();
+    // The format and the action, then a score for the empty member in that many periods.
+    let head = postcard::to_allocvec(&([1_u8, 0, 0, 0], PERIODS)).unwrap();
+    server.refuses(cmd("LB.APPLY k").arg([head, vec![0; 3 * PERIODS]].concat()), "damaged");
+}

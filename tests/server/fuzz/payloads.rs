@@ -111,6 +111,21 @@ fn damaged_chunks() {
     });
 }
 
+#[test]
+fn damaged_later_chunks() {
+    Fuzzer::run("damaged later chunks", |fuzzer| {
+        let bodies = chunk_bodies(&mut fuzzer.master);
+        offer_on_new_keys(fuzzer, |Fuzzer { rng, master, .. }, key| {
+            let [first, body] = [(); 2].map(|()| bodies.choose(rng).unwrap());
+            let first = [&first[..first.len() - 1], &[0]].concat();
+            master.import(key, &[signed(&first)]);
+            let head = postcard::to_allocvec(&(body[0], Some(crc32fast::hash(&first)))).unwrap();
+            let chunk = [head, damage_bytes(rng, &body[2..], &bodies)].concat();
+            cmd("LB.IMPORT").arg(key).arg(signed(&chunk))
+        });
+    });
+}
+
 /// The key and the journal of each write that makes the data set, or is made on it.
 fn logged_writes() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
     let mut server = showcase::server(&["appendonly yes", "appendfsync always"]);

@@ -26,7 +26,6 @@ fn a_kept_reply_is_never_stale() {
         "LB.TOP game 7 ACROSS 1 other",
         "LB.AMONG game MEMBERS 7 a b c d e f g",
     ];
-    // Most leave the first and the last row alone, by which a kept reply is found.
     let changes = [
         "CLOCK 2026-03-09T12:00Z \n LB.CREATE game DAILY 1 NOTOTAL \n LB.MSET game 90 a 80 b 70 c 60 d 50 e 40 f 30 g 20 h",
         "LB.SET game 61 d",
@@ -51,6 +50,23 @@ fn a_kept_reply_is_never_stale() {
     assert!(cached.stat("rankboard_reply_cache_hits") > 5000);
     assert_eq!(plain.stat("rankboard_reply_cache_hits"), 0);
     assert_eq!(plain.stat("rankboard_reply_cache_bytes"), 0);
+}
+
+#[test]
+fn a_kept_reply_follows_changes_far_above_its_rows() {
+    let mut server = Server::start();
+    server.all_ok((0..1000).map(|n| format!("LB.SET game 0 {n:04}")));
+    for (write, first_row) in [
+        ("PING", "[1, '0899', '0']"),
+        // The same rows at the same places, with another shared rank.
+        ("LB.SET game 1 0000", "[2, '0899', '0']"),
+        ("LB.SET game 1 newcomer", "[3, '0898', '0']"),
+    ] {
+        server.ok(write);
+        let rows = read_often(&mut server, "LB.RANGE game 900 920 SHARED");
+        assert_eq!(rows[0].to_string(), first_row);
+    }
+    assert!(server.stat("rankboard_reply_cache_hits") > 400);
 }
 
 #[test]
