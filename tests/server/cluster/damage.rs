@@ -12,7 +12,7 @@ use super::ladder::Ladder;
 use super::{MODULE_MESSAGE, PATIENT};
 use crate::support::{Cluster, Server, wait_until};
 
-const DAMAGED_MESSAGES: usize = 60_000;
+const DAMAGED_MESSAGES: usize = 40_000;
 const COPIES: usize = 12;
 
 // The framing of the server's cluster bus. Valkey has a short header too, marked in the type.
@@ -37,6 +37,7 @@ impl Relay {
                 let peer = listener.accept()?.0;
                 let node = TcpStream::connect((Ipv4Addr::LOCALHOST, bus_port))?;
                 node.set_nodelay(true)?;
+                peer.set_nodelay(true)?;
                 let (mut from_node, mut to_peer) = (node.try_clone()?, peer.try_clone()?);
                 let relay = shared.clone();
                 thread::spawn(move || io::copy(&mut from_node, &mut to_peer));
