@@ -11,6 +11,7 @@ mod events;
 mod fuzz;
 mod harness;
 mod limits;
+mod manual;
 mod model;
 mod native;
 mod recipes;

@@ -38,7 +38,10 @@ impl Board {
                 self.enforce_cap(period, trash);
             }
             Change::Drop(period) => {
-                trash.push(Box::new([false, true].map(|hidden| self.edit(period, hidden, take))));
+                let sides = [false, true].map(|hidden| self.edit(period, hidden, take));
+                if !sides.iter().all(Ranking::is_empty) {
+                    trash.push(Box::new(sides));
+                }
                 let extras = self.extras();
                 extras.name_bytes -=
                     extras.floors.remove(&period).map_or(0, |floor| floor.member.len());

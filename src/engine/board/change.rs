@@ -70,13 +70,15 @@ pub enum Action {
 /// The changes in `bytes`, which are yet to be checked. They are not collected, since a change
 /// takes many times the memory of its bytes.
 pub fn decode(mut bytes: &[u8]) -> impl Iterator<Item = Result<Change<'_>>> + Clone {
+    // A full leaf of the longest members fits.
+    const LONGEST: usize = 300 << 10;
     std::iter::from_fn(move || {
-        let taken = postcard::take_from_bytes(
-            Some(std::mem::take(&mut bytes)).filter(|bytes| !bytes.is_empty())?,
-        );
-        Some(taken.map_err(|_| Error::Damaged("a change cannot be read")).map(|(change, rest)| {
-            bytes = rest;
-            change
-        }))
+        let all = Some(std::mem::take(&mut bytes)).filter(|bytes| !bytes.is_empty())?;
+        let first = &all[..all.len().min(LONGEST)];
+        let Ok((change, rest)) = postcard::take_from_bytes(first) else {
+            return Some(Err(Error::Damaged("a change cannot be read")));
+        };
+        bytes = &all[first.len() - rest.len()..];
+        Some(Ok(change))
     })
 }

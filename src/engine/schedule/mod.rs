@@ -147,6 +147,10 @@ impl Schedule {
                 let current = self.period_at(require(kind)?, now);
                 Period { index: current.index.saturating_sub_unsigned(back), ..current }
             }
+            // Another board's time before its first season, which is empty on any board.
+            Which::Exactly(period @ Period { kind: Kind::Season, index: ..0 }) => {
+                return require(period.kind).map(|_| period);
+            }
             Which::Exactly(period) => require(period.kind).map(|_| period)?,
             Which::Hour(minute) => {
                 let index = minute.div_euclid(60).try_into().unwrap_or(i32::MAX);

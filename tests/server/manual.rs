@@ -1,0 +1,83 @@
+//! The manual tells the truth: its examples are replayed, and its syntax lines are the module's.
+
+use crate::support::{Command, Server, cmd, micros};
+
+const COMMANDS: &str = include_str!("../../docs/commands.md");
+const PAGES: [&str; 4] = [
+    COMMANDS,
+    include_str!("../../README.md"),
+    include_str!("../../docs/periods.md"),
+    include_str!("../../docs/scaling.md"),
+];
+
+/// Stand for opaque values: one that a reply gave, and a later command passes back.
+const OPAQUE: [(&str, usize); 2] = [("CURSOR", 0), ("CHUNK", 1)];
+
+fn replay(example: &str) {
+    let mut server = Server::start();
+    server.set_clock(micros("2026-08-22T12:00Z"));
+    let mut held = Vec::new();
+    for line in example.replace("\n    -> ", " -> ").lines().filter(|line| !line.starts_with('#')) {
+        let (command, expected) = line.split_once(" -> ").expect("every line shows its reply");
+        let is_opaque = |word: &[u8]| OPAQUE.iter().any(|(name, _)| name.as_bytes() == word);
+        let words = cmd(command).0.into_iter();
+        let reply = server.call(Command(
+            words.map(|word| if is_opaque(&word) { held.clone() } else { word }).collect(),
+        ));
+        let mut expected = expected.to_owned();
+        for (name, index) in
+            OPAQUE.into_iter().filter(|(name, _)| line.contains(&format!("'{name}'")))
+        {
+            held = reply[index].bytes().to_vec();
+            expected = expected.replace(name, "...");
+        }
+        assert!(reply.matches(&expected), "{line}\nbut the reply is {reply}");
+    }
+}
+
+#[test]
+fn every_example_gives_the_reply_that_it_shows() {
+    for page in PAGES {
+        let mut examples = 0;
+        for section in page.split("\n## ") {
+            let mut setup = "";
+            for block in section.split("```").skip(1).step_by(2) {
+                match block.split_once('\n') {
+                    Some(("session-setup", lines)) => setup = lines,
+                    Some(("session", lines)) => {
+                        replay(&format!("{setup}{lines}"));
+                        examples += 1;
+                    }
+                    _ => {}
+                }
+            }
+        }
+        assert!(examples > 0, "a page has lost its examples");
+    }
+}
+
+#[test]
+fn every_command_has_its_syntax_complexity_reply_and_example() {
+    let mut server = Server::start();
+    let names = server.ok("COMMAND LIST FILTERBY MODULE rankboard");
+    let names: Vec<_> = names.items().iter().map(|name| name.text().to_uppercase()).collect();
+    let public: Vec<_> =
+        names.iter().filter(|name| !["LB.APPLY", "LB.RENDER"].contains(&&name[..])).collect();
+    assert_eq!(public.len(), COMMANDS.matches("\n### LB.").count());
+    for name in public {
+        let (_, rest) = COMMANDS.split_once(&format!("\n### {name}\n")).expect(name);
+        let section = rest.split("\n##").next().unwrap();
+        for part in ["**Complexity:**", "**Reply:**", "```session\n"] {
+            assert!(section.contains(part), "{name} lacks {part}");
+        }
+        // A wrong option is answered with the module's own syntax line, unless the arity is fixed.
+        let syntax = section.trim_start().lines().next().unwrap();
+        let errors =
+            (3..8).map(|count| server.call(format!("{name} k{} ?", " 1".repeat(count - 2))));
+        for error in errors.filter(|reply| reply.is_error()).map(|error| error.to_string()) {
+            if let Some((_, own)) = error.split_once("the syntax is ") {
+                assert_eq!(own, syntax);
+            }
+        }
+    }
+}
