@@ -508,7 +508,8 @@ fn main_thread_seconds(client: &mut Client) -> f64 {
 
 #[test]
 fn dropping_a_day_of_five_million_members_does_not_stall() {
-    const STALL_SECONDS: f64 = 0.02;
+    // Freeing this day in one go takes about 10 ms, and a round below well under 1 ms.
+    const STALL_SECONDS: f64 = 0.005;
     let mut server = Server::start();
     server.session("CLOCK 2026-08-22T12:00Z \n LB.CREATE k DAILY 1 NOTOTAL");
     let empty = server.stat("used_memory");

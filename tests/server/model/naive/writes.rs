@@ -69,6 +69,9 @@ impl Board {
         if let Some(id) = mode.id
             && self.is_repeat(event.member, id, now)?
         {
+            unspecified_if(
+                event.at.is_some_and(|at| periods.iter().any(|period| !period.contains(at))),
+            )?;
             return Ok(periods);
         }
         require(!periods.is_empty(), "no period takes it")?;
