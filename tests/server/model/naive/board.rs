@@ -169,8 +169,7 @@ impl Board {
         } else if let Some((kind, back)) = relative(word)? {
             require(self.settings.keep.get(&kind).is_some_and(|&kept| back < kept), "not kept")?;
             let period = self.counting_back(kind, now, back);
-            // Reaching back past the first season finds either nothing or nothing kept.
-            unspecified_if(period.is_none() && back > 0)?;
+            require(period.is_some() || self.is_first_season_kept(), "no longer kept")?;
             (kind, period)
         } else {
             let period = self.labelled(word)?;
@@ -183,6 +182,10 @@ impl Board {
 
     pub fn is_kept(&self, period: &Period) -> bool {
         self.kept_from.get(&period.kind).is_none_or(|&from| period.start >= from)
+    }
+
+    fn is_first_season_kept(&self) -> bool {
+        self.seasons.is_empty() || self.is_kept(&self.season(0))
     }
 
     pub fn is_sealed(&self, period: &Period) -> bool {

@@ -151,13 +151,14 @@ impl Calendar {
         time.as_microsecond()
     }
 
-    /// An hour starts whenever the local clock shows a full hour or jumps ahead into the next one.
+    /// An hour starts whenever the local clock shows a full hour or jumps ahead from one.
     fn hour_at(&self, time: i64) -> Period {
         // Every offset in use is a multiple of this.
         const STEP: i64 = 15 * MINUTE;
         let local = |time| self.zone.to_datetime(instant(time));
         let starts_hour = |&time: &i64| {
-            local(time).minute() == 0 || local(time).hour() == (local(time - 1).hour() + 1) % 24
+            let (before, after) = (local(time - 1), local(time));
+            after.minute() == 0 || (before.minute() == 59 && before < after)
         };
         let base = time - time % STEP;
         let start = (0..).map(|steps| base - steps * STEP).find(starts_hour).unwrap();

@@ -83,11 +83,17 @@ impl Model {
         match boards.first().map(|first| first.resolve(word, self.now)).transpose()? {
             None => word.map_or(Ok(()), check_period_form)?,
             Some(None) => {
-                let unstarted = |board: &&Board| {
-                    board.settings.keep.contains_key(&Kind::Season)
-                        && matches!(board.resolve(word, self.now), Ok(None))
+                // The time before the first season has no name by which boards could match it.
+                let progress = |board: &Board| {
+                    let started =
+                        board.seasons.iter().filter(|season| season.start <= self.now).count();
+                    (
+                        started,
+                        board.settings.keep.contains_key(&Kind::Season),
+                        board.resolve(word, self.now).is_ok_and(|period| period.is_none()),
+                    )
                 };
-                unspecified_if(!boards.iter().all(unstarted))?;
+                unspecified_if(boards.iter().any(|board| progress(board) != progress(boards[0])))?;
             }
             Some(Some(period)) => {
                 for board in boards {
