@@ -76,7 +76,7 @@ fn parse_entry<'a>(
 /// Two elements: the rank and the score.
 pub fn reply_standing(ctx: Ctx, order: Order, standing: Option<Standing>) {
     ctx.integer_or_nil(standing.as_ref().and_then(|standing| standing.rank));
-    ctx.bulk_or_nil(standing.map(|standing| order.text(&standing.words)));
+    standing.map_or_else(|| ctx.nil(), |standing| ctx.score(order, &standing.words));
 }
 
 fn action_of(operation: Operation) -> Action {

@@ -11,7 +11,7 @@ use super::seek::{Bracket, Proposal};
 use super::window::{Anchor, Frame, Window};
 use super::{Boards, Census, Found, Ranks, Standings};
 use crate::engine::board::Board;
-use crate::engine::ranking::{Ranking, Spot};
+use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
 use crate::engine::schedule::{Period, Settings, Which};
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
@@ -114,7 +114,7 @@ impl<'a> Local<'a> {
         let (home, others) =
             self.rankings.split_at(usize::from(self.starts_at_home || self.rankings.len() == 1));
         home.first().and_then(find).or_else(|| {
-            let groups = others.chunks(16).inspect(|group| {
+            let groups = others.chunks(SIDE_BY_SIDE).inspect(|group| {
                 Ranking::prepare_finds(group.iter().map(|&ranking| (ranking, member)))
             });
             groups.flatten().filter_map(find).min_by_key(|&(ranking, spot)| ranking.entry(spot))
@@ -195,7 +195,7 @@ impl<'a> Boards<'a> for Local<'a> {
 
     async fn standings(&self, members: &[Cow<'_, [u8]>], ranks: Ranks) -> Result<Standings<'a>> {
         let mut found = SmallVec::with_capacity(members.len());
-        for group in members.chunks(16) {
+        for group in members.chunks(SIDE_BY_SIDE) {
             if let (Some(ranking), 2..) = (self.only(), group.len()) {
                 Ranking::prepare_finds(group.iter().map(|member| (ranking, &**member)));
             }

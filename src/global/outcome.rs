@@ -80,7 +80,7 @@ impl Outcome<'_> {
         match self {
             Self::Nil => ctx.nil(),
             Self::Integer(number) => ctx.integer(*number),
-            Self::Score(order, entry) => ctx.bulk(&order.text(&entry.words)),
+            Self::Score(order, entry) => ctx.score(*order, &entry.words),
             Self::Details { order, entry, rank, count, is_capped } => {
                 // Rounded up, so that the leader is never in the top 0%.
                 let percentile =
@@ -89,7 +89,7 @@ impl Outcome<'_> {
                 ctx.bulk(b"rank");
                 ctx.integer(*rank);
                 ctx.bulk(b"score");
-                ctx.bulk(&order.text(&entry.words));
+                ctx.score(*order, &entry.words);
                 ctx.bulk(b"time");
                 ctx.bulk(&entry.time().text());
                 ctx.bulk(b"count");

@@ -65,6 +65,13 @@ impl Ctx<'_> {
         bytes.map_or_else(|| self.nil(), |bytes| self.bulk(bytes.as_ref()));
     }
 
+    pub fn score(self, order: Order, words: &[u64]) {
+        match order.whole(words) {
+            Some(whole) => self.bulk(itoa::Buffer::new().format(whole).as_bytes()),
+            None => self.bulk(&order.text(words)),
+        }
+    }
+
     pub fn rows(self, rows: &Rows) {
         let width = 3 + usize::from(rows.with_time) + usize::from(!rows.list_ranks.is_empty());
         self.array(rows.entries.len());
@@ -72,7 +79,7 @@ impl Ctx<'_> {
             self.array(width);
             self.integer(rank);
             self.bulk(&entry.member);
-            self.bulk(&rows.order.text(&entry.words));
+            self.score(rows.order, &entry.words);
             if rows.with_time {
                 self.bulk(&entry.time().text());
             }

@@ -6,6 +6,7 @@
 
 mod admin;
 mod apply;
+mod batch;
 mod change;
 mod check;
 mod defrag;

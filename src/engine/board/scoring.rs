@@ -1,6 +1,5 @@
 //! Setting and incrementing scores.
 
-use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::change::{Change, Placing};
@@ -54,7 +53,7 @@ pub struct Target {
     pub shown: Period,
 }
 
-type Periods = SmallVec<[Period; Kind::ALL.len()]>;
+pub(super) type Periods = SmallVec<[Period; Kind::ALL.len()]>;
 
 /// An update that has been checked and cannot fail. It holds until the board is next changed.
 pub struct Plan<'a> {
@@ -83,7 +82,7 @@ impl Plan<'_> {
         self.steps.iter().map(|step| step.period)
     }
 
-    fn has_added(&self, period: Period) -> bool {
+    pub(super) fn has_added(&self, period: Period) -> bool {
         self.steps
             .iter()
             .any(|step| step.period == period && step.old.is_none() && step.position.is_some())
@@ -93,7 +92,13 @@ impl Plan<'_> {
 impl Update<'_> {
     /// The words that an entry gets by this update at `time`, or `None` if it stays as it is. These
     /// are all the rules of scoring.
-    fn revise(&self, order: Order, old: Option<&[u64]>, time: Time) -> Result<Option<Words>> {
+    #[inline]
+    pub(super) fn revise(
+        &self,
+        order: Order,
+        old: Option<&[u64]>,
+        time: Time,
+    ) -> Result<Option<Words>> {
         let Some(old) = old else {
             return Ok(Some(order.encode(&self.value, time)));
         };
@@ -114,9 +119,6 @@ impl Update<'_> {
         Ok((!same_score).then_some(new))
     }
 }
-
-/// How many members of a batch are looked up side by side.
-const LOOKAHEAD: usize = 16;
 
 impl Writer<'_> {
     pub fn target(&self, aim: &Aim, operation: Operation) -> Result<Target> {
@@ -147,9 +149,13 @@ impl Writer<'_> {
     }
 
     /// The periods that an event at `at` counts in. There is at least one.
-    fn periods(&self, aim: &Aim, target: Target, at: Option<Time>) -> Result<Periods> {
+    #[inline]
+    pub(super) fn periods(&self, aim: &Aim, target: Target, at: Option<Time>) -> Result<Periods> {
         let schedule = self.board.schedule();
         let (Some(period), &Aim::One(_, force)) = (target.only, aim) else {
+            if self.board.extras.is_none() {
+                return Ok([Period::TOTAL][..].into());
+            }
             let all = schedule.periods_at(at.unwrap_or(self.now));
             let open: Periods =
                 all.filter(|&period| schedule.takes_scores(period, self.now)).collect();
@@ -181,7 +187,8 @@ impl Writer<'_> {
         order.check(&update.value)?;
         let periods = self.periods(aim, target, at)?;
         if periods.len() > 1 {
-            self.prepare_finds(&periods, &[member]);
+            let rankings = periods.iter().filter_map(|&period| self.board.ranking(period));
+            Ranking::prepare_finds(rankings.map(|ranking| (ranking, member)));
         }
         let hidden = self.board.is_hidden(member);
         let mut plan = Plan {
@@ -267,78 +274,5 @@ impl Writer<'_> {
             }),
             _ => self.board.standing(period, plan.member),
         }
-    }
-
-    fn prepare_finds(&self, periods: &[Period], members: &[&[u8]]) {
-        let rankings = periods.iter().filter_map(|&period| self.board.ranking(period));
-        Ranking::prepare_finds(
-            rankings.flat_map(|ranking| members.iter().map(move |&member| (ranking, member))),
-        );
-    }
-
-    /// Starts loading the entries of the next few updates, if `index` is where a group begins.
-    pub(super) fn look_ahead<'a>(
-        &self,
-        index: usize,
-        rest: impl Iterator<Item = &'a Update<'a>>,
-        aim: &Aim,
-        target: Target,
-    ) {
-        if index.is_multiple_of(LOOKAHEAD) {
-            let mut group = rest.take(LOOKAHEAD).peekable();
-            let periods = self.periods(aim, target, group.peek().and_then(|update| update.at));
-            let members: SmallVec<[_; LOOKAHEAD]> = group.map(|update| update.member).collect();
-            self.prepare_finds(&periods.unwrap_or_default(), &members);
-        }
-    }
-
-    /// Applies all of `updates` in order, or none. Returns how many members are new to the period
-    /// that a reply would show.
-    pub fn update_all(
-        &mut self,
-        updates: &[Update],
-        operation: Operation,
-        aim: &Aim,
-    ) -> Result<u64> {
-        let target = self.target(aim, operation)?;
-        let mut sums = HashMap::default();
-        for (index, update) in updates.iter().enumerate() {
-            if operation == Operation::Increment {
-                self.look_ahead(index, updates[index..].iter(), aim, target);
-            }
-            self.rehearse(update, aim, target, &mut sums).map_err(|error| error.in_entry(index))?;
-        }
-        let mut added = 0;
-        for (index, update) in updates.iter().enumerate() {
-            self.look_ahead(index, updates[index..].iter(), aim, target);
-            let mut plan = self.plan_new(update, aim, target).expect("a rehearsed update");
-            self.execute(&mut plan);
-            added += u64::from(plan.has_added(target.shown));
-        }
-        Ok(added)
-    }
-
-    /// Fails if [`Writer::plan_new`] will, once the updates that are added up in `sums` are applied.
-    fn rehearse<'a>(
-        &self,
-        update: &Update<'a>,
-        aim: &Aim,
-        target: Target,
-        sums: &mut HashMap<(Period, &'a [u8]), Words>,
-    ) -> Result<()> {
-        let order = self.board.settings().order;
-        order.check(&update.value)?;
-        let periods = self.periods(aim, target, update.at)?;
-        for &period in periods.iter().filter(|_| update.operation == Operation::Increment) {
-            let key = (period, update.member);
-            let old = sums
-                .get(&key)
-                .cloned()
-                .or_else(|| Some(self.board.standing(period, update.member)?.words));
-            if let Some(sum) = update.revise(order, old.as_deref(), self.now)? {
-                sums.insert(key, sum);
-            }
-        }
-        Ok(())
     }
 }

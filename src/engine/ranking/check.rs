@@ -77,6 +77,7 @@ impl Tree {
     fn check_leaf(&self, leaf: u32, up: Link, bounds: Bounds, tally: &mut Tally) -> Checked<u32> {
         let block = &self.leaves[leaf].block;
         ensure(self.leaves[leaf].up == up, "a leaf knows where it hangs")?;
+        ensure((leaf == 0) == (tally.leaves == 0), "leaf 0 is the first")?;
         for (entry, index) in check_block(block, bounds)?.iter().zip(0..) {
             let found = self.find(&entry.member);
             ensure(found == Some(Spot { leaf, index }), "the index finds every member")?;

@@ -62,6 +62,9 @@ pub struct Spot {
     index: u32,
 }
 
+/// About as many searches as a core can wait for at once.
+pub const SIDE_BY_SIDE: usize = 16;
+
 impl Ranking {
     pub fn len(&self) -> u64 {
         match &self.0 {
@@ -112,13 +115,13 @@ impl Ranking {
             tree.index.prefetch(hash);
             Some((tree, hash))
         });
-        let hashed: SmallVec<[_; 16]> = hashed.collect();
+        let hashed: SmallVec<[_; SIDE_BY_SIDE]> = hashed.collect();
         let leaves = hashed.iter().filter_map(|&(tree, hash)| {
             let leaf = tree.index.find(hash, Some)?;
             prefetch(&tree.leaves[leaf]);
             Some((tree, leaf))
         });
-        for (tree, leaf) in leaves.collect::<SmallVec<[_; 16]>>() {
+        for (tree, leaf) in leaves.collect::<SmallVec<[_; SIDE_BY_SIDE]>>() {
             tree.prefetch_leaf(leaf);
         }
     }
@@ -157,9 +160,9 @@ impl Ranking {
     /// [`Ranking::count_before`] for each of `rankings`. The trees are descended side by side, so
     /// that their cache misses overlap.
     pub fn count_before_each(rankings: &[&Self], key: &Entry, mut report: impl FnMut(u64)) {
-        for group in rankings.chunks(16) {
+        for group in rankings.chunks(SIDE_BY_SIDE) {
             let trees = group.iter().filter_map(|ranking| ranking.tree());
-            let mut walks: SmallVec<[_; 16]> =
+            let mut walks: SmallVec<[_; SIDE_BY_SIDE]> =
                 trees.map(|tree| (tree, tree.start_descent())).collect();
             walks.iter().for_each(|(tree, _)| tree.branches[tree.root].separators.prefetch());
             let mut moving = true;
@@ -184,7 +187,11 @@ impl Ranking {
             let block = self.block(leaf);
             block.prefetch();
             let count = (block.count() - index as usize).min((end - position) as usize);
+            let is_first = position == span.start;
             position += count as u64;
+            if let Some(tree) = self.tree().filter(|_| is_first) {
+                tree.prefetch_following(leaf, (end - position) as u32);
+            }
             Some((block.view(), index as usize..index as usize + count))
         })
     }

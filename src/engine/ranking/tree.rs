@@ -91,7 +91,7 @@ impl Branch {
     }
 }
 
-/// The root is always a branch. Between writes it has at least two children.
+/// The root is always a branch. Between writes it has at least two children. Leaf 0 is the first.
 #[derive(Clone)]
 pub struct Tree {
     pub leaves: Slab<Leaf>,
@@ -153,6 +153,10 @@ impl Tree {
 
     /// The spot of the entry at `position`, which is below `len`.
     pub fn spot_at(&self, position: u32) -> Spot {
+        // A top list over many boards takes a few entries from the start of each.
+        if (position as usize) < self.leaves[0].block.count() {
+            return Spot { leaf: 0, index: position };
+        }
         let (mut branch, mut index) = (&self.branches[self.root], position);
         loop {
             let slot = branch.ends.iter().map(|&end| u32::from(end <= index)).sum::<u32>() as usize;
@@ -165,6 +169,18 @@ impl Tree {
                 child => branch = &self.branches[child],
             }
         }
+    }
+
+    /// Starts loading the leaves after `leaf` that hold the next `count` entries, as far as its
+    /// parent goes.
+    pub fn prefetch_following(&self, leaf: u32, count: u32) {
+        const MOST_LEAVES: usize = 4;
+        let Link { parent, slot } = self.leaves[leaf].up;
+        let (branch, slot) = (&self.branches[parent], slot as usize);
+        let following = (slot + 1..branch.len as usize).take(MOST_LEAVES);
+        following
+            .take_while(|&next| branch.start(next) - branch.ends[slot] < count)
+            .for_each(|next| self.prefetch_child(branch, next));
     }
 
     pub fn start_descent(&self) -> Descent {

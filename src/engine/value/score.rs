@@ -104,7 +104,12 @@ impl Order {
     }
 
     /// The words of `score`, which has passed [`Order::check`], reached at `time`.
+    #[inline]
     pub fn encode(self, score: &Score, time: Time) -> Words {
+        if let [only] = score.0[..] {
+            let [whole, nanos] = self.encode_column(0, only);
+            return Words::from_buf([whole, nanos, time.0 as u64]);
+        }
         let mut words = Words::with_capacity(self.words());
         for (column, &value) in score.0.iter().enumerate() {
             let [whole, nanos] = self.encode_column(column, value);
@@ -136,8 +141,19 @@ impl Order {
         })
     }
 
+    #[inline]
     pub fn decode(self, words: &[u64]) -> Score {
-        Score(self.decode_columns(words).collect())
+        let mut columns = self.decode_columns(words);
+        match self.columns {
+            1 => columns.next().expect("a column").into(),
+            _ => Score(columns.collect()),
+        }
+    }
+
+    /// The score in `words`, if it is a single whole number, as nearly all are.
+    pub fn whole(self, words: &[u64]) -> Option<i64> {
+        let first = self.decode_columns(words).next().filter(|_| self.columns == 1)?;
+        (first.nanos == 0).then_some(first.floor)
     }
 
     /// The score in `words`, as users read it.

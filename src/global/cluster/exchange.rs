@@ -26,8 +26,9 @@ use crate::host::{self, Blocked, Ctx, NodeId, config, info};
 
 /// How long to work before letting the server attend to its clients and heartbeats.
 const TURN: Duration = Duration::from_millis(5);
-/// How often waiting reads are checked for time-outs.
-const TICK: Duration = Duration::from_millis(10);
+/// The least and most time between checks for time-outs. They are as rare as the deadlines allow,
+/// since a timer that falls due can hold up the next one for a millisecond.
+const TICK: [Duration; 2] = [Duration::from_millis(10), Duration::from_millis(200)];
 const SILENT: Error = Error::TryAgain(
     "a node did not answer within rankboard.cluster-timeout; it may be down, busy or without the module",
 );
@@ -149,11 +150,15 @@ pub fn abandon(ctx: Ctx, client: usize, needs_reply: bool) {
 
 /// The server's timers go by the wall clock, so one that is long overdue is set again.
 fn is_on_its_way(timer: Option<Instant>) -> bool {
-    timer.is_some_and(|set| set.elapsed() < 20 * TICK)
+    timer.is_some_and(|set| set.elapsed() < 2 * TICK[1])
+}
+
+fn time_left(since: Instant) -> Duration {
+    Duration::from_millis(config::CLUSTER_TIMEOUT_MS.get()).saturating_sub(since.elapsed())
 }
 
 fn is_overdue(since: Instant) -> bool {
-    since.elapsed() >= Duration::from_millis(config::CLUSTER_TIMEOUT_MS.get())
+    time_left(since).is_zero()
 }
 
 /// Does all that can be done without waiting, or a turn's worth of it.
@@ -199,8 +204,10 @@ impl Exchange {
             info::CLUSTER_TIMEOUTS.add(1);
             self.finish(client).expect("it was there").finish(|ctx| ctx.error(&SILENT));
         }
-        self.ticked = Some(Instant::now());
-        ctx.wake_in(TICK);
+        if let Some(oldest) = self.reads.values().map(|read| read.started).min() {
+            self.ticked = Some(Instant::now());
+            ctx.wake_in(time_left(oldest).clamp(TICK[0], TICK[1]));
+        }
     }
 
     fn finish(&mut self, client: usize) -> Option<Blocked> {
@@ -283,7 +290,6 @@ impl Exchange {
             if is_sent {
                 let tickets =
                     asks.iter().map(|(mailbox, item)| (Rc::downgrade(mailbox), *item)).collect();
-
                 link.sent = Some(Sent { id: self.last_id, tickets, at: Instant::now() });
                 return;
             }
