@@ -18,6 +18,11 @@ impl Hint {
         Self(address - address % LINE + lines.min(Self::MOST_LINES))
     }
 
+    /// Only the first `bytes`.
+    pub fn head(self, bytes: usize) -> Self {
+        Self(self.0 - (self.0 % LINE).saturating_sub(bytes.div_ceil(LINE)))
+    }
+
     #[inline]
     pub fn prefetch(self) {
         (0..self.0 % LINE).for_each(|line| prefetch_line(self.0 + line * LINE));

@@ -33,7 +33,7 @@ use block::{Block, View};
 pub use build::{Builder, CheckedLeaf};
 use hint::prefetch;
 use smallvec::SmallVec;
-use tree::Tree;
+use tree::{ROWS, Tree};
 
 use super::Trash;
 use super::value::{Entry, Words};
@@ -153,7 +153,7 @@ impl Ranking {
     pub fn count_before(&self, key: &Entry) -> u64 {
         match &self.0 {
             Shape::Leaf(block) => block.view().search(key).unwrap_or_else(|index| index) as u64,
-            Shape::Tree(tree) => tree.count_before(tree.descend(key), key).into(),
+            Shape::Tree(tree) => tree.count_before(tree.descend(key, ROWS), key).into(),
         }
     }
 
@@ -163,7 +163,7 @@ impl Ranking {
         for group in rankings.chunks(SIDE_BY_SIDE) {
             let trees = group.iter().filter_map(|ranking| ranking.tree());
             let mut walks: SmallVec<[_; SIDE_BY_SIDE]> =
-                trees.map(|tree| (tree, tree.start_descent())).collect();
+                trees.map(|tree| (tree, tree.start_descent(ROWS))).collect();
             walks.iter().for_each(|(tree, _)| tree.branches[tree.root].separators.prefetch());
             let mut moving = true;
             while take(&mut moving) {

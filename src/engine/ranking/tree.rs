@@ -111,7 +111,13 @@ pub struct Descent {
     at_leaf: bool,
     /// The entries left of `node`.
     passed: u32,
+    /// How much of each block to load ahead.
+    reach: usize,
 }
+
+/// A count reads a block's rows, which come first, and seldom its members.
+pub const ROWS: usize = 384;
+pub const WHOLE: usize = usize::MAX;
 
 impl Tree {
     pub fn bytes(&self) -> usize {
@@ -163,7 +169,7 @@ impl Tree {
             index -= branch.start(slot);
             match branch.children[slot] {
                 leaf if branch.height == 1 => {
-                    self.prefetch_child(branch, slot);
+                    self.prefetch_child(branch, slot, WHOLE);
                     return Spot { leaf, index };
                 }
                 child => branch = &self.branches[child],
@@ -180,11 +186,11 @@ impl Tree {
         let following = (slot + 1..branch.len as usize).take(MOST_LEAVES);
         following
             .take_while(|&next| branch.start(next) - branch.ends[slot] < count)
-            .for_each(|next| self.prefetch_child(branch, next));
+            .for_each(|next| self.prefetch_child(branch, next, WHOLE));
     }
 
-    pub fn start_descent(&self) -> Descent {
-        Descent { node: self.root, at_leaf: false, passed: 0 }
+    pub fn start_descent(&self, reach: usize) -> Descent {
+        Descent { node: self.root, at_leaf: false, passed: 0, reach }
     }
 
     /// Goes down one level. Returns false, and stays, at a leaf.
@@ -199,22 +205,23 @@ impl Tree {
             node,
             at_leaf: branch.height == 1,
             passed: descent.passed + branch.start(slot),
+            reach: descent.reach,
         };
-        self.prefetch_child(branch, slot);
+        self.prefetch_child(branch, slot, descent.reach);
         true
     }
 
     /// Starts loading a child's node and its block at the same time.
-    fn prefetch_child(&self, branch: &Branch, slot: usize) {
-        branch.blocks[slot].prefetch();
+    fn prefetch_child(&self, branch: &Branch, slot: usize, reach: usize) {
+        branch.blocks[slot].head(reach).prefetch();
         match branch.children[slot] {
             leaf if branch.height == 1 => prefetch(&self.leaves[leaf]),
             child => Hint::of(&self.branches[child]).prefetch(),
         }
     }
 
-    pub fn descend(&self, key: &Entry) -> Descent {
-        let mut descent = self.start_descent();
+    pub fn descend(&self, key: &Entry, reach: usize) -> Descent {
+        let mut descent = self.start_descent(reach);
         while self.step(&mut descent, key) {}
         descent
     }
@@ -228,7 +235,7 @@ impl Tree {
     /// Adds `entry`, in place of the one at `old` if the member has one. Returns its position.
     pub fn put(&mut self, old: Option<Spot>, entry: &Entry, trash: &mut Trash) -> u32 {
         // The new leaf loads while the old one is worked on.
-        let leaf = self.descend(entry).node;
+        let leaf = self.descend(entry, WHOLE).node;
         let hash = self.index.hash(&entry.member);
         match old {
             Some(old) => {
