@@ -19,7 +19,7 @@ fn answer<'a>(
     mut read: Read,
     args: &mut Args<'a>,
 ) -> Result<()> {
-    let (mut period, mut spread, now) = (Which::Default, None, host::now());
+    let (mut period, mut spread) = (Which::Default, None);
     let mut members = smallvec::SmallVec::new();
     if let Some(member) = member {
         members.push(member.into());
@@ -35,7 +35,7 @@ fn answer<'a>(
             (Keyword::Across, _) => spread = Some(Spread::Across(args.other_keys()?)),
             (Keyword::Fill, Read::Around { fill, .. }) => *fill = true,
             (Keyword::At, Read::RankOf { at, .. }) => {
-                *at = Some(Time::parse_event(args.text()?, now)?)
+                *at = Some(Time::parse_event(args.text()?, host::now())?)
             }
             (Keyword::Member, _) => members.push(args.name("member")?.into()),
             (Keyword::Members, _) => {
@@ -69,7 +69,7 @@ fn answer<'a>(
         ctx,
         key,
         spread.map(|spread| (spread, args.command())),
-        Query { read, members, period, now, style, most_rows },
+        Query { read, members, period, style, most_rows },
     )
 }
 

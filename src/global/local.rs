@@ -12,7 +12,7 @@ use super::window::{Anchor, Frame, Window};
 use super::{Boards, Census, Found, Ranks, Standings};
 use crate::engine::board::Board;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
-use crate::engine::schedule::{Period, Settings, Which};
+use crate::engine::schedule::{Kind, Period, Settings, Which};
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
 
@@ -30,7 +30,7 @@ pub struct Local<'a> {
 type Positions = Vec<u64>;
 
 impl<'a> Local<'a> {
-    pub fn one(board: Option<&'a Board>, which: &Which, now: Time) -> Result<Self> {
+    pub fn one(board: Option<&'a Board>, which: &Which, now: impl Fn() -> Time) -> Result<Self> {
         let mut local = Self::default();
         if let Some(board) = board {
             local.add(board, which, now)?;
@@ -44,7 +44,7 @@ impl<'a> Local<'a> {
         which: &Which,
         now: Time,
     ) -> Result<Self> {
-        let mut local = Self::one(home, which, now)?;
+        let mut local = Self::one(home, which, || now)?;
         local.starts_at_home = !local.rankings.is_empty();
         local.boards.reserve(others.len());
         local.rankings.reserve(others.len());
@@ -57,7 +57,7 @@ impl<'a> Local<'a> {
                 return Err(Error::BoardsDiffer(setting));
             }
             // The first board says which period is meant.
-            local.add(board, pinned.as_ref().unwrap_or(which), now)?;
+            local.add(board, pinned.as_ref().unwrap_or(which), || now)?;
             pinned = pinned.or_else(|| local.period());
         }
         if local.boards.iter().any(|(board, _)| board.settings().cap.is_some()) {
@@ -66,8 +66,12 @@ impl<'a> Local<'a> {
         Ok(local)
     }
 
-    fn add(&mut self, board: &'a Board, which: &Which, now: Time) -> Result<()> {
-        let period = board.schedule().resolve(which, now)?;
+    fn add(&mut self, board: &'a Board, which: &Which, now: impl Fn() -> Time) -> Result<()> {
+        let period = match which {
+            // Reading the clock would be a twentieth of a rank.
+            Which::Default if board.settings().has(Kind::Total) => Period::TOTAL,
+            _ => board.schedule().resolve(which, now())?,
+        };
         self.boards.push((board, period));
         if let Some(ranking) = board.ranking(period) {
             self.rankings.push(ranking);

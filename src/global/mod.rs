@@ -32,7 +32,7 @@ use crate::engine::ranking::Ranking;
 use crate::engine::schedule::Which;
 use crate::engine::value::{Entry, Order};
 use crate::error::Result;
-use crate::host::{Arg, Ctx, Flags};
+use crate::host::{Arg, Ctx, Flags, now};
 
 /// Several boards in one period. Each answer reads each board at one instant.
 trait Boards<'a> {
@@ -103,14 +103,14 @@ struct Found<'a> {
 /// blocking the client.
 pub fn answer(ctx: Ctx, key: &Arg, spread: Option<(Spread, &str)>, query: Query) -> Result<()> {
     let local = match spread {
-        None => Local::one(ctx.board(key)?, &query.period, query.now)?,
+        None => Local::one(ctx.board(key)?, &query.period, now)?,
         Some((spread, command)) => {
             let flags = ctx.flags();
             let (names, home) = spread.names(key.bytes())?;
             query.require_few_lookups(names.len())?;
             ctx.require_permitted(flags, command, names.iter().map(|name| &*name.key))?;
             match open_all(ctx, flags, &names, home)? {
-                Some((own, others)) => Local::many(own, &others, &query.period, query.now)?,
+                Some((own, others)) => Local::many(own, &others, &query.period, now())?,
                 None => {
                     return cluster::gather(
                         ctx,

@@ -34,7 +34,6 @@ pub struct Query<'a> {
     /// The members that the read is about, without repeats.
     pub members: SmallVec<[Cow<'a, [u8]>; 1]>,
     pub period: Which,
-    pub now: Time,
     pub style: Style,
     pub most_rows: u64,
 }
@@ -55,8 +54,8 @@ impl Cursor for PageCursor {
 impl Query<'_> {
     pub(super) fn into_owned(self) -> Query<'static> {
         let members = self.members.into_iter().map(|member| member.into_owned().into()).collect();
-        let Self { read, period, now, style, most_rows, .. } = self;
-        Query { read, members, period, now, style, most_rows }
+        let Self { read, period, style, most_rows, .. } = self;
+        Query { read, members, period, style, most_rows }
     }
 
     pub(super) fn require_few_lookups(&self, boards: usize) -> Result<()> {

@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::global::seek::{Bracket, Proposal};
 use crate::global::window::{Anchor, Frame, Window};
 use crate::global::{Boards, Census, Found, Query, Ranks, Standings};
+use crate::host;
 
 const MALFORMED: Error = Error::TryAgain("a node gave an answer that cannot be read");
 /// The group of the command's own key.
@@ -36,7 +37,7 @@ pub struct Remote {
 
 impl Remote {
     pub fn new(groups: Vec<Group>, database: i32, query: &Query) -> Self {
-        let (period, now) = (query.period.clone(), query.now);
+        let (period, now) = (query.period.clone(), host::now());
         Self {
             groups,
             database,
