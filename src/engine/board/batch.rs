@@ -83,10 +83,11 @@ impl Writer<'_> {
         let periods = self.periods(aim, target, update.at)?;
         for &period in periods.iter().filter(|_| update.operation == Operation::Increment) {
             let key = (period, update.member);
-            let old = sums
-                .get(&key)
-                .cloned()
-                .or_else(|| Some(self.board.standing(period, update.member)?.words));
+            let old = sums.get(&key).cloned().or_else(|| {
+                let hidden = self.board.is_hidden(update.member);
+                let (ranking, spot) = self.board.find(period, update.member, hidden)?;
+                Some(ranking.words(spot))
+            });
             if let Some(sum) = update.revise(order, old.as_deref(), self.now)? {
                 sums.insert(key, sum);
             }
