@@ -177,3 +177,22 @@ fn the_builder_refuses_repeated_members_and_leaves_out_of_order() {
     assert_eq!(build(&[&[(1, "a"), (2, "b")], &[(3, "a")]]), None);
     assert_eq!(build(&[&[(1, "a"), (4, "b")], &[(3, "c")]]), None);
 }
+
+/// A fresh page costs microseconds, so an index that took all of its pages at once would stall.
+#[test]
+fn a_growing_index_takes_fresh_pages_a_few_at_a_time() {
+    let page_faults = || {
+        let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
+        stat.rsplit_once(") ").unwrap().1.split(' ').nth(7).unwrap().parse::<u64>().unwrap()
+    };
+    let mut ranking = Ranking::default();
+    for first in (0..400_000_u64).step_by(20) {
+        let before = page_faults();
+        for number in first..first + 20 {
+            ranking.set(&Entry::new([number][..].into(), &number.to_be_bytes()), &mut Vec::new());
+        }
+        let taken = page_faults() - before;
+        assert!(taken < 150, "20 writes took {taken} pages at {first} members");
+    }
+    assert_eq!(ranking.check(), Ok(()));
+}

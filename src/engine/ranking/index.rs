@@ -10,7 +10,7 @@ use foldhash::quality::RandomState;
 use smallvec::SmallVec;
 
 use super::block::View;
-use super::table::Table;
+use super::table::{Blank, Table};
 use crate::engine::Trash;
 
 /// Loads, in percent: a new table's, and those at which it is replaced.
@@ -19,6 +19,8 @@ const FULL: u64 = 85;
 const SPARSE: u64 = 35;
 /// Members moved by one write. At this pace neither table can fill before the move is over.
 const STEP: usize = 128;
+/// Bytes of the next table that one write clears: enough for about 18 full leaves.
+const CLEARED: usize = 8 << 10;
 /// A table smaller than this is quicker to free than to hand to another thread.
 const TRASH_BYTES: usize = 1 << 20;
 
@@ -26,28 +28,37 @@ const TRASH_BYTES: usize = 1 << 20;
 pub struct Index {
     hasher: RandomState,
     table: Table,
+    /// What will replace `table`, once it is cleared.
+    next: Option<Box<Blank>>,
     /// The table being emptied. It has the members of the leaves numbered below `unmoved`.
     old: Option<Box<Table>>,
     unmoved: u32,
 }
 
-fn table_for(members: u64, leaves: u32) -> Table {
-    // A write adds at most one leaf and moves at least one, so the leaves can double meanwhile.
-    Table::new(members * 100 / FRESH + 16, 2 * u64::from(leaves) + 4)
+fn blank_for(members: u64) -> Blank {
+    Blank::new(members * 100 / FRESH + 16)
+}
+
+fn table_from(blank: Blank, leaves: u32) -> Table {
+    // A write adds at most one leaf and moves at least two, so the leaves cannot double meanwhile.
+    blank.into_table(2 * u64::from(leaves) + 4)
 }
 
 impl Index {
     pub fn new(members: u64, leaves: u32) -> Self {
         Self {
             hasher: RandomState::default(),
-            table: table_for(members, leaves),
+            table: table_from(blank_for(members), leaves),
+            next: None,
             old: None,
             unmoved: 0,
         }
     }
 
     pub fn bytes(&self) -> usize {
-        self.table.bytes() + self.old.as_ref().map_or(0, |old| old.bytes())
+        self.table.bytes()
+            + self.next.as_ref().map_or(0, |next| next.bytes())
+            + self.old.as_ref().map_or(0, |old| old.bytes())
     }
 
     pub fn hash(&self, member: &[u8]) -> u64 {
@@ -110,6 +121,13 @@ impl Index {
         }
     }
 
+    /// Leaves room for the leaves that can be added while the next table is cleared.
+    fn suits(&self, members: u64, leaves: u32) -> bool {
+        let (load, slots) = (members * 100, self.table.slots());
+        let sparse = load < SPARSE * slots && slots > 128;
+        !sparse && load <= FULL * slots && leaves + leaves / 16 < self.table.leaves()
+    }
+
     /// Starts or continues a change of size. Must follow every write.
     pub fn resize<'a>(
         &mut self,
@@ -119,12 +137,11 @@ impl Index {
         trash: &mut Trash,
     ) {
         if self.old.is_none() {
-            let (load, slots) = (members * 100, self.table.slots());
-            let sparse = load < SPARSE * slots && slots > 128;
-            if !sparse && load <= FULL * slots && leaves < self.table.leaves() {
-                return;
+            if self.next.is_none() && !self.suits(members, leaves) {
+                self.next = Some(blank_for(members).into());
             }
-            self.old = Some(std::mem::replace(&mut self.table, table_for(members, leaves)).into());
+            let Some(next) = self.next.take_if(|next| next.clear(CLEARED)) else { return };
+            self.old = Some(std::mem::replace(&mut self.table, table_from(*next, leaves)).into());
             self.unmoved = leaves;
         }
         self.unmoved = self.unmoved.min(leaves);

@@ -32,14 +32,43 @@ fn matches(bucket: &Bucket, mask: u32, wanted: u32) -> u32 {
     (0..=SLOTS).fold(0, |bits, lane| bits | bit(lane)) & !(1 << PASSED)
 }
 
-impl Table {
-    pub fn new(slots: u64, leaves: u64) -> Self {
-        Self {
-            buckets: vec![[EMPTY; SLOTS + 1]; (slots as usize).div_ceil(SLOTS)].into(),
+/// The memory for a table, cleared in steps. The system provides a page when it is first touched, and
+/// filling a large table at random would wait for thousands of them within a few writes.
+#[derive(Clone)]
+pub struct Blank {
+    cleared: Vec<Bucket>,
+    buckets: usize,
+}
+
+impl Blank {
+    pub fn new(slots: u64) -> Self {
+        Self { cleared: Vec::new(), buckets: (slots as usize).div_ceil(SLOTS) }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.cleared.capacity() * size_of::<Bucket>()
+    }
+
+    /// Clears up to `bytes` more. Returns whether that was all.
+    pub fn clear(&mut self, bytes: usize) -> bool {
+        let left = self.buckets - self.cleared.len();
+        self.cleared.reserve_exact(left);
+        let step = left.min(bytes / size_of::<Bucket>());
+        self.cleared.resize(self.cleared.len() + step, [EMPTY; SLOTS + 1]);
+        step == left
+    }
+
+    /// An empty table that can tell so many `leaves` apart.
+    pub fn into_table(mut self, leaves: u64) -> Table {
+        self.clear(usize::MAX);
+        Table {
+            buckets: self.cleared.into(),
             leaf_mask: u32::try_from((leaves + 1).next_power_of_two() - 1).unwrap_or(u32::MAX),
         }
     }
+}
 
+impl Table {
     pub fn slots(&self) -> u64 {
         (self.buckets.len() * SLOTS) as u64
     }
