@@ -289,6 +289,21 @@ fn altering_the_grace_seals_and_never_unseals() {
 }
 
 #[test]
+fn a_kind_added_later_is_sealed_only_by_the_present_grace() {
+    Server::start().session(
+        "
+        CLOCK 2026-09-01T12:00Z
+        LB.CREATE k DAILY 9 NOTOTAL GRACE 0
+        LB.ALTER k GRACE 86400000
+        LB.ALTER k MONTHLY 3
+        LB.INCRBY k 1 a PERIOD 2026-08-31   -> ERR ...sealed...
+        LB.INCRBY k 1 a PERIOD 2026-08      -> [1, '1']
+        LB.INCRBY k 1 a PERIOD 2026-07      -> ERR ...sealed...
+        ",
+    );
+}
+
+#[test]
 fn only_removal_hiding_and_force_change_a_sealed_period() {
     Server::start().session(
         "

@@ -52,7 +52,8 @@ pub struct Board {
     /// One number, or the two of `ms-seq`.
     pub offsets: BTreeMap<Bytes, Vec<u64>>,
     kept_from: BTreeMap<Kind, i64>,
-    sealed_through: i64,
+    /// A kind that is added later has no seals from an earlier, shorter grace.
+    sealed_through: BTreeMap<Kind, i64>,
 }
 
 impl Board {
@@ -70,7 +71,10 @@ impl Board {
             self.rankings.retain(|label, _| labels.contains(label));
         }
         if let Some(grace) = self.settings.grace {
-            self.sealed_through = self.sealed_through.max(now - grace);
+            for &kind in self.settings.keep.keys() {
+                let through = self.sealed_through.entry(kind).or_default();
+                *through = (now - grace).max(*through);
+            }
         }
         for id in self.ids.values_mut() {
             id.expired |= now >= id.arrival + self.settings.id_window();
@@ -105,7 +109,7 @@ impl Board {
                 .map(|season| Season { last_event: None, ..season.clone() })
                 .collect(),
             kept_from: self.kept_from.clone(),
-            sealed_through: self.sealed_through,
+            sealed_through: self.sealed_through.clone(),
             ..Self::default()
         }
     }
@@ -189,7 +193,7 @@ impl Board {
     }
 
     pub fn is_sealed(&self, period: &Period) -> bool {
-        period.end <= self.sealed_through
+        self.sealed_through.get(&period.kind).is_some_and(|&through| period.end <= through)
     }
 
     pub fn is_writable(&self, period: &Period) -> bool {
