@@ -85,5 +85,7 @@ fn a_write_pause_holds_writes_and_lets_reads_through() {
     master.check("LB.SCORE game ann", "'9'");
     master.ok("CLIENT UNPAUSE");
     assert!(writer.receive().matches("[1, '10']"));
+    // Otherwise the server might expire it between the two digests.
+    master.check("EXISTS bans", "0");
     replica.assert_mirrors(&mut master);
 }
