@@ -4,46 +4,33 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::Writer;
-use super::scoring::{Aim, Operation, Plan, Target, Update};
-use crate::engine::ranking::{Ranking, SIDE_BY_SIDE as GROUP};
+use super::scoring::{Aim, Operation, Target, Update};
+use crate::engine::ranking::{Ranking, SIDE_BY_SIDE};
 use crate::engine::schedule::Period;
 use crate::engine::value::Words;
 use crate::error::Result;
 
-type Group<'u, 'a> = SmallVec<[&'u Update<'a>; GROUP]>;
-
 impl Writer<'_> {
-    /// Starts loading the entries of `group` in the periods of its first update, which the others
-    /// are likely to share.
-    fn prepare_group(&self, group: &Group, aim: &Aim, target: Target) {
-        let periods = self.periods(aim, target, group[0].at).unwrap_or_default();
+    pub(super) fn prepare_finds(&self, periods: &[Period], members: &[&[u8]]) {
         let rankings = periods.iter().filter_map(|&period| self.board.ranking(period));
         Ranking::prepare_finds(
-            rankings.flat_map(|ranking| group.iter().map(move |update| (ranking, update.member))),
+            rankings.flat_map(|ranking| members.iter().map(move |&member| (ranking, member))),
         );
     }
 
-    /// Applies each of `updates` that can be, and reports its plan or why it has none.
-    pub(super) fn update_each<'u, 'a: 'u>(
-        &mut self,
-        mut updates: impl Iterator<Item = &'u Update<'a>>,
+    /// Starts loading the entries of the next few updates, if `index` is where a group begins.
+    pub(super) fn look_ahead<'a>(
+        &self,
+        index: usize,
+        rest: impl Iterator<Item = &'a Update<'a>>,
         aim: &Aim,
         target: Target,
-        mut report: impl FnMut(Result<&Plan>),
     ) {
-        while let group = updates.by_ref().take(GROUP).collect::<Group>()
-            && !group.is_empty()
-        {
-            self.prepare_group(&group, aim, target);
-            for update in group {
-                match self.plan_new(update, aim, target) {
-                    Ok(mut plan) => {
-                        self.execute(&mut plan);
-                        report(Ok(&plan));
-                    }
-                    Err(error) => report(Err(error)),
-                }
-            }
+        if index.is_multiple_of(SIDE_BY_SIDE) {
+            let mut group = rest.take(SIDE_BY_SIDE).peekable();
+            let periods = self.periods(aim, target, group.peek().and_then(|update| update.at));
+            let members: SmallVec<[_; SIDE_BY_SIDE]> = group.map(|update| update.member).collect();
+            self.prepare_finds(&periods.unwrap_or_default(), &members);
         }
     }
 
@@ -58,15 +45,18 @@ impl Writer<'_> {
         let target = self.target(aim, operation)?;
         let mut sums = HashMap::default();
         for (index, update) in updates.iter().enumerate() {
-            if operation == Operation::Increment && index.is_multiple_of(GROUP) {
-                self.prepare_group(&updates[index..].iter().take(GROUP).collect(), aim, target);
+            if operation == Operation::Increment {
+                self.look_ahead(index, updates[index..].iter(), aim, target);
             }
             self.rehearse(update, aim, target, &mut sums).map_err(|error| error.in_entry(index))?;
         }
         let mut added = 0;
-        self.update_each(updates.iter(), aim, target, |plan| {
-            added += u64::from(plan.expect("a rehearsed update").has_added(target.shown));
-        });
+        for (index, update) in updates.iter().enumerate() {
+            self.look_ahead(index, updates[index..].iter(), aim, target);
+            let mut plan = self.plan_new(update, aim, target).expect("a rehearsed update");
+            self.execute(&mut plan);
+            added += u64::from(plan.has_added(target.shown));
+        }
         Ok(added)
     }
 

@@ -18,6 +18,7 @@ pub struct Event<'a> {
     pub update: Result<Update<'a>>,
 }
 
+#[derive(Default)]
 pub struct Fed {
     pub applied: u64,
     pub repeats: u64,
@@ -33,22 +34,20 @@ impl Writer<'_> {
         aim: &Aim,
         target: Target,
     ) -> Result<Plan<'a>> {
+        let Some(id) = id else {
+            return self.plan_new(update, aim, target);
+        };
         // The length keeps ("ab", "c") apart from ("a", "bc").
-        let key = id.map(|id| [&(id.len() as u16).to_le_bytes(), id, update.member].concat());
-        if key.as_ref().is_some_and(|key| self.has_seen(key)) {
+        let key = [&(id.len() as u16).to_le_bytes(), id, update.member].concat();
+        let ids = self.board.extras.as_ref().map(|extras| &extras.ids);
+        let arrival = ids.and_then(|ids| Some(ids.entry(ids.find(&key)?).time()));
+        if arrival.is_some_and(|arrival| arrival > self.ids_expired_through()) {
             self.board.settings().order.check(&update.value)?;
             return Ok(self.plan_repeat(update, aim, target));
         }
         let mut plan = self.plan_new(update, aim, target)?;
-        plan.id =
-            key.map(|key| Entry { words: [self.now.0 as u64][..].into(), member: key.into() });
+        plan.id = Some(Entry { words: [self.now.0 as u64][..].into(), member: key.into() });
         Ok(plan)
-    }
-
-    fn has_seen(&self, key: &[u8]) -> bool {
-        let ids = self.board.extras.as_ref().map(|extras| &extras.ids);
-        let arrival = ids.and_then(|ids| Some(ids.entry(ids.find(key)?).time()));
-        arrival.is_some_and(|arrival| arrival > self.ids_expired_through())
     }
 
     pub(super) fn ids_expired_through(&self) -> Time {
@@ -78,20 +77,28 @@ impl Writer<'_> {
             repeats += usize::from(!check().map_err(|error| error.in_entry(index))?);
         }
 
+        let mut fed = Fed { repeats: repeats as u64, ..Fed::default() };
         let new = &events[repeats..];
-        let mut refusals = Vec::with_capacity(new.len());
-        let readable = new.iter().filter_map(|event| event.update.as_ref().ok());
-        self.update_each(readable, aim, target, |plan| refusals.push(plan.err()));
-        let mut refusals = refusals.into_iter();
-        let rejection = |Event { offset, update }: &Event| match update {
-            Ok(_) => Some((*offset, refusals.next()??)),
-            Err(reason) => Some((*offset, reason.clone())),
-        };
-        let rejected: Vec<_> = new.iter().filter_map(rejection).collect();
+        for (index, event) in new.iter().enumerate() {
+            self.look_ahead(
+                index,
+                new[index..].iter().map_while(|event| event.update.as_ref().ok()),
+                aim,
+                target,
+            );
+            let update = event.update.as_ref().map_err(Error::clone);
+            match update.and_then(|update| self.plan_new(update, aim, target)) {
+                Ok(mut plan) => {
+                    self.execute(&mut plan);
+                    fed.applied += 1;
+                }
+                Err(reason) => fed.rejected.push((event.offset, reason)),
+            }
+        }
         if let Some(event) = new.last() {
             self.change(Change::Offset(source, Some(event.offset)));
         }
-        Ok(Fed { applied: (new.len() - rejected.len()) as u64, repeats: repeats as u64, rejected })
+        Ok(fed)
     }
 
     /// `None` forgets the source.

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::change::{Change, Placing};
 use super::{Standing, Writer};
-use crate::engine::ranking::{Ranking, Spot};
+use crate::engine::ranking::Spot;
 use crate::engine::schedule::{Kind, Period, State, Which};
 use crate::engine::value::{Entry, Order, Score, Time, Words, time_of};
 use crate::error::{Error, Result};
@@ -187,8 +187,7 @@ impl Writer<'_> {
         order.check(&update.value)?;
         let periods = self.periods(aim, target, at)?;
         if periods.len() > 1 {
-            let rankings = periods.iter().filter_map(|&period| self.board.ranking(period));
-            Ranking::prepare_finds(rankings.map(|ranking| (ranking, member)));
+            self.prepare_finds(&periods, &[member]);
         }
         let hidden = self.board.is_hidden(member);
         let mut plan = Plan {
