@@ -149,8 +149,8 @@ pub fn abandon(ctx: Ctx, client: usize, needs_reply: bool) {
 }
 
 /// The server's timers go by the wall clock, so one that is long overdue is set again.
-fn is_on_its_way(timer: Option<Instant>) -> bool {
-    timer.is_some_and(|set| set.elapsed() < 2 * TICK[1])
+fn is_on_its_way(timer: Option<Instant>, longest_delay: Duration) -> bool {
+    timer.is_some_and(|set| set.elapsed() < longest_delay + Duration::from_millis(200))
 }
 
 fn time_left(since: Instant) -> Duration {
@@ -188,7 +188,7 @@ pub fn work(ctx: Ctx, is_tick: bool) {
 
 impl Exchange {
     fn wake(&mut self, ctx: Ctx) {
-        if !is_on_its_way(self.woken) {
+        if !is_on_its_way(self.woken, Duration::ZERO) {
             self.woken = Some(Instant::now());
             ctx.wake_in(Duration::ZERO);
         }
@@ -196,7 +196,7 @@ impl Exchange {
 
     /// Ends the reads that have waited too long, and sees to it that this is done again.
     fn expire(&mut self, ctx: Ctx) {
-        if self.reads.is_empty() || is_on_its_way(self.ticked) {
+        if self.reads.is_empty() || is_on_its_way(self.ticked, TICK[1]) {
             return;
         }
         let overdue = self.reads.iter().filter(|(_, read)| is_overdue(read.started));
