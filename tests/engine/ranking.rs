@@ -87,7 +87,11 @@ fn exercise(seed: u64, keys: Keys) {
         for _ in 0..2 * keys.members {
             step += 1;
             let member = (keys.member)(rng.random_range(0..keys.members));
-            let entry = Entry { words: (keys.words)(rng, step).into(), member: member.into() };
+            let entry = Entry {
+                words: (keys.words)(rng, step).into(),
+                member: member.into(),
+                payload: Default::default(),
+            };
             let position = rng.random_range(0..=pair.sorted.len());
             pair.probe(&entry, position);
             if rng.random_bool(removals) {

@@ -46,7 +46,11 @@ impl Writer<'_> {
             return Ok(self.plan_repeat(update, aim, target));
         }
         let mut plan = self.plan_new(update, aim, target)?;
-        plan.id = Some(Entry { words: [self.now.0 as u64][..].into(), member: key.into() });
+        plan.id = Some(Entry {
+            words: [self.now.0 as u64][..].into(),
+            member: key.into(),
+            payload: Default::default(),
+        });
         Ok(plan)
     }
 

@@ -1,6 +1,7 @@
 //! The composite key: score, then time, then member.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -14,22 +15,47 @@ pub fn time_of(words: &[u64]) -> Time {
     Time(words[words.len() - 1] as i64)
 }
 
-/// A member and its place in the order. The derived ordering is the ranking: smaller leads.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// A member and its place in the order. Entries compare by words and then by member, and the
+/// smaller one ranks higher.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry<'a> {
     #[serde(with = "short_words")]
     pub words: Words,
     #[serde(borrow, with = "serde_bytes")]
     pub member: Cow<'a, [u8]>,
+    /// Bytes that travel with the entry and play no part in comparisons. Most entries have none.
+    #[serde(skip)]
+    pub payload: Cow<'a, [u8]>,
 }
+
+impl Ord for Entry<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.words.cmp(&other.words).then_with(|| self.member.cmp(&other.member))
+    }
+}
+
+impl PartialOrd for Entry<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Entry<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Entry<'_> {}
 
 impl<'a> Entry<'a> {
     pub fn new(words: Words, member: &'a [u8]) -> Self {
-        Self { words, member: Cow::Borrowed(member) }
+        Self { words, member: Cow::Borrowed(member), payload: Cow::Borrowed(&[]) }
     }
 
     pub fn into_owned(self) -> Entry<'static> {
-        Entry { words: self.words, member: Cow::Owned(self.member.into_owned()) }
+        let [member, payload] = [self.member, self.payload].map(|bytes| bytes.into_owned().into());
+        Entry { words: self.words, member, payload }
     }
 
     pub fn score(&self) -> &[u64] {
@@ -49,7 +75,8 @@ impl<'a> Entry<'a> {
 
     /// The smallest key that is greater than this one.
     pub fn successor(&self) -> Entry<'static> {
-        Entry { words: self.words.clone(), member: [&self.member, &[0][..]].concat().into() }
+        let member = [&self.member, &[0][..]].concat().into();
+        Entry { member, ..Entry::new(self.words.clone(), &[]) }
     }
 }
 
