@@ -166,10 +166,27 @@ impl Board {
         })
     }
 
+    /// Gives a leaf, which lies between two places, its stored form.
+    fn stored<'a>(
+        &self,
+        change: Change<'a>,
+        from: Place,
+        to: Place,
+        leaf: &'a mut Vec<u8>,
+    ) -> Change<'a> {
+        let Change::Leaf(period, _) = change else { return change };
+        let position = if from.section == to.section { from.done } else { 0 };
+        leaf.clear();
+        self.ranking(period).expect("the leaf's ranking").save_leaf(position, leaf);
+        Change::Leaf(period, leaf)
+    }
+
     /// Appends the next chunk's worth of changes to `chunk`. Returns where to go on, if any remain.
     pub(super) fn write_chunk(&self, from: Place, chunk: &mut Vec<u8>) -> Option<Place> {
+        let (mut place, mut leaf) = (from, Vec::new());
         for (change, next) in self.changes(from) {
-            token::encode(&change, chunk);
+            let before = std::mem::replace(&mut place, next);
+            token::encode(&self.stored(change, before, next, &mut leaf), chunk);
             if chunk.len() >= CHUNK_BYTES && next.section != Section::End {
                 return Some(next);
             }
@@ -197,8 +214,9 @@ impl Board {
                 bytes.clear();
             }
         };
-        for (change, _) in self.changes(Place::default()) {
-            match change {
+        let (mut place, mut leaf) = (Place::default(), Vec::new());
+        for (change, next) in self.changes(place) {
+            match self.stored(change, std::mem::replace(&mut place, next), next, &mut leaf) {
                 Change::Leaf(period, leaf) => {
                     let leaf =
                         parse_leaf(self.settings().order, leaf).expect("the board's own leaf");

@@ -13,6 +13,8 @@ use crate::engine::value::Entry;
 pub struct CheckedLeaf<'a>(View<'a>);
 
 impl<'a> CheckedLeaf<'a> {
+    /// Reads what [`Ranking::save_leaf`] writes. Every leaf of format 1 is such a leaf too, so it
+    /// needs no reader of its own.
     pub fn parse(bytes: &'a [u8], is_valid: impl Fn(&Entry) -> bool) -> Option<Self> {
         let leaf = Self(View::parse(bytes).filter(|view| view.count() <= LEAF_ENTRIES)?);
         let mut entries = leaf.entries();

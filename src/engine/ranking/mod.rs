@@ -134,6 +134,51 @@ impl Ranking {
         self.block(spot.leaf).view().entry(spot.index as usize)
     }
 
+    pub fn payload(&self, _spot: Spot) -> &[u8] {
+        &[]
+    }
+
+    /// Gives `visit` the words, member and payload of each entry at the positions in `span`, as far
+    /// as there are any. If `reversed`, the last of them comes first.
+    pub fn for_each_row(
+        &self,
+        span: Range<u64>,
+        reversed: bool,
+        mut visit: impl FnMut(&[u64], &[u8], &[u8]),
+    ) {
+        let visit = |entry: Entry| visit(&entry.words, &entry.member, &entry.payload);
+        if reversed {
+            (span.start..span.end.min(self.len()))
+                .rev()
+                .filter_map(|at| self.at(at))
+                .for_each(visit);
+        } else {
+            self.entries(span).for_each(visit);
+        }
+    }
+
+    /// Appends the stored form of the entries from `position`, which is below the length, to the end
+    /// of their leaf. Returns the position after them. [`CheckedLeaf::parse`] reads it back.
+    pub fn save_leaf(&self, position: u64, out: &mut Vec<u8>) -> u64 {
+        let (view, range) = self.runs(position..u64::MAX).next().expect("a position of an entry");
+        let end = position + range.len() as u64;
+        out.extend_from_slice(Block::pack(&[block::Run::Of(view, range)]).view().bytes());
+        end
+    }
+
+    /// Does [`Ranking::set`] for each entry of `leaf`.
+    pub fn append(&mut self, leaf: CheckedLeaf, trash: &mut Trash) {
+        leaf.entries().for_each(|entry| _ = self.set(&entry, trash));
+    }
+
+    /// Starts loading the leaf that [`Ranking::put`] will need for an entry with these words, for
+    /// each pair, so that the cache misses of all of them overlap.
+    pub fn prepare_puts<'a>(pairs: impl Iterator<Item = (&'a Self, &'a [u64])>) {
+        for (tree, words) in pairs.filter_map(|(ranking, words)| Some((ranking.tree()?, words))) {
+            tree.descend(&Entry::new(words.into(), &[]), tree::WHOLE);
+        }
+    }
+
     /// How many entries precede the one at `spot`.
     pub fn position(&self, spot: Spot) -> u64 {
         self.tree().map_or(spot.index, |tree| tree.position(spot)).into()
