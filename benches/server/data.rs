@@ -35,7 +35,7 @@ pub const BUCKETED: Shape = Shape { layout: Layout::Buckets, ..PLAIN };
 
 pub const SMALL_BOARDS: Shape = Shape {
     load: ["ZADD {key} ( {score} {member} )x10", "LB.MSET {key} ( {score} {member} )x10"],
-    layout: Layout::TenEach,
+    layout: Layout::BoardsOf(10),
     ..PLAIN
 };
 
@@ -43,7 +43,7 @@ pub const SMALL_BOARDS: Shape = Shape {
 pub enum Layout {
     OneBoard,
     Buckets,
-    TenEach,
+    BoardsOf(u64),
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ impl Data {
         match self.shape.layout {
             Layout::OneBoard => self.members,
             Layout::Buckets => self.members / BUCKETS,
-            Layout::TenEach => 10,
+            Layout::BoardsOf(size) => size,
         }
     }
 
@@ -66,7 +66,7 @@ impl Data {
         match self.shape.layout {
             Layout::OneBoard => 0,
             Layout::Buckets => member / 100 % BUCKETS,
-            Layout::TenEach => member / 10,
+            Layout::BoardsOf(size) => member / size,
         }
     }
 
@@ -100,6 +100,7 @@ pub fn field(name: &str) -> Field {
         "key" => |draw| key(draw.data.board_of(draw.member)),
         "bucket" => |draw| key(draw.turn),
         "id" => |draw| id(draw.member),
+        "name" => |draw| mixed_id(draw.member),
         "number" => |draw| (1_000_000 + draw.member).to_string(),
         "uuid" => |draw| uuid(draw.member),
         "points" => |draw| points(draw.item).to_string(),
@@ -110,6 +111,8 @@ pub fn field(name: &str) -> Field {
         "countdown" => |draw| (999_999_999 - draw.item % 900_000_000).to_string(),
         "start" => |draw| draw.depth().to_string(),
         "stop" => |draw| (draw.depth() + 99).to_string(),
+        "stop25" => |draw| (draw.depth() + 24).to_string(),
+        "to25" => |draw| (draw.depth() + 25).to_string(),
         "from" => |draw| (draw.depth() + 1).to_string(),
         "to" => |draw| (draw.depth() + 100).to_string(),
         _ => panic!("no field is named {name}"),
@@ -128,6 +131,15 @@ pub fn id(member: u64) -> String {
         .collect()
 }
 
+/// From 6 to 20 bytes, 13 on average. The first six differ for every member.
+fn mixed_id(member: u64) -> String {
+    let unique = member * 1_000_000_007 % 36u64.pow(6);
+    let digits =
+        (0..6).filter_map(|place| char::from_digit((unique / 36u64.pow(place) % 36) as u32, 36));
+    let filler = id(member) + "x";
+    digits.chain(filler.chars().take((random(member, 10) % 15) as usize)).collect()
+}
+
 fn uuid(member: u64) -> String {
     let mut text = format!("{:016x}{:016x}", random(member, 7), random(member, 8));
     for place in [20, 16, 12, 8] {
@@ -136,10 +148,11 @@ fn uuid(member: u64) -> String {
     text
 }
 
-/// Below a million: half are under 62,500 and a tenth under 100, where ties abound.
+/// A whole number from lognormal(7, 1.5), below a million. Half are under 1,100, so ties abound.
 fn points(item: u64) -> u64 {
-    let uniform = random(item, 9) as f64 / u64::MAX as f64;
-    (uniform.powi(4) * 1e6) as u64
+    let [radius, angle] = [9, 11].map(|stream| random(item, stream) as f64 / u64::MAX as f64);
+    let normal = (-2.0 * radius.ln()).sqrt() * (std::f64::consts::TAU * angle).cos();
+    ((7.0 + 1.5 * normal).exp() as u64).min(999_999)
 }
 
 /// The `n`th number of a SplitMix64 stream; distinct for distinct `n`.

@@ -5,6 +5,7 @@
 //! rounds, so that a noisy machine slows both alike. Run it through `scripts/bench`.
 
 mod arena;
+mod callgrind;
 mod chart;
 mod data;
 mod host;

@@ -46,6 +46,10 @@ pub struct Options {
     #[arg(long, value_name = "FOLDER", default_value = "target/bench")]
     pub charts: PathBuf,
 
+    /// Where `instructions` keeps its profiles, for callgrind_annotate
+    #[arg(long, value_name = "FOLDER")]
+    pub profiles: Option<PathBuf>,
+
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,

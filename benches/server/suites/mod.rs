@@ -2,6 +2,7 @@
 
 mod cluster;
 mod commands;
+mod instructions;
 mod shapes;
 mod stalls;
 mod targets;
@@ -14,6 +15,8 @@ use crate::options::Options;
 pub enum Suite {
     /// The headline ratios at 10 million members, with a chart
     Targets,
+    /// Instructions per command at 1,000 members, counted by callgrind, beside their budgets
+    Instructions,
     /// Every command at 100, 100 thousand and 10 million members
     Commands,
     /// rankboard alone at 1, 10 and 100 million members
@@ -30,6 +33,7 @@ impl Suite {
     pub fn run(self, options: &Options, server: &str) {
         match self {
             Self::Targets => targets::run(options, server),
+            Self::Instructions => instructions::run(options),
             Self::Commands => commands::run(options),
             Self::Scale => shapes::scale(&options.one_side()),
             Self::Shapes => shapes::run(options),
