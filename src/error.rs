@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::engine::limits;
 use crate::engine::schedule::Kind;
 use crate::engine::value::Offset;
+use crate::limits;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -3,14 +3,16 @@
 //! Dependencies run one way:
 //!
 //! - `commands`: the table of `LB.*` commands, whose handlers parse, call and reply
-//! - `global`: reads over any number of boards, on this node or others
+//! - `query`: reads over any number of boards, on this node or others
 //! - `host`: every call into the server, and nearly all `unsafe`
 //! - [`engine`]: boards, with no server, clock or globals
+//! - [`error`] and [`limits`]: what a client can be told, and the stated bounds
 
 mod commands;
 pub mod engine;
 pub mod error;
-mod global;
 mod host;
+pub mod limits;
+mod query;
 
-host::module!(commands::TABLE, global::cluster::EVENTS);
+host::module!(commands::TABLE, query::cluster::EVENTS, query::fit_budget);

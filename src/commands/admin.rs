@@ -2,11 +2,11 @@
 
 use super::args::{Args, Keyword};
 use crate::engine::board::Action;
-use crate::engine::limits;
 use crate::engine::schedule::{Kind, Settings, Zone};
 use crate::engine::value::{Offset, Order, Time};
 use crate::error::Result;
-use crate::host::{Ctx, now};
+use crate::host::{Ctx, Keyspace, now};
+use crate::limits;
 
 /// `settings`, with what the remaining arguments say.
 fn amend(mut settings: Settings, args: &mut Args) -> Result<Settings> {
@@ -37,36 +37,36 @@ fn amend(mut settings: Settings, args: &mut Args) -> Result<Settings> {
     Ok(settings)
 }
 
-pub fn create<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn create<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
     let key = args.key()?;
     let settings = amend(Settings::PLAIN, &mut args)?;
-    let created = ctx.write(key, Action::Create, now(), |writer| writer.create(settings))?;
+    let created = keyspace.write(key, Action::Create, now(), |writer| writer.create(settings))?;
     ctx.integer(created.into());
     Ok(())
 }
 
-pub fn alter<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
-    ctx.write(args.key()?, Action::Alter, now(), |writer| {
+pub fn alter<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
+    keyspace.write(args.key()?, Action::Alter, now(), |writer| {
         writer.alter(amend(writer.board().settings().clone(), &mut args)?)
     })?;
     ctx.ok();
     Ok(())
 }
 
-pub fn season<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn season<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
     let (key, name) = (args.key()?, args.text()?);
     let start = args.keyword()?.map(|_| Time::parse(args.text()?)).transpose()?;
     args.end()?;
-    ctx.write(key, Action::Season, now(), |writer| writer.start_season(name, start))?;
+    keyspace.write(key, Action::Season, now(), |writer| writer.start_season(name, start))?;
     ctx.ok();
     Ok(())
 }
 
-pub fn set_offset<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn set_offset<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
     let (key, source) = (args.key()?, args.name("source")?);
     let offset =
         Some(args.text()?).filter(|&offset| offset != b"-").map(Offset::parse).transpose()?;
-    ctx.write(key, Action::SetOffset, now(), |writer| writer.set_offset(source, offset))?;
+    keyspace.write(key, Action::SetOffset, now(), |writer| writer.set_offset(source, offset))?;
     ctx.ok();
     Ok(())
 }

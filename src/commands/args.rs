@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use crate::engine::limits;
 use crate::engine::value::{Span, digits};
 use crate::error::{Error, Result};
 use crate::host::Arg;
+use crate::limits;
 
 macro_rules! keywords {
     ($($keyword:ident $name:literal,)*) => {

@@ -34,7 +34,7 @@ macro_rules! table {
                     syntax: LINE,
                     summary: $summary,
                     complexity: $complexity,
-                    handler: |ctx, args| $handler(ctx, Args::new(args, &const { Syntax::new(LINE) })),
+                    handler: |ctx, keyspace, args| $handler(ctx, keyspace, Args::new(args, &const { Syntax::new(LINE) })),
                 };
             }
             Row::REGISTRATION

@@ -5,30 +5,30 @@ use serde::{Deserialize, Serialize};
 use super::args::Args;
 use super::scores::reply_standing;
 use crate::engine::board::Board;
+use crate::engine::codec::Cursor;
 use crate::engine::schedule::{Kind, State};
-use crate::engine::token::Cursor;
 use crate::engine::value::{Entry, Time, Words};
 use crate::error::{Error, Result};
-use crate::host::{Ctx, config, now};
+use crate::host::{Ctx, Keyspace, config, now};
 
 /// Runs `read` on the board that the first argument names. A missing one reads as empty.
 pub fn with_board<'a>(
-    ctx: Ctx,
+    keyspace: &mut Keyspace,
     mut args: Args<'a>,
     read: impl FnOnce(&Board, &mut Args<'a>) -> Result<()>,
 ) -> Result<()> {
-    read(ctx.board(args.key()?)?.unwrap_or(&Board::default()), &mut args)
+    read(keyspace.board(args.key()?)?.unwrap_or(&Board::default()), &mut args)
 }
 
-pub fn offset(ctx: Ctx, args: Args) -> Result<()> {
-    with_board(ctx, args, |board, args| {
+pub fn offset(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    with_board(keyspace, args, |board, args| {
         ctx.bulk_or_nil(board.offset(args.name("source")?).map(|offset| offset.to_string()));
         Ok(())
     })
 }
 
-pub fn standings(ctx: Ctx, args: Args) -> Result<()> {
-    with_board(ctx, args, |board, args| {
+pub fn standings(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    with_board(keyspace, args, |board, args| {
         let member = args.name("member")?;
         let periods: Vec<_> = board.schedule().periods_at(now()).collect();
         ctx.array(periods.len());
@@ -41,8 +41,8 @@ pub fn standings(ctx: Ctx, args: Args) -> Result<()> {
     })
 }
 
-pub fn periods(ctx: Ctx, args: Args) -> Result<()> {
-    with_board(ctx, args, |board, _| {
+pub fn periods(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    with_board(keyspace, args, |board, _| {
         let (schedule, now) = (board.schedule(), now());
         let kept: Vec<_> =
             board.rankings().filter(|&(period, _)| schedule.is_kept(period, now)).collect();
@@ -73,8 +73,8 @@ impl Cursor for HiddenCursor {
     const TAG: u8 = b'H';
 }
 
-pub fn hidden(ctx: Ctx, args: Args) -> Result<()> {
-    with_board(ctx, args, |board, args| {
+pub fn hidden(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    with_board(keyspace, args, |board, args| {
         let (cursor, count) = (HiddenCursor::parse(args.text()?)?, args.count("count", 1)?);
         let none = Default::default();
         let hidden = board.hidden().unwrap_or(&none);
@@ -99,8 +99,8 @@ pub fn hidden(ctx: Ctx, args: Args) -> Result<()> {
     })
 }
 
-pub fn info(ctx: Ctx, args: Args) -> Result<()> {
-    with_board(ctx, args, |board, _| {
+pub fn info(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    with_board(keyspace, args, |board, _| {
         let (schedule, settings, now) = (board.schedule(), board.settings(), now());
         let field = |name: &str| {
             ctx.bulk(name.as_bytes());

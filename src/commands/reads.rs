@@ -3,30 +3,31 @@
 use std::ops::Bound;
 
 use super::args::{self, Args, Keyword};
-use crate::engine::limits;
-use crate::engine::schedule::Which;
-use crate::engine::token::Cursor;
+use crate::engine::codec::Cursor;
+use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Decimal, Score, Span, Time};
 use crate::error::{Error, Result};
-use crate::global::{self, PageCursor, Query, Read, Spread, Style};
-use crate::host::{self, Arg, Ctx, config};
+use crate::host::{self, Arg, Ctx, Keyspace, config};
+use crate::limits;
+use crate::query::{self, PageCursor, Query, Read, Spread, Style};
 
 /// Reads the options that follow a command's fixed arguments, and answers it.
 fn answer<'a>(
     ctx: Ctx,
+    keyspace: &mut Keyspace,
     key: &Arg,
     member: Option<&'a [u8]>,
     mut read: Read,
     args: &mut Args<'a>,
 ) -> Result<()> {
-    let (mut period, mut spread) = (Which::Default, None);
+    let (mut period, mut spread) = (PeriodArg::Default, None);
     let mut members = smallvec::SmallVec::new();
     if let Some(member) = member {
         members.push(member.into());
     }
     while let Some(keyword) = args.keyword()? {
         match (keyword, &mut read) {
-            (Keyword::Period, _) => period = Which::parse(args.text()?)?,
+            (Keyword::Period, _) => period = PeriodArg::parse(args.text()?)?,
             (Keyword::Buckets, _) => {
                 spread = Some(Spread::Buckets(
                     args.integer("BUCKETS", 1..=limits::BOARDS as u64)? as usize
@@ -35,7 +36,7 @@ fn answer<'a>(
             (Keyword::Across, _) => spread = Some(Spread::Across(args.other_keys()?)),
             (Keyword::Fill, Read::Around { fill, .. }) => *fill = true,
             (Keyword::At, Read::RankOf { at, .. }) => {
-                *at = Some(Time::parse_event(args.text()?, host::now())?)
+                *at = Some(Time::parse_event(args.text()?, host::horizon(host::now()))?)
             }
             (Keyword::Member, _) => members.push(args.name("member")?.into()),
             (Keyword::Members, _) => {
@@ -65,33 +66,35 @@ fn answer<'a>(
     let [shared, with_time, reversed] =
         [Keyword::Shared, Keyword::WithTime, Keyword::Rev].map(|flag| args.has(flag));
     let (style, most_rows) = (Style { shared, with_time, reversed }, config::MAX_REPLY_ROWS.get());
-    global::answer(
+    query::answer(
         ctx,
+        keyspace,
         key,
         spread.map(|spread| (spread, args.command())),
         Query { read, members, period, style, most_rows },
     )
 }
 
-fn about_member(ctx: Ctx, mut args: Args, read: Read) -> Result<()> {
-    answer(ctx, args.key()?, Some(args.name("member")?), read, &mut args)
+fn about_member(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args, read: Read) -> Result<()> {
+    answer(ctx, keyspace, args.key()?, Some(args.name("member")?), read, &mut args)
 }
 
-pub fn rank(ctx: Ctx, args: Args) -> Result<()> {
-    about_member(ctx, args, Read::Rank)
+pub fn rank(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    about_member(ctx, keyspace, args, Read::Rank)
 }
 
-pub fn score(ctx: Ctx, args: Args) -> Result<()> {
-    about_member(ctx, args, Read::Score)
+pub fn score(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    about_member(ctx, keyspace, args, Read::Score)
 }
 
-pub fn get(ctx: Ctx, args: Args) -> Result<()> {
-    about_member(ctx, args, Read::Get)
+pub fn get(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    about_member(ctx, keyspace, args, Read::Get)
 }
 
-pub fn top(ctx: Ctx, mut args: Args) -> Result<()> {
+pub fn top(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     answer(
         ctx,
+        keyspace,
         args.key()?,
         None,
         Read::Range(Span { from: 1, to: args.count("count", 0)? as i64 }),
@@ -99,35 +102,35 @@ pub fn top(ctx: Ctx, mut args: Args) -> Result<()> {
     )
 }
 
-pub fn range(ctx: Ctx, mut args: Args) -> Result<()> {
-    answer(ctx, args.key()?, None, Read::Range(args.span()?), &mut args)
+pub fn range(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
+    answer(ctx, keyspace, args.key()?, None, Read::Range(args.span()?), &mut args)
 }
 
-pub fn page(ctx: Ctx, mut args: Args) -> Result<()> {
+pub fn page(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let key = args.key()?;
     let read = Read::Page {
         cursor: PageCursor::parse(args.text()?)?.map(Box::new),
         count: args.count("count", 1)?,
     };
-    answer(ctx, key, None, read, &mut args)
+    answer(ctx, keyspace, key, None, read, &mut args)
 }
 
-pub fn around(ctx: Ctx, mut args: Args) -> Result<()> {
+pub fn around(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (key, member) = (args.key()?, args.name("member")?);
     let read = Read::Around {
         before: args.count("before", 0)?,
         after: args.count("after", 0)?,
         fill: false,
     };
-    answer(ctx, key, Some(member), read, &mut args)
+    answer(ctx, keyspace, key, Some(member), read, &mut args)
 }
 
-pub fn among(ctx: Ctx, mut args: Args) -> Result<()> {
-    answer(ctx, args.key()?, None, Read::Among, &mut args)
+pub fn among(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
+    answer(ctx, keyspace, args.key()?, None, Read::Among, &mut args)
 }
 
-pub fn card(ctx: Ctx, mut args: Args) -> Result<()> {
-    answer(ctx, args.key()?, None, Read::Card, &mut args)
+pub fn card(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
+    answer(ctx, keyspace, args.key()?, None, Read::Card, &mut args)
 }
 
 /// A bound as `ZCOUNT` takes it. `is_max` says which infinity leaves the range open.
@@ -149,15 +152,16 @@ fn parse_bound(text: &[u8], is_max: bool) -> Result<Bound<Decimal>> {
     })
 }
 
-pub fn count(ctx: Ctx, mut args: Args) -> Result<()> {
+pub fn count(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let key = args.key()?;
     let bounds = [parse_bound(args.text()?, false)?, parse_bound(args.text()?, true)?];
-    answer(ctx, key, None, Read::Count(bounds.into()), &mut args)
+    answer(ctx, keyspace, key, None, Read::Count(bounds.into()), &mut args)
 }
 
-pub fn rank_of(ctx: Ctx, mut args: Args) -> Result<()> {
+pub fn rank_of(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     answer(
         ctx,
+        keyspace,
         args.key()?,
         None,
         Read::RankOf { score: Score::parse(args.text()?)?, at: None },
@@ -165,6 +169,6 @@ pub fn rank_of(ctx: Ctx, mut args: Args) -> Result<()> {
     )
 }
 
-pub fn render(ctx: Ctx, _: Args) -> Result<()> {
-    host::render_pending(ctx)
+pub fn render(ctx: Ctx, _: &mut Keyspace, _: Args) -> Result<()> {
+    query::render_pending(ctx)
 }

@@ -2,10 +2,10 @@
 
 use super::args::{self, Args, Keyword};
 use crate::engine::board::{Action, Aim, Event, Force, Operation, Standing, Update, Writer};
-use crate::engine::schedule::Which;
+use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Offset, Order, Score, Time};
 use crate::error::{Error, Result};
-use crate::host::{Arg, Ctx, info, now};
+use crate::host::{Arg, Ctx, Keyspace, info, now};
 
 /// The options of a write that take a value, or that only make sense together.
 struct Options<'a> {
@@ -21,12 +21,14 @@ impl<'a> Options<'a> {
         while let Some(keyword) = args.keyword()? {
             match keyword {
                 Keyword::Best => options.operation = Operation::Best,
-                Keyword::At => options.at = Some(Time::parse_event(args.text()?, now)?),
+                Keyword::At => {
+                    options.at = Some(Time::parse_event(args.text()?, crate::host::horizon(now))?)
+                }
                 Keyword::Id => options.id = Some(args.name("id")?),
                 Keyword::Period => {
                     options.aim = match args.text()? {
                         all if all.eq_ignore_ascii_case(b"all") => Aim::All,
-                        period => Aim::One(Which::parse(period)?, Force::No),
+                        period => Aim::One(PeriodArg::parse(period)?, Force::No),
                     }
                 }
                 _ => {}
@@ -63,8 +65,10 @@ fn parse_entry<'a>(
     time: Option<&Arg>,
     now: Time,
 ) -> Result<Update<'a>> {
-    let at =
-        time.map(Arg::bytes).filter(|&time| time != b"*").map(|time| Time::parse_event(time, now));
+    let at = time
+        .map(Arg::bytes)
+        .filter(|&time| time != b"*")
+        .map(|time| Time::parse_event(time, crate::host::horizon(now)));
     Ok(Update {
         operation,
         value: Score::parse(value.bytes())?,
@@ -76,17 +80,25 @@ fn parse_entry<'a>(
 /// Two elements: the rank and the score.
 pub fn reply_standing(ctx: Ctx, order: Order, standing: Option<Standing>) {
     ctx.integer_or_nil(standing.as_ref().and_then(|standing| standing.rank));
-    standing.map_or_else(|| ctx.nil(), |standing| ctx.score(order, &standing.words));
+    standing.map_or_else(
+        || ctx.nil(),
+        |standing| crate::query::reply_score(ctx, order, &standing.words),
+    );
 }
 
 fn action_of(operation: Operation) -> Action {
     if operation == Operation::Increment { Action::IncrBy } else { Action::Set }
 }
 
-fn write_one<'a>(ctx: Ctx<'a>, mut args: Args<'a>, operation: Operation) -> Result<()> {
+fn write_one<'a>(
+    ctx: Ctx<'a>,
+    keyspace: &mut Keyspace<'a>,
+    mut args: Args<'a>,
+    operation: Operation,
+) -> Result<()> {
     let (key, now) = (args.key()?, now());
     let (update, Options { aim, id, .. }) = parse_update(&mut args, operation, now)?;
-    ctx.write(key, action_of(operation), now, |writer| {
+    keyspace.write(key, action_of(operation), now, |writer| {
         let (target, order) =
             (writer.target(&aim, update.operation)?, writer.board().settings().order);
         let mut plan = writer.plan(&update, id, &aim, target)?;
@@ -111,15 +123,20 @@ fn write_one<'a>(ctx: Ctx<'a>, mut args: Args<'a>, operation: Operation) -> Resu
     })
 }
 
-pub fn set<'a>(ctx: Ctx<'a>, args: Args<'a>) -> Result<()> {
-    write_one(ctx, args, Operation::Set)
+pub fn set<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, args: Args<'a>) -> Result<()> {
+    write_one(ctx, keyspace, args, Operation::Set)
 }
 
-pub fn increment<'a>(ctx: Ctx<'a>, args: Args<'a>) -> Result<()> {
-    write_one(ctx, args, Operation::Increment)
+pub fn increment<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, args: Args<'a>) -> Result<()> {
+    write_one(ctx, keyspace, args, Operation::Increment)
 }
 
-fn write_many<'a>(ctx: Ctx<'a>, mut args: Args<'a>, operation: Operation) -> Result<()> {
+fn write_many<'a>(
+    ctx: Ctx<'a>,
+    keyspace: &mut Keyspace<'a>,
+    mut args: Args<'a>,
+    operation: Operation,
+) -> Result<()> {
     let (key, now) = (args.key()?, now());
     let Options { operation, aim, .. } = Options::parse(&mut args, operation, now)?;
     let entries =
@@ -129,25 +146,29 @@ fn write_many<'a>(ctx: Ctx<'a>, mut args: Args<'a>, operation: Operation) -> Res
             .map_err(|error| error.in_entry(index))
     };
     let updates = entries.enumerate().map(parse).collect::<Result<Vec<_>>>()?;
-    ctx.integer(ctx.write(key, action_of(operation), now, |writer| {
+    ctx.integer(keyspace.write(key, action_of(operation), now, |writer| {
         writer.update_all(&updates, operation, &aim)
     })?);
     Ok(())
 }
 
-pub fn set_many<'a>(ctx: Ctx<'a>, args: Args<'a>) -> Result<()> {
-    write_many(ctx, args, Operation::Set)
+pub fn set_many<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, args: Args<'a>) -> Result<()> {
+    write_many(ctx, keyspace, args, Operation::Set)
 }
 
-pub fn increment_many<'a>(ctx: Ctx<'a>, args: Args<'a>) -> Result<()> {
-    write_many(ctx, args, Operation::Increment)
+pub fn increment_many<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, args: Args<'a>) -> Result<()> {
+    write_many(ctx, keyspace, args, Operation::Increment)
 }
 
-pub fn increment_all<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn increment_all<'a>(
+    ctx: Ctx<'a>,
+    keyspace: &mut Keyspace<'a>,
+    mut args: Args<'a>,
+) -> Result<()> {
     let (first, now) = (args.key()?, now());
     let keys: Vec<_> = [first].into_iter().chain(args.other_keys()?).collect();
     let (update, Options { aim, id, .. }) = parse_update(&mut args, Operation::Increment, now)?;
-    ctx.write_all(&keys, Action::IncrBy, now, |writers| {
+    keyspace.write_all(&keys, Action::IncrBy, now, |writers| {
         Writer::share_stamp(writers);
         let plan = |(writer, key): (&Writer, &&Arg)| {
             let plan = writer
@@ -171,7 +192,7 @@ pub fn increment_all<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
     })
 }
 
-pub fn feed<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn feed<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
     let (key, source, now) = (args.key()?, args.name("source")?, now());
     let parse = |(index, event): (usize, &'a [Arg])| {
         let offset = Offset::parse(event[0].bytes()).map_err(|error| error.in_entry(index))?;
@@ -185,7 +206,7 @@ pub fn feed<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
         .enumerate()
         .map(parse)
         .collect::<Result<Vec<_>>>()?;
-    let fed = ctx.write(key, Action::Feed, now, |writer| writer.feed(source, &events))?;
+    let fed = keyspace.write(key, Action::Feed, now, |writer| writer.feed(source, &events))?;
     info::REPEATS.add(fed.repeats as i64);
     info::REJECTED_EVENTS.add(fed.rejected.len() as i64);
     ctx.array(3);

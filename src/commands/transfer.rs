@@ -3,12 +3,12 @@
 use super::args::Args;
 use super::overview::with_board;
 use crate::engine::board::{Action, Aim, ExportCursor, Force, Operation, Update};
-use crate::engine::limits;
-use crate::engine::schedule::Which;
-use crate::engine::token::Cursor;
+use crate::engine::codec::Cursor;
+use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Decimal, Span};
 use crate::error::{Error, Result};
-use crate::host::{Ctx, now};
+use crate::host::{Ctx, Keyspace, now};
+use crate::limits;
 
 fn parse_copied<'a>(member: &'a [u8], score: &[u8]) -> Result<Update<'a>> {
     if member.len() > limits::NAME_BYTES {
@@ -21,22 +21,26 @@ fn parse_copied<'a>(member: &'a [u8], score: &[u8]) -> Result<Update<'a>> {
 }
 
 /// Members get their stamps in the order of the sorted set, which keeps its order among equals.
-pub fn from_sorted_set<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn from_sorted_set<'a>(
+    ctx: Ctx<'a>,
+    keyspace: &mut Keyspace<'a>,
+    mut args: Args<'a>,
+) -> Result<()> {
     let (key, source) = (args.key()?, args.key()?);
     let span = if args.is_at_number() { args.span()? } else { Span::ALL };
     let which =
-        args.keyword()?.map(|_| Which::parse(args.text()?)).transpose()?.unwrap_or_default();
+        args.keyword()?.map(|_| PeriodArg::parse(args.text()?)).transpose()?.unwrap_or_default();
     args.end()?;
-    let positions = span.positions(ctx.sorted_set_len(source)?);
+    let positions = span.positions(keyspace.sorted_set_len(source)?);
     if positions.end - positions.start > limits::ZSET_STEP {
         return Err(Error::TooMany(
             "members for one step (give from and to)",
             limits::ZSET_STEP as usize,
         ));
     }
-    let copied = ctx.write(key, Action::FromZset, now(), |writer| {
-        let range =
-            ctx.sorted_set_range(source, positions, writer.board().settings().order.ascends(0))?;
+    let ascending = keyspace.board(key)?.is_some_and(|board| board.settings().order.ascends(0));
+    let range = keyspace.sorted_set_range(source, positions, ascending)?;
+    let copied = keyspace.write(key, Action::FromZset, now(), |writer| {
         let texts: Vec<_> = range.iter().flat_map(|reply| reply.texts()).collect();
         let parse = |pair: &[_]| {
             parse_copied(pair[0], pair[1])
@@ -50,8 +54,8 @@ pub fn from_sorted_set<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
     Ok(())
 }
 
-pub fn export(ctx: Ctx, args: Args) -> Result<()> {
-    with_board(ctx, args, |board, args| {
+pub fn export(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    with_board(keyspace, args, |board, args| {
         let (chunk, next) = board.export(ExportCursor::parse(args.text()?)?.as_ref())?;
         ctx.array(2);
         ctx.bulk(ExportCursor::to_text(next.as_ref()).as_bytes());
@@ -60,16 +64,16 @@ pub fn export(ctx: Ctx, args: Args) -> Result<()> {
     })
 }
 
-pub fn import<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn import<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
     let (key, chunk) = (args.key()?, args.text()?);
-    ctx.absorb(key, |board| board.import(chunk))?;
+    keyspace.absorb(key, |board| board.import(chunk))?;
     ctx.ok();
     Ok(())
 }
 
-pub fn apply<'a>(ctx: Ctx<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn apply<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
     let (key, journal) = (args.key()?, args.text()?);
-    ctx.absorb(key, |board| board.replay(journal))?;
+    keyspace.absorb(key, |board| board.replay(journal))?;
     ctx.ok();
     Ok(())
 }

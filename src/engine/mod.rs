@@ -13,8 +13,7 @@ pub mod ranking;
 pub mod schedule;
 pub mod value;
 
-pub mod limits;
-pub mod token;
+pub mod codec;
 
 /// Large allocations that a write has let go of. Freeing them can take long, so the caller picks
 /// the thread.

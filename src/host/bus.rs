@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use redis_module::raw::{RedisModuleBlockedClient, RedisModuleCtx, RedisModuleString};
 
-use super::{Ctx, OK};
+use super::{Ctx, Keyspace, OK};
 
 pub type NodeId = [u8; 40];
 
@@ -21,7 +21,7 @@ pub struct Events {
     /// The timer of [`Ctx::wake_in`]. No command is running, so keys of any slot can be opened.
     ///
     /// Also says whether the timer had a delay.
-    pub wake: fn(Ctx, bool),
+    pub wake: fn(Ctx, &mut Keyspace, bool),
     /// The blocked client with this id has gone, or has had `CLIENT UNBLOCK` and needs a reply.
     pub abandoned: fn(Ctx, usize, bool),
 }
@@ -148,8 +148,12 @@ impl Ctx<'_> {
     /// Has [`Events::wake`] called after `delay`, when the server is between commands.
     pub fn wake_in(self, delay: Duration) {
         unsafe extern "C" fn wake(ctx: *mut RedisModuleCtx, delayed: *mut c_void) {
-            // SAFETY: the context is valid.
-            unsafe { dispatch(ctx, |events, ctx| (events.wake)(ctx, !delayed.is_null())) }
+            // SAFETY: the context is valid, and this is the only keyspace of the callback.
+            unsafe {
+                dispatch(ctx, |events, ctx| {
+                    (events.wake)(ctx, &mut Keyspace::new(ctx), !delayed.is_null())
+                })
+            }
         }
         let delayed = std::ptr::without_provenance_mut((!delay.is_zero()).into());
         // SAFETY: the context is valid.

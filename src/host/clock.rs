@@ -23,8 +23,18 @@ pub fn now() -> Time {
     Time(micros as i64).min(Time::MAX)
 }
 
+/// The latest time that an event may claim, given the result of [`now`].
+pub fn horizon(now: Time) -> Time {
+    now.horizon()
+}
+
+/// The time by which periods are dropped and sealed for good, given the result of [`now`].
+pub fn settled(now: Time) -> Time {
+    now
+}
+
 pub fn at(now: Time) -> Clock {
-    Clock { now, last_stamp: Time(LAST_STAMP.load(Relaxed)) }
+    Clock { now, settled: settled(now), last_stamp: Time(LAST_STAMP.load(Relaxed)) }
 }
 
 /// Makes later stamps follow a board's, whether it was written here, replicated or loaded.

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 
 use redis_module::raw::{self, RedisModuleCommandKeySpec, RedisModuleCtx, RedisModuleString};
 
-use super::{Arg, Ctx, NAME, OK, hints};
+use super::{Arg, Ctx, Keyspace, NAME, OK, command_docs};
 use crate::engine::value::digits;
 use crate::error::{Error, Result};
 
@@ -41,12 +41,12 @@ pub struct Command {
     pub keys: Keys,
     /// As the server counts: the name included, and negative for "at least".
     pub arity: i32,
-    /// The name and its arguments. [`hints`] says what forms it may use.
+    /// The name and its arguments. [`command_docs`] says what forms it may use.
     pub syntax: &'static str,
     pub summary: &'static CStr,
     pub complexity: &'static CStr,
     /// Gets the arguments after the name. It replies, or returns an error.
-    pub handler: for<'a> fn(Ctx<'a>, &'a [Arg]) -> Result<()>,
+    pub handler: for<'a> fn(Ctx<'a>, &mut Keyspace<'a>, &'a [Arg]) -> Result<()>,
 }
 
 /// The server passes a handler no data of ours, so each command needs a function of its own. A type
@@ -76,7 +76,9 @@ unsafe extern "C" fn enter<D: Declared>(
         report_counted_keys(ctx, args);
         return OK;
     }
-    let run = || (command.handler)(ctx, args);
+    // SAFETY: this is the only keyspace of the callback.
+    let mut keyspace = unsafe { Keyspace::new(ctx) };
+    let mut run = || (command.handler)(ctx, &mut keyspace, args);
     let result = match command.access {
         Access::Read => catch_unwind(AssertUnwindSafe(run)).unwrap_or(Err(Error::Panicked)),
         // A panic here aborts the server. Going on with a board half written and not replicated
@@ -154,7 +156,8 @@ impl Registration {
             sizeof_keyspec: size_of::<RedisModuleCommandKeySpec>(),
             sizeof_arg: size_of::<raw::RedisModuleCommandArg>(),
         };
-        let (mut key_specs, mut hints) = (command.key_specs(), hints::Hints::parse(command.syntax));
+        let (mut key_specs, mut hints) =
+            (command.key_specs(), command_docs::Hints::parse(command.syntax));
         let info = raw::RedisModuleCommandInfo {
             version: &version,
             summary: command.summary.as_ptr(),

@@ -1,13 +1,17 @@
 //! `CONFIG GET rankboard.*`. No setting affects what a write does, so replicas may differ in them.
 
 use std::ffi::{CStr, c_char, c_int, c_longlong, c_void};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use redis_module::raw::{self, RedisModuleString};
 
-use super::{Ctx, OK, kept};
-use crate::engine::limits;
+use super::{Ctx, OK};
 use crate::engine::value::Time;
+use crate::limits;
+
+/// Called after any setting has changed.
+static ON_CHANGE: OnceLock<fn()> = OnceLock::new();
 
 pub struct Setting {
     name: &'static CStr,
@@ -49,7 +53,7 @@ impl Setting {
         ) -> c_int {
             // SAFETY: as in `get`.
             unsafe { &*setting.cast::<Setting>() }.value.store(value as u64, Relaxed);
-            kept::fit_budget();
+            ON_CHANGE.get().inspect(|on_change| on_change());
             OK
         }
         let (name, default, [min, max]) =
@@ -73,7 +77,8 @@ impl Setting {
     }
 }
 
-pub(super) fn register(ctx: Ctx, test_clock: bool) -> bool {
+pub(super) fn register(ctx: Ctx, test_clock: bool, on_change: fn()) -> bool {
+    ON_CHANGE.get_or_init(|| on_change);
     let settings = [&MAX_REPLY_ROWS, &CLUSTER_TIMEOUT_MS, &REPLY_CACHE_BYTES];
     let mut settings = settings.into_iter().chain(test_clock.then_some(&TEST_CLOCK));
     // SAFETY: the context is that of the load.

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, CString, c_int};
 use std::marker::PhantomData;
 use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use redis_module::raw::{self, RedisModuleCallReply, RedisModuleCtx};
 
@@ -103,7 +104,7 @@ impl Ctx<'_> {
 
     /// Runs a command that only reads. `None` if the server will not run it, as when a key belongs
     /// to another node.
-    pub fn call(self, command: &CStr, args: &[&Arg]) -> Option<Reply> {
+    pub(super) fn call(self, command: &CStr, args: &[&Arg]) -> Option<Reply> {
         let args: smallvec::SmallVec<[_; 4]> = args.iter().map(|arg| arg.0).collect();
         // SAFETY: the format `v` takes a vector of strings and its length.
         let reply = unsafe {
@@ -116,6 +117,11 @@ impl Ctx<'_> {
             )
         };
         NonNull::new(reply).map(Reply)
+    }
+
+    /// The text of `CLUSTER NODES`.
+    pub fn cluster_nodes(self) -> Option<Reply> {
+        self.call(c"CLUSTER", &[&OwnedArg::new(b"NODES")])
     }
 
     /// Checks that the caller may run `command` on keys that it has not declared, which the server
@@ -136,6 +142,20 @@ impl Ctx<'_> {
         keys.find(|key| !may_read(key))
             .map_or(Ok(()), |key| Err(Error::NoPermission(key.bytes().into())))
     }
+}
+
+/// A context that is never freed, since a reply must not outlive the context of its call.
+static DETACHED: AtomicPtr<RedisModuleCtx> = AtomicPtr::new(null_mut());
+
+pub(super) fn detach(ctx: Ctx) {
+    // SAFETY: the context is valid.
+    DETACHED.store(unsafe { api!(RedisModule_GetDetachedThreadSafeContext)(ctx.0) }, Relaxed);
+}
+
+/// Calls one of the module's own commands that opens no key. The reply may be held for any time.
+pub fn call_own(command: &CStr) -> Option<Reply> {
+    // SAFETY: the detached context is never freed, and this is the main thread.
+    unsafe { Ctx::new(DETACHED.load(Relaxed)) }.call(command, &[])
 }
 
 struct User(NonNull<raw::RedisModuleUser>);

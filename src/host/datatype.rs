@@ -14,7 +14,7 @@ use redis_module::raw::{
 
 use super::context::warn;
 use super::info::Share;
-use super::{Ctx, NAME, OK, clock};
+use super::{Ctx, NAME, OK, clock, keyspace};
 use crate::engine::board::{Board, FORMAT, Loader};
 use crate::error::{Error, Result};
 
@@ -34,6 +34,7 @@ pub fn register(ctx: Ctx) -> bool {
         digest: Some(digest),
         free: Some(free),
         free_effort: Some(free_effort),
+        unlink2: Some(unlink),
         copy: Some(copy),
         defrag: Some(defrag),
         // SAFETY: the other fields are optional callbacks and an integer, for which zero means none.
@@ -65,6 +66,11 @@ unsafe extern "C" fn free(value: *mut c_void) {
     // SAFETY: the server frees each value once.
     let board = unsafe { Box::from_raw(value.cast::<Board>()) };
     Share::of(&board).change_to(Share::default());
+}
+
+/// Called on the main thread whenever a board leaves its key, except in a flush.
+unsafe extern "C" fn unlink(_: *mut raw::RedisModuleKeyOptCtx, _: *const c_void) {
+    keyspace::note_removal();
 }
 
 unsafe extern "C" fn free_effort(_: *mut RedisModuleString, value: *const c_void) -> usize {

@@ -1,55 +1,18 @@
 //! Opening boards, and the one place where a write is committed.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::CStr;
 use std::ops::Range;
 
-use redis_module::raw::{self, RedisModuleKey};
+use redis_module::raw;
 use smallvec::SmallVec;
 
 use super::context::Reply;
 use super::info::Share;
-use super::{Arg, Ctx, OwnedArg, alloc, clock, datatype};
+use super::keyspace::Key;
+use super::{Arg, Ctx, Keyspace, OwnedArg, alloc, clock, datatype};
 use crate::engine::board::{Action, Board, Commit, Writer};
 use crate::engine::value::Time;
 use crate::error::{Error, Result};
-
-/// An open key. The handle is null if a key opened for reading is missing.
-struct Key(*mut RedisModuleKey);
-
-impl Key {
-    fn open(ctx: Ctx, name: &Arg, mode: u32) -> Self {
-        // SAFETY: the context and the name are valid.
-        Self(unsafe { api!(RedisModule_OpenKey)(ctx.0, name.0, mode as c_int) }.cast())
-    }
-
-    /// Compared as an integer, since newer servers have types that the bindings do not know.
-    fn kind(&self) -> isize {
-        // SAFETY: the handle is open or null, and the server takes either.
-        unsafe { api!(RedisModule_KeyType)(self.0) as isize }
-    }
-
-    /// Null if the key is missing.
-    fn board(&self) -> Result<*mut Board> {
-        // SAFETY: as in `kind`. A value of our type is always a `Board`.
-        unsafe {
-            if api!(RedisModule_ModuleTypeGetType)(self.0) == datatype::id() {
-                return Ok(api!(RedisModule_ModuleTypeGetValue)(self.0).cast());
-            }
-        }
-        if self.kind() == raw::REDISMODULE_KEYTYPE_EMPTY {
-            Ok(std::ptr::null_mut())
-        } else {
-            Err(Error::WrongType)
-        }
-    }
-}
-
-impl Drop for Key {
-    fn drop(&mut self) {
-        // SAFETY: the handle is open or null, and is closed only here.
-        unsafe { api!(RedisModule_CloseKey)(self.0) }
-    }
-}
 
 /// A key that is open for writing. If it is missing, a new board stands in, which is stored only if
 /// the write leaves something in it.
@@ -149,18 +112,9 @@ impl Notice<'_> {
     }
 }
 
-impl<'a> Ctx<'a> {
-    /// The board under `name`, for a callback that writes nothing and reads no key twice. In a
-    /// cluster, a command must ask only for keys of its own slot: others silently look missing.
-    pub fn board(self, name: &Arg) -> Result<Option<&'a Board>> {
-        // SAFETY: a value outlives its handle. Only a write or an expiry of its key would free it.
-        let board = unsafe { Key::open(self, name, raw::REDISMODULE_READ).board()?.as_ref() };
-        board.map(Board::require_whole).transpose()?;
-        Ok(board)
-    }
-
-    pub fn sorted_set_len(self, name: &Arg) -> Result<u64> {
-        let key = Key::open(self, name, raw::REDISMODULE_READ);
+impl<'a> Keyspace<'a> {
+    pub fn sorted_set_len(&mut self, name: &Arg) -> Result<u64> {
+        let key = Key::open(self.ctx, name, raw::REDISMODULE_READ);
         if ![raw::REDISMODULE_KEYTYPE_ZSET, raw::REDISMODULE_KEYTYPE_EMPTY].contains(&key.kind()) {
             return Err(Error::WrongType);
         }
@@ -170,7 +124,7 @@ impl<'a> Ctx<'a> {
 
     /// The members and scores at the 0-based positions of a sorted set, if there are any.
     pub fn sorted_set_range(
-        self,
+        &mut self,
         name: &Arg,
         positions: Range<u64>,
         ascending: bool,
@@ -190,24 +144,24 @@ impl<'a> Ctx<'a> {
 
     /// Runs `write` on a board, and commits what it has changed. If it fails, it has changed nothing.
     pub fn write<T>(
-        self,
+        &mut self,
         name: &'a Arg,
         action: Action,
         now: Time,
         write: impl FnOnce(&mut Writer) -> Result<T>,
     ) -> Result<T> {
-        let mut key = Writable::open(self, name)?;
+        let mut key = Writable::open(self.ctx, name)?;
         let mut writer = Writer::new(key.board(), action, clock::at(now))?;
         let result = write(&mut writer)?;
         if let Some(commit) = writer.finish() {
-            key.commit(self, commit, now).send(self);
+            key.commit(self.ctx, commit, now).send(self.ctx);
         }
         Ok(result)
     }
 
     /// As [`Ctx::write`], on several boards at once.
     pub fn write_all<T>(
-        self,
+        &mut self,
         names: &[&'a Arg],
         action: Action,
         now: Time,
@@ -219,7 +173,7 @@ impl<'a> Ctx<'a> {
             return Err(Error::RepeatedKey(pair[0].into()));
         }
         let mut keys =
-            names.iter().map(|name| Writable::open(self, name)).collect::<Result<Vec<_>>>()?;
+            names.iter().map(|name| Writable::open(self.ctx, name)).collect::<Result<Vec<_>>>()?;
         let writers = keys.iter_mut().map(|key| Writer::new(key.board(), action, clock::at(now)));
         let mut writers = writers.collect::<Result<Vec<_>>>()?;
         let result = write(&mut writers)?;
@@ -227,21 +181,21 @@ impl<'a> Ctx<'a> {
         let notices = keys
             .into_iter()
             .zip(commits)
-            .filter_map(|(key, commit)| Some(key.commit(self, commit?, now)));
-        notices.collect::<Vec<_>>().into_iter().for_each(|notice| notice.send(self));
+            .filter_map(|(key, commit)| Some(key.commit(self.ctx, commit?, now)));
+        notices.collect::<Vec<_>>().into_iter().for_each(|notice| notice.send(self.ctx));
         Ok(result)
     }
 
     /// Commits changes that come ready-made, from a master, an AOF or an export.
     pub fn absorb(
-        self,
+        &mut self,
         name: &'a Arg,
         absorb: impl FnOnce(&mut Board) -> Result<Commit>,
     ) -> Result<()> {
-        let mut key = Writable::open(self, name)?;
+        let mut key = Writable::open(self.ctx, name)?;
         let commit = absorb(key.board())?;
         if key.stored.is_some() || !key.new.is_void() {
-            key.commit(self, commit, clock::now()).send(self);
+            key.commit(self.ctx, commit, clock::now()).send(self.ctx);
         }
         Ok(())
     }

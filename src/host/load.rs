@@ -5,7 +5,9 @@ use std::ffi::c_int;
 use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
 use super::context::warn;
-use super::{Arg, Ctx, ERR, Events, NAME, OK, Registration, bus, config, datatype, info, kept};
+use super::{
+    Arg, Ctx, ERR, Events, NAME, OK, Registration, bus, config, context, datatype, info, keyspace,
+};
 
 /// Valkey refuses `CLUSTER MIGRATESLOTS` unless every module sets this. The bindings lack it.
 const VALKEY_ATOMIC_SLOT_MIGRATION: c_int = 1 << 5;
@@ -28,6 +30,7 @@ pub unsafe fn load(
     argc: c_int,
     commands: &[Registration],
     events: &'static Events,
+    on_config_change: fn(),
 ) -> c_int {
     // SAFETY: the caller vouches for the arguments. Nothing is allocated before the API is bound.
     let (ctx, args) = unsafe {
@@ -42,7 +45,7 @@ pub unsafe fn load(
         }
         (Ctx::new(ctx), Arg::slice(argv, argc))
     };
-    match start(ctx, args, commands, events) {
+    match start(ctx, args, commands, events, on_config_change) {
         Ok(()) => OK,
         Err(reason) => {
             warn(reason);
@@ -56,6 +59,7 @@ fn start(
     args: &[Arg],
     commands: &[Registration],
     events: &'static Events,
+    on_config_change: fn(),
 ) -> Result<(), &'static str> {
     let require = |holds: bool, reason| holds.then_some(()).ok_or(reason);
     // SAFETY: the API's pointers are written only while it is being bound.
@@ -69,7 +73,10 @@ fn start(
     std::panic::set_hook(Box::new(|panic| warn(&panic.to_string())));
 
     set_options(ctx);
-    require(config::register(ctx, !args.is_empty()), "a rankboard.* setting is invalid")?;
+    require(
+        config::register(ctx, !args.is_empty(), on_config_change),
+        "a rankboard.* setting is invalid",
+    )?;
     // SAFETY: the context is that of the load.
     let has_category = add_category.is_some_and(|add| unsafe { add(ctx.0, NAME.as_ptr()) } == OK);
     require(
@@ -80,7 +87,8 @@ fn start(
     // SAFETY: the context is that of the load.
     unsafe { api!(RedisModule_RegisterInfoFunc)(ctx.0, Some(info::report)) };
     bus::listen(ctx, events);
-    kept::start(ctx);
+    context::detach(ctx);
+    keyspace::watch(ctx);
     Ok(())
 }
 

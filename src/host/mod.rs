@@ -19,30 +19,29 @@ mod alloc;
 mod bus;
 mod clock;
 mod command;
+mod command_docs;
 pub mod config;
 mod context;
 mod datatype;
-mod hints;
 pub mod info;
-mod kept;
 mod keys;
+mod keyspace;
 mod load;
 pub mod nagle;
 mod reply;
 mod string;
 
 pub use bus::{Blocked, Events, NodeId};
-pub use clock::now;
+pub use clock::{horizon, now};
 pub use command::{Access, Command, Declared, Keys, Registration};
-pub use context::{Ctx, Flags};
-pub use kept::{Repeatable, render_pending};
+pub use context::{Ctx, Flags, Reply, call_own};
+pub use keyspace::Keyspace;
 pub use load::load;
-pub use reply::Rows;
 pub use string::{Arg, OwnedArg};
 
 /// Defines the function that the server calls to load the module.
 macro_rules! module {
-    ($commands:expr, $events:expr) => {
+    ($commands:expr, $events:expr, $on_config_change:expr) => {
         #[allow(unsafe_code)]
         #[unsafe(no_mangle)]
         unsafe extern "C" fn RedisModule_OnLoad(
@@ -51,7 +50,7 @@ macro_rules! module {
             argc: std::ffi::c_int,
         ) -> std::ffi::c_int {
             // SAFETY: these are the server's own arguments.
-            unsafe { $crate::host::load(ctx, argv, argc, $commands, &$events) }
+            unsafe { $crate::host::load(ctx, argv, argc, $commands, &$events, $on_config_change) }
         }
     };
 }

@@ -2,19 +2,8 @@
 
 use std::ffi::{CString, c_long};
 
-use super::Ctx;
-use crate::engine::value::{Entry, Order};
+use super::{Ctx, Reply};
 use crate::error::Error;
-
-/// `[rank, member, score]` for each entry, then its time and its rank in a list if wanted.
-pub struct Rows<'a> {
-    pub order: Order,
-    pub with_time: bool,
-    pub ranks: Vec<u64>,
-    /// Empty unless the rows are from a list of members.
-    pub list_ranks: Vec<u64>,
-    pub entries: Vec<Entry<'a>>,
-}
 
 impl Ctx<'_> {
     pub fn ok(self) {
@@ -65,27 +54,9 @@ impl Ctx<'_> {
         bytes.map_or_else(|| self.nil(), |bytes| self.bulk(bytes.as_ref()));
     }
 
-    pub fn score(self, order: Order, words: &[u64]) {
-        match order.whole(words) {
-            Some(whole) => self.bulk(itoa::Buffer::new().format(whole).as_bytes()),
-            None => self.bulk(&order.text(words)),
-        }
-    }
-
-    pub fn rows(self, rows: &Rows) {
-        let width = 3 + usize::from(rows.with_time) + usize::from(!rows.list_ranks.is_empty());
-        self.array(rows.entries.len());
-        for (index, (entry, &rank)) in rows.entries.iter().zip(&rows.ranks).enumerate() {
-            self.array(width);
-            self.integer(rank);
-            self.bulk(&entry.member);
-            self.score(rows.order, &entry.words);
-            if rows.with_time {
-                self.bulk(&entry.time().text());
-            }
-            if let Some(&rank) = rows.list_ranks.get(index) {
-                self.integer(rank);
-            }
-        }
+    /// Sends a reply that a command has given to the module.
+    pub fn forward(self, reply: &Reply) {
+        // SAFETY: the context and the reply are valid.
+        unsafe { api!(RedisModule_ReplyWithCallReply)(self.0, reply.0.as_ptr()) };
     }
 }

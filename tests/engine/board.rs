@@ -38,7 +38,7 @@ impl Game {
 
     fn write(&mut self, write: impl FnOnce(&mut Writer) -> u64) {
         self.now = self.now.plus_millis(100);
-        let clock = Clock { now: self.now, last_stamp: Time(0) };
+        let clock = Clock { now: self.now, settled: self.now, last_stamp: Time(0) };
         let mut writer = Writer::new(&mut self.board, Action::IncrBy, clock).unwrap();
         write(&mut writer);
         assert!(writer.finish().is_some());

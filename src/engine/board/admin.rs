@@ -2,10 +2,10 @@
 
 use super::Writer;
 use super::change::Change;
-use crate::engine::limits;
 use crate::engine::schedule::{Kind, Marks, Season, Settings};
 use crate::engine::value::Time;
 use crate::error::{Error, Result};
+use crate::limits;
 
 impl Writer<'_> {
     /// Returns false, and changes nothing, if the board has settings already.

@@ -6,11 +6,11 @@ use std::borrow::Cow;
 use super::Board;
 use super::change::{Change, Placing};
 use super::delivery::ID_KEY_BYTES;
-use crate::engine::limits;
 use crate::engine::ranking::CheckedLeaf;
 use crate::engine::schedule::{Kind, Period, Seasons, Settings};
 use crate::engine::value::{Order, Time};
 use crate::error::{Error, Result};
+use crate::limits;
 
 /// Each takes only the changes that it is made of.
 #[derive(Clone, Copy, PartialEq)]

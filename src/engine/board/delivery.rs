@@ -6,9 +6,9 @@
 use super::Writer;
 use super::change::Change;
 use super::scoring::{Aim, Operation, Plan, Target, Update};
-use crate::engine::limits;
 use crate::engine::value::{Entry, Offset, Time};
 use crate::error::{Error, Result};
+use crate::limits;
 
 pub const ID_KEY_BYTES: usize = 2 + 2 * limits::NAME_BYTES;
 

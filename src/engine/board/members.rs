@@ -2,10 +2,10 @@
 
 use super::Writer;
 use super::change::Change;
-use crate::engine::limits;
 use crate::engine::schedule::Period;
 use crate::engine::value::time_of;
 use crate::error::{Error, Result};
+use crate::limits;
 
 impl Writer<'_> {
     /// Each member is looked for in every period, so the limit is on the product.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::change::{Change, Placing};
 use super::{Standing, Writer};
 use crate::engine::ranking::Spot;
-use crate::engine::schedule::{Kind, Period, State, Which};
+use crate::engine::schedule::{Kind, Period, PeriodArg, State};
 use crate::engine::value::{Entry, Order, Score, Time, Words, time_of};
 use crate::error::{Error, Result};
 
@@ -32,7 +32,7 @@ pub enum Aim {
     #[default]
     Unsaid,
     All,
-    One(Which, Force),
+    One(PeriodArg, Force),
 }
 
 #[derive(Clone, Copy, PartialEq)]

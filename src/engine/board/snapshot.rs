@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::Board;
 use super::change::{self, Change};
 use super::check::{Origin, parse_leaf};
+use crate::engine::codec;
 use crate::engine::ranking::{Builder, Ranking};
 use crate::engine::schedule::{Kind, Marks, Period};
-use crate::engine::token;
 use crate::engine::value::Entry;
 use crate::error::{Error, Result};
 
@@ -186,7 +186,7 @@ impl Board {
         let (mut place, mut leaf) = (from, Vec::new());
         for (change, next) in self.changes(from) {
             let before = std::mem::replace(&mut place, next);
-            token::encode(&self.stored(change, before, next, &mut leaf), chunk);
+            codec::encode(&self.stored(change, before, next, &mut leaf), chunk);
             if chunk.len() >= CHUNK_BYTES && next.section != Section::End {
                 return Some(next);
             }
@@ -208,7 +208,7 @@ impl Board {
     pub fn digest(&self, mut write: impl FnMut(&[u8])) {
         let mut bytes = Vec::new();
         let mut add = |change: &Change| {
-            token::encode(change, &mut bytes);
+            codec::encode(change, &mut bytes);
             if bytes.len() >= CHUNK_BYTES {
                 write(&bytes);
                 bytes.clear();

@@ -12,7 +12,7 @@ use super::change::{Action, Change};
 use super::check::Origin;
 use super::snapshot::{FORMAT, Place, decode_chunk, strip_format};
 use super::{Board, Commit};
-use crate::engine::token::{self, Cursor};
+use crate::engine::codec::{self, Cursor};
 use crate::engine::value::Time;
 use crate::error::{Error, Result};
 
@@ -35,17 +35,17 @@ impl Board {
             return Err(Error::WrittenDuringExport);
         }
         let mut chunk = Vec::new();
-        token::encode(&(FORMAT, cursor.map(|cursor| cursor.checksum)), &mut chunk);
+        codec::encode(&(FORMAT, cursor.map(|cursor| cursor.checksum)), &mut chunk);
         let next =
             self.write_chunk(cursor.map(|cursor| cursor.place).unwrap_or_default(), &mut chunk);
         chunk.push(next.is_none().into());
-        let checksum = token::sign(&mut chunk);
+        let checksum = codec::sign(&mut chunk);
         Ok((chunk, next.map(|place| ExportCursor { place, checksum, version: self.stamp })))
     }
 
     pub fn import(&mut self, chunk: &[u8]) -> Result<Commit> {
         let (body, checksum) =
-            token::verify(chunk).ok_or(Error::Damaged("its checksum is wrong"))?;
+            codec::verify(chunk).ok_or(Error::Damaged("its checksum is wrong"))?;
         let Ok((previous, [changes @ .., last @ (0 | 1)])) =
             postcard::take_from_bytes::<Option<u32>>(strip_format(body)?)
         else {

@@ -8,12 +8,15 @@ use super::change::{self, Action, Change};
 use super::check::{Origin, Rehearsal};
 use super::snapshot::{FORMAT, strip_format};
 use crate::engine::value::Time;
-use crate::engine::{Trash, limits, token};
+use crate::engine::{Trash, codec};
 use crate::error::{Error, Result};
+use crate::limits;
 
 #[derive(Clone, Copy)]
 pub struct Clock {
     pub now: Time,
+    /// No later than `now`. What cannot be undone, such as dropping a period, goes by this time.
+    pub settled: Time,
     /// The server's last stamp, on any board.
     pub last_stamp: Time,
 }
@@ -77,10 +80,10 @@ impl<'b> Writer<'b> {
     pub(super) fn record(&mut self, change: &Change) {
         let journal = self.commit.journal.get_or_insert_with(|| {
             let mut journal = Vec::with_capacity(80);
-            token::encode(&(FORMAT, self.commit.action), &mut journal);
+            codec::encode(&(FORMAT, self.commit.action), &mut journal);
             journal
         });
-        token::encode(change, journal);
+        codec::encode(change, journal);
     }
 
     pub(super) fn change(&mut self, change: Change) {

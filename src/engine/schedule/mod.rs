@@ -1,4 +1,4 @@
-//! Which periods a board has at a given time, and which of them are kept and open.
+//! PeriodArg periods a board has at a given time, and which of them are kept and open.
 
 mod calendar;
 mod period;
@@ -8,7 +8,7 @@ mod settings;
 use std::ops::Range;
 
 pub use calendar::{Calendar, Zone};
-pub use period::{Kind, Period, Which};
+pub use period::{Kind, Period, PeriodArg};
 pub use seasons::{Season, Seasons};
 use serde::{Deserialize, Serialize};
 pub use settings::Settings;
@@ -139,20 +139,20 @@ impl Schedule {
     }
 
     /// The kept period that `which` means. It may be one before the first season, which is empty.
-    pub fn resolve(&self, which: &Which, now: Time) -> Result<Period> {
+    pub fn resolve(&self, which: &PeriodArg, now: Time) -> Result<Period> {
         let require = |kind| self.settings.has(kind).then_some(kind).ok_or(Error::NoSuchKind(kind));
         let period = match *which {
-            Which::Default => self.default_period(now),
-            Which::Back(kind, back) => {
+            PeriodArg::Default => self.default_period(now),
+            PeriodArg::Back(kind, back) => {
                 let current = self.period_at(require(kind)?, now);
                 Period { index: current.index.saturating_sub_unsigned(back), ..current }
             }
             // Another board's time before its first season, which is empty on any board.
-            Which::Exactly(period @ Period { kind: Kind::Season, index: ..0 }) => {
+            PeriodArg::Exactly(period @ Period { kind: Kind::Season, index: ..0 }) => {
                 return require(period.kind).map(|_| period);
             }
-            Which::Exactly(period) => require(period.kind).map(|_| period)?,
-            Which::Hour(minute) => {
+            PeriodArg::Exactly(period) => require(period.kind).map(|_| period)?,
+            PeriodArg::Hour(minute) => {
                 let index = minute.div_euclid(60).try_into().unwrap_or(i32::MAX);
                 let hour = Period { kind: require(Kind::Hour)?, index };
                 let start_minute = || self.settings.calendar.start(hour).0.div_euclid(60_000_000);
@@ -161,7 +161,7 @@ impl Schedule {
                 }
                 hour
             }
-            Which::Season(ref name) => {
+            PeriodArg::Season(ref name) => {
                 let kind = require(Kind::Season)?;
                 let index = self
                     .seasons
@@ -179,10 +179,10 @@ impl Schedule {
     }
 
     /// A name for `period` that means the same at any time, and on any board of this calendar.
-    pub fn pin(&self, period: Period) -> Which {
+    pub fn pin(&self, period: Period) -> PeriodArg {
         match self.season(period) {
-            Some(season) => Which::Season(season.name.to_vec()),
-            None => Which::Exactly(period),
+            Some(season) => PeriodArg::Season(season.name.to_vec()),
+            None => PeriodArg::Exactly(period),
         }
     }
 

@@ -118,9 +118,9 @@ impl Period {
     }
 }
 
-/// The argument of `PERIOD`. Which period it means depends on the board and the time.
+/// The argument of `PERIOD`. PeriodArg period it means depends on the board and the time.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Which {
+pub enum PeriodArg {
     #[default]
     Default,
     /// So many before the current one.
@@ -131,7 +131,7 @@ pub enum Which {
     Season(Vec<u8>),
 }
 
-impl Which {
+impl PeriodArg {
     pub fn parse(text: &[u8]) -> Result<Self> {
         Self::parse_relative(text)
             .or_else(|| Self::parse_season(text))
@@ -149,7 +149,7 @@ impl Which {
 
     fn parse_season(text: &[u8]) -> Option<Self> {
         let (prefix, name) = split_once(text, b':')?;
-        let fits = name.len() <= crate::engine::limits::SEASON_NAME_BYTES;
+        let fits = name.len() <= crate::limits::SEASON_NAME_BYTES;
         (prefix.eq_ignore_ascii_case(b"season") && fits).then(|| Self::Season(name.into()))
     }
 

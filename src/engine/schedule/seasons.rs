@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::engine::limits;
 use crate::engine::value::Time;
+use crate::limits;
 
 #[derive(Clone)]
 pub struct Season {

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Calendar, Kind, Period};
-use crate::engine::limits;
 use crate::engine::value::Order;
+use crate::limits;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::decimal::NANOS;
 use super::{Decimal, Entry, Text, Time, Words, time_of};
-use crate::engine::limits;
 use crate::error::{Error, Result};
+use crate::limits;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Score(SmallVec<[Decimal; 1]>);

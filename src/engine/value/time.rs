@@ -33,9 +33,9 @@ impl Time {
     }
 
     /// Parses the time of something that has happened.
-    pub fn parse_event(text: &[u8], now: Self) -> Result<Self> {
+    pub fn parse_event(text: &[u8], horizon: Self) -> Result<Self> {
         match Self::parse(text)? {
-            time if time > now.horizon() => Err(Error::TimeAhead(text.into())),
+            time if time > horizon => Err(Error::TimeAhead(text.into())),
             time => Ok(time),
         }
     }

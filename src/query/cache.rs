@@ -7,16 +7,13 @@
 //! A kept reply is used only if its source, the bytes of the leaves and whatever else it was made
 //! from, is still the same. So it cannot be stale, and no write needs to know about it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::hash::{BuildHasher, Hash};
-use std::ptr::null_mut;
 
-use redis_module::raw::RedisModuleCtx;
-
-use super::context::Reply;
-use super::{Ctx, Rows, config, info};
+use super::rows::Rows;
 use crate::engine::value::Entry;
 use crate::error::{Error, Result};
+use crate::host::{self, Ctx, Reply, config, info};
 
 const SLOTS: usize = 256;
 const MOST_PATIENCE: u32 = 6;
@@ -50,24 +47,16 @@ struct Cache {
 thread_local! {
     /// Never dropped: the server may be gone by the time that the thread's values are.
     static CACHE: &'static RefCell<Cache> = Box::leak(Box::default());
-    /// A kept reply must not outlive the context of its call, so that one lives for ever.
-    static CALLER: Cell<*mut RedisModuleCtx> = const { Cell::new(null_mut()) };
     static PENDING: RefCell<Option<Rows<'static>>> = const { RefCell::new(None) };
 }
 
-pub(super) fn start(ctx: Ctx) {
-    // SAFETY: the context is valid.
-    CALLER.set(unsafe { api!(RedisModule_GetDetachedThreadSafeContext)(ctx.0) });
-    CACHE.with(|cache| cache.borrow_mut().slots.resize_with(SLOTS, Slot::default));
-}
-
-pub(super) fn fit_budget() {
+pub fn fit_budget() {
     CACHE.with(|cache| cache.borrow_mut().shrink_to(config::REPLY_CACHE_BYTES.get() as usize));
 }
 
 /// The handler of `LB.RENDER`.
 pub fn render_pending(ctx: Ctx) -> Result<()> {
-    PENDING.take().map(|rows| ctx.rows(&rows)).ok_or(Error::Internal)
+    PENDING.take().map(|rows| rows.reply(ctx)).ok_or(Error::Internal)
 }
 
 /// Consecutive rows, before they are read.
@@ -79,17 +68,16 @@ pub trait Repeatable {
     fn rows(&self) -> Rows<'_>;
 }
 
-impl Ctx<'_> {
-    pub fn repeatable_rows(self, rows: &impl Repeatable) {
-        if !CACHE.with(|cache| cache.borrow_mut().reply(self, rows)) {
-            self.rows(&rows.rows());
-        }
+pub fn reply(ctx: Ctx, rows: &impl Repeatable) {
+    if !CACHE.with(|cache| cache.borrow_mut().reply(ctx, rows)) {
+        rows.rows().reply(ctx);
     }
 }
 
 impl Cache {
     /// Replies with `rows` if they are, or are now worth being, kept.
     fn reply(&mut self, ctx: Ctx, rows: &impl Repeatable) -> bool {
+        self.slots.resize_with(SLOTS, Slot::default);
         let request = foldhash::quality::FixedState::default().hash_one(rows.request());
         let index = request as usize % SLOTS;
         let slot = &mut self.slots[index];
@@ -114,11 +102,7 @@ impl Cache {
         } else if slot.sightings > 2 << slot.patience {
             self.keep(index, rows);
         }
-        // SAFETY: the context and the reply are valid. Rows are the same in RESP2 and RESP3.
-        let send = |kept: &Kept| unsafe {
-            api!(RedisModule_ReplyWithCallReply)(ctx.0, kept.reply.0.as_ptr())
-        };
-        self.slots[index].kept.as_ref().map(send).is_some()
+        self.slots[index].kept.as_ref().map(|kept| ctx.forward(&kept.reply)).is_some()
     }
 
     fn keep(&mut self, index: usize, rows: &impl Repeatable) {
@@ -135,8 +119,7 @@ impl Cache {
         self.shrink_to(budget - bytes);
         let entries = rows.entries.into_iter().map(Entry::into_owned).collect();
         PENDING.set(Some(Rows { entries, ..rows }));
-        // SAFETY: the detached context is never freed, and this is the main thread.
-        let reply = unsafe { Ctx::new(CALLER.get()) }.call(c"LB.RENDER", &[]);
+        let reply = host::call_own(c"LB.RENDER");
         // A command filter may have put another command in its place.
         if let (None, Some(reply)) = (PENDING.take(), reply) {
             self.slots[index].kept = Some(Kept { source, reply, bytes });

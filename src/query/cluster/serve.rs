@@ -10,17 +10,13 @@ use serde_bytes::Bytes;
 use super::require_here;
 use super::wire::{Answer, BATCH_BYTES, ITEM_BYTES, KeyList, Question, Scope, Subject};
 use crate::engine::board::Board;
-use crate::engine::token;
+use crate::engine::codec;
 use crate::error::{Error, Result};
-use crate::global::names::{SLOTS, slot_of};
-use crate::global::{Boards, Local, at_once};
-use crate::host::{Ctx, OwnedArg};
+use crate::host::{Ctx, Keyspace, OwnedArg};
+use crate::query::names::{SLOTS, slot_of};
+use crate::query::{Boards, Local, at_once};
 
 const MALFORMED: Error = Error::TryAgain("a node got a message that it cannot read");
-
-/// The boards of the last ask. Under load most asks of a message are about the same ones, and
-/// opening them is most of the work.
-type Opened<'m, 'a> = Option<((i32, &'m [u8]), Vec<&'a Board>)>;
 
 /// The slots that the server has lately confirmed as this node's. Asking it takes longer than reading
 /// a board. News of a slot's new owner takes about as long to arrive as an answer is remembered.
@@ -52,68 +48,83 @@ impl OwnedSlots {
 }
 
 /// Answers the first of `asks`, and more while there is room and time.
-pub fn answer_some(ctx: Ctx, asks: &[&Bytes], until: Instant) -> Vec<Vec<u8>> {
-    let flags = ctx.flags();
-    let (mut answers, mut bytes, mut opened) = (Vec::new(), 0, None);
-    for ask in asks {
-        let answer = if flags.is_loading() || flags.is_replica() {
-            Err(Error::TryAgain(
-                "the node of a board is loading its data, or is no longer a master",
-            ))
-        } else {
-            answer(ctx, ask, &mut opened)
-        };
-        let answer = answer.unwrap_or_else(|error| encode(&Answer::<()>::Err(error.line().into())));
-        bytes += answer.len();
-        answers.push(answer);
-        if bytes >= BATCH_BYTES || Instant::now() >= until {
-            break;
+pub fn answer_some(
+    ctx: Ctx,
+    keyspace: &mut Keyspace,
+    asks: &[&Bytes],
+    until: Instant,
+) -> Vec<Vec<u8>> {
+    let asks: Vec<Option<(Subject, Question)>> =
+        asks.iter().map(|ask| postcard::from_bytes(ask).ok()).collect();
+    let (mut answers, mut bytes) = (Vec::new(), 0);
+    // Under load most asks of a message are about the same boards, and opening them is most of the work.
+    for run in asks.chunk_by(|a, b| boards_of(a) == boards_of(b)) {
+        let boards = boards_of(&run[0])
+            .ok_or(MALFORMED)
+            .and_then(|(database, keys)| open(ctx, keyspace, database, keys));
+        for ask in run {
+            let answer = match (&boards, ask) {
+                (Ok(boards), Some((subject, question))) => answer(boards, subject, question),
+                _ => Err(boards.as_ref().err().cloned().unwrap_or(MALFORMED)),
+            };
+            let answer =
+                answer.unwrap_or_else(|error| encode(&Answer::<()>::Err(error.line().into())));
+            bytes += answer.len();
+            answers.push(answer);
+            if bytes >= BATCH_BYTES || Instant::now() >= until {
+                return answers;
+            }
         }
     }
     answers
 }
 
+fn boards_of<'m>(ask: &Option<(Subject<'m>, Question)>) -> Option<(i32, &'m [u8])> {
+    ask.as_ref().map(|(subject, _)| (subject.database, subject.keys))
+}
+
 fn encode(answer: &impl Serialize) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(128);
-    token::encode(answer, &mut bytes);
+    codec::encode(answer, &mut bytes);
     bytes
 }
 
-fn open<'a>(ctx: Ctx<'a>, subject: &Subject) -> Result<Vec<&'a Board>> {
-    let keys =
-        KeyList::parse(subject.keys).filter(|_| ctx.select(subject.database)).ok_or(MALFORMED)?;
-    let mut boards = Vec::with_capacity(keys.len());
-    OWNED.with_borrow_mut(|owned| {
+fn open<'k>(
+    ctx: Ctx,
+    keyspace: &'k mut Keyspace,
+    database: i32,
+    keys: &[u8],
+) -> Result<Vec<&'k Board>> {
+    let flags = ctx.flags();
+    if flags.is_loading() || flags.is_replica() {
+        return Err(Error::TryAgain(
+            "the node of a board is loading its data, or is no longer a master",
+        ));
+    }
+    let keys = KeyList::parse(keys).filter(|_| ctx.select(database)).ok_or(MALFORMED)?;
+    let names: Vec<_> = keys.iter().map(|key| OwnedArg::new(key)).collect();
+    let boards = OWNED.with_borrow_mut(|owned| {
         owned.refresh();
-        for (slot, key) in keys.into_iter().map(|key| (slot_of(key), OwnedArg::new(key))) {
+        keyspace.boards(names.iter().map(|name| &**name), |keyspace, index, exists| {
             // A board that is here in a slot that was ours a moment ago is the real one. One that
             // is missing may have left just now.
-            let held = if owned.has(slot) { ctx.board(&key)? } else { None };
-            if held.is_none() {
-                require_here(ctx, &[&key])?;
+            let slot = slot_of(keys[index]);
+            if !exists || !owned.has(slot) {
+                require_here(keyspace, &[&names[index]])?;
                 owned.add(slot);
             }
-            boards.extend(if held.is_some() { held } else { ctx.board(&key)? });
-        }
-        Ok(boards)
-    })
+            Ok(())
+        })
+    })?;
+    Ok(boards.into_iter().flatten().collect())
 }
 
-fn answer<'m, 'a>(ctx: Ctx<'a>, ask: &'m [u8], opened: &mut Opened<'m, 'a>) -> Result<Vec<u8>> {
-    let (subject, question): (Subject, Question) =
-        postcard::from_bytes(ask).map_err(|_| MALFORMED)?;
-    let about = (subject.database, subject.keys);
-    // Opening a key again may expire it, so the boards opened before are let go first.
-    opened.take_if(|(held, _)| *held != about);
-    let (_, boards) = match opened {
-        Some(opened) => opened,
-        None => opened.insert((about, open(ctx, &subject)?)),
-    };
+fn answer(boards: &[&Board], subject: &Subject, question: &Question) -> Result<Vec<u8>> {
     if !subject.now.is_valid() || !question.is_within_limits(boards.len()) {
         return Err(MALFORMED);
     }
     let local = Local::many(None, boards, &subject.period, subject.now)?;
-    match &question {
+    match question {
         Question::Census(keys) => reply(&local, local.census(keys)),
         Question::Standings(members, ranks) => {
             let members: Vec<_> = members.iter().map(|member| Cow::Borrowed(&member[..])).collect();

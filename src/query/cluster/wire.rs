@@ -6,12 +6,13 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_bytes::Bytes;
 
-use crate::engine::schedule::{Settings, Which};
+use crate::engine::codec;
+use crate::engine::schedule::{PeriodArg, Settings};
 use crate::engine::value::{Entry, Order, Time};
-use crate::engine::{limits, token};
-use crate::global::seek::{Bracket, Proposal};
-use crate::global::window::{Frame, Window};
-use crate::global::{Census, Found, Ranks, Standings};
+use crate::limits;
+use crate::query::seek::{Bracket, Proposal};
+use crate::query::window::{Frame, Window};
+use crate::query::{Census, Found, Ranks, Standings};
 
 /// A node ignores messages of another version, so reads across a half-upgraded cluster time out.
 const VERSION: u8 = 1;
@@ -37,7 +38,7 @@ impl<'a> Message<'a> {
         let mut bytes =
             Vec::with_capacity(16 + self.items.iter().map(|item| item.len() + 4).sum::<usize>());
         bytes.push(VERSION);
-        token::encode(self, &mut bytes);
+        codec::encode(self, &mut bytes);
         bytes
     }
 
@@ -81,7 +82,7 @@ pub struct Subject<'a> {
     #[serde(with = "serde_bytes")]
     pub keys: &'a [u8],
     /// Every node resolves the period at the asker's time.
-    pub period: Cow<'a, Which>,
+    pub period: Cow<'a, PeriodArg>,
     pub now: Time,
 }
 
@@ -110,7 +111,7 @@ impl Question<'_> {
 #[derive(Serialize, Deserialize)]
 pub struct Scope {
     pub settings: Settings,
-    pub period: Which,
+    pub period: PeriodArg,
 }
 
 /// An answer is the line of an error, or the scope of the boards if any exists and then the reply

@@ -41,7 +41,7 @@ pub trait Cursor: Serialize + DeserializeOwned {
     }
 
     fn parse(text: &[u8]) -> Result<Option<Self>> {
-        const LONGEST: usize = 2 * super::limits::NAME_BYTES;
+        const LONGEST: usize = 2 * crate::limits::NAME_BYTES;
         let decode = || {
             let bytes = BASE64_URL_SAFE_NO_PAD.decode(text).ok()?;
             postcard::from_bytes(verify(&bytes)?.0.strip_prefix(&[Self::TAG])?).ok()

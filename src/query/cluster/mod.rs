@@ -16,7 +16,7 @@ mod wire;
 use super::Query;
 use super::names::Name;
 use crate::error::{Error, Result};
-use crate::host::{Arg, Ctx, Events};
+use crate::host::{Arg, Ctx, Events, Keyspace};
 
 pub static EVENTS: Events =
     Events { message: exchange::receive, wake: exchange::work, abandoned: exchange::abandon };
@@ -39,8 +39,9 @@ pub(super) fn gather(
 
 /// Fails unless this node serves `keys`, which share a slot. The server will not run a command on
 /// them if the slot is another node's, or is migrating and one of them may have left.
-pub(super) fn require_here(ctx: Ctx, keys: &[&Arg]) -> Result<()> {
-    ctx.call(c"EXISTS", keys)
+pub(super) fn require_here(keyspace: &mut Keyspace, keys: &[&Arg]) -> Result<()> {
+    keyspace
+        .call(c"EXISTS", keys)
         .map(drop)
         .ok_or(Error::TryAgain("a board is moving to another node, or its node is down"))
 }

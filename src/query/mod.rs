@@ -4,11 +4,13 @@
 //! [`local`] answers them at once from boards on this node, one board included. [`cluster`] answers
 //! them by asking the nodes that own the boards, where [`local`] answers in turn.
 
+mod cache;
 pub mod cluster;
 mod local;
 mod names;
 mod outcome;
 mod reads;
+mod rows;
 mod seek;
 mod window;
 
@@ -16,12 +18,14 @@ use std::borrow::Cow;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
 
+pub use cache::{fit_budget, render_pending};
 use local::Local;
 use names::Name;
 pub use names::Spread;
 use outcome::Outcome;
 pub use outcome::Style;
 pub use reads::{PageCursor, Query, Read};
+pub use rows::reply_score;
 use seek::{Bracket, Proposal};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -29,10 +33,10 @@ use window::{Frame, Window};
 
 use crate::engine::board::Board;
 use crate::engine::ranking::Ranking;
-use crate::engine::schedule::Which;
+use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Entry, Order};
 use crate::error::Result;
-use crate::host::{Arg, Ctx, Flags, now};
+use crate::host::{Arg, Ctx, Flags, Keyspace, now};
 
 /// Several boards in one period. Each answer reads each board at one instant.
 trait Boards<'a> {
@@ -42,7 +46,7 @@ trait Boards<'a> {
     /// `None` if none of the boards exists.
     async fn order(&self) -> Result<Option<Order>>;
     /// The period, pinned, once an answer has met a board.
-    fn period(&self) -> Option<Which>;
+    fn period(&self) -> Option<PeriodArg>;
     /// Whether entries have been, or may be, dropped.
     fn is_capped(&self) -> bool;
     /// The ranking, if all the entries are in one that is at hand.
@@ -63,7 +67,7 @@ struct Census {
     ahead: SmallVec<[u64; 2]>,
 }
 
-/// Which ranks a read needs.
+/// PeriodArg ranks a read needs.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Ranks {
     None,
@@ -101,15 +105,21 @@ struct Found<'a> {
 
 /// Answers `query` for `key` alone, or with the boards that a command has spread it over: now, or by
 /// blocking the client.
-pub fn answer(ctx: Ctx, key: &Arg, spread: Option<(Spread, &str)>, query: Query) -> Result<()> {
+pub fn answer(
+    ctx: Ctx,
+    keyspace: &mut Keyspace,
+    key: &Arg,
+    spread: Option<(Spread, &str)>,
+    query: Query,
+) -> Result<()> {
     let local = match spread {
-        None => Local::one(ctx.board(key)?, &query.period, now)?,
+        None => Local::one(keyspace.board(key)?, &query.period, now)?,
         Some((spread, command)) => {
             let flags = ctx.flags();
             let (names, home) = spread.names(key.bytes())?;
             query.require_few_lookups(names.len())?;
             ctx.require_permitted(flags, command, names.iter().map(|name| &*name.key))?;
-            match open_all(ctx, flags, &names, home)? {
+            match open_all(keyspace, flags, &names, home)? {
                 Some((own, others)) => Local::many(own, &others, &query.period, now())?,
                 None => {
                     return cluster::gather(
@@ -132,7 +142,7 @@ type Opened<'a> = (Option<&'a Board>, Vec<&'a Board>);
 
 /// `None` if the boards must be gathered from the cluster's masters.
 fn open_all<'a>(
-    ctx: Ctx<'a>,
+    keyspace: &'a mut Keyspace,
     flags: Flags,
     names: &[Name],
     home: usize,
@@ -140,17 +150,19 @@ fn open_all<'a>(
     if flags.is_cluster() && names.iter().any(|name| name.slot != names[home].slot) {
         return Ok(None);
     }
-    let (mut own, mut others) = (None, Vec::with_capacity(names.len()));
-    for (index, name) in names.iter().enumerate() {
-        match ctx.board(&name.key)? {
-            Some(board) if index == home => own = Some(board),
-            Some(board) => others.push(board),
-            None if !flags.is_cluster() => {}
-            // A missing board may have left with its slot, which a replica cannot know.
-            None if flags.is_replica() => return Ok(None),
-            None => cluster::require_here(ctx, &[&names[home].key, &name.key])?,
+    let keys = names.iter().map(|name| &*name.key);
+    let mut boards = keyspace.boards(keys, |keyspace, index, exists| {
+        if exists || !flags.is_cluster() || flags.is_replica() {
+            return Ok(());
         }
+        cluster::require_here(keyspace, &[&names[home].key, &names[index].key])
+    })?;
+    // A missing board may have left with its slot, which a replica cannot know.
+    if flags.is_cluster() && flags.is_replica() && boards.iter().any(Option::is_none) {
+        return Ok(None);
     }
+    let own = boards[home].take();
+    let others = boards.into_iter().flatten().collect();
     Ok(Some((own, others)))
 }
 

@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::outcome::{Stretch, Style};
+use super::rows::Rows;
 use super::window::{self, Anchor, Frame, Window};
 use super::{Boards, Found, Outcome, Ranks, seek};
-use crate::engine::limits;
-use crate::engine::schedule::Which;
-use crate::engine::token::Cursor;
+use crate::engine::codec::Cursor;
+use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Decimal, Entry, Order, Score, Span, Time, Words};
 use crate::error::{Error, Result};
-use crate::host::Rows;
+use crate::limits;
 
 pub enum Read {
     Rank,
@@ -33,7 +33,7 @@ pub struct Query<'a> {
     pub read: Read,
     /// The members that the read is about, without repeats.
     pub members: SmallVec<[Cow<'a, [u8]>; 1]>,
-    pub period: Which,
+    pub period: PeriodArg,
     pub style: Style,
     pub most_rows: u64,
 }
@@ -41,7 +41,7 @@ pub struct Query<'a> {
 /// The last row of a page, and the period that it was in.
 #[derive(Serialize, Deserialize)]
 pub struct PageCursor {
-    pub period: Which,
+    pub period: PeriodArg,
     order: Order,
     words: Words,
     member: Vec<u8>,

@@ -21,8 +21,8 @@ use serde_bytes::Bytes;
 use super::wire::{BATCH_BYTES, BATCH_ITEMS, Message};
 use super::{serve, slots};
 use crate::error::{Error, Result};
-use crate::global::{Outcome, poll};
-use crate::host::{self, Blocked, Ctx, NodeId, config, info};
+use crate::host::{self, Blocked, Ctx, Keyspace, NodeId, config, info};
+use crate::query::{Outcome, poll};
 
 /// How long to work before letting the server attend to its clients and heartbeats.
 const TURN: Duration = Duration::from_millis(5);
@@ -162,7 +162,7 @@ fn is_overdue(since: Instant) -> bool {
 }
 
 /// Does all that can be done without waiting, or a turn's worth of it.
-pub fn work(ctx: Ctx, is_tick: bool) {
+pub fn work(ctx: Ctx, keyspace: &mut Keyspace, is_tick: bool) {
     let until = Instant::now() + TURN;
     with(|exchange| *if is_tick { &mut exchange.ticked } else { &mut exchange.woken } = None);
     while let Some((sender, bytes)) = with(|exchange| exchange.next_message(ctx, until)) {
@@ -172,7 +172,7 @@ pub fn work(ctx: Ctx, is_tick: bool) {
             }
             // Opening keys can run other modules' code, so the exchange is not borrowed meanwhile.
             Some(Message { id, items, .. }) => {
-                let answers = serve::answer_some(ctx, &items, until);
+                let answers = serve::answer_some(ctx, keyspace, &items, until);
                 let answers = Message {
                     is_answer: true,
                     id,

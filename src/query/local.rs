@@ -12,7 +12,7 @@ use super::window::{Anchor, Frame, Window};
 use super::{Boards, Census, Found, Ranks, Standings};
 use crate::engine::board::Board;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
-use crate::engine::schedule::{Kind, Period, Settings, Which};
+use crate::engine::schedule::{Kind, Period, PeriodArg, Settings};
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
 
@@ -30,7 +30,11 @@ pub struct Local<'a> {
 type Positions = Vec<u64>;
 
 impl<'a> Local<'a> {
-    pub fn one(board: Option<&'a Board>, which: &Which, now: impl Fn() -> Time) -> Result<Self> {
+    pub fn one(
+        board: Option<&'a Board>,
+        which: &PeriodArg,
+        now: impl Fn() -> Time,
+    ) -> Result<Self> {
         let mut local = Self::default();
         if let Some(board) = board {
             local.add(board, which, now)?;
@@ -41,7 +45,7 @@ impl<'a> Local<'a> {
     pub fn many(
         home: Option<&'a Board>,
         others: &[&'a Board],
-        which: &Which,
+        which: &PeriodArg,
         now: Time,
     ) -> Result<Self> {
         let mut local = Self::one(home, which, || now)?;
@@ -66,10 +70,10 @@ impl<'a> Local<'a> {
         Ok(local)
     }
 
-    fn add(&mut self, board: &'a Board, which: &Which, now: impl Fn() -> Time) -> Result<()> {
+    fn add(&mut self, board: &'a Board, which: &PeriodArg, now: impl Fn() -> Time) -> Result<()> {
         let period = match which {
             // Reading the clock would be a twentieth of a rank.
-            Which::Default if board.settings().has(Kind::Total) => Period::TOTAL,
+            PeriodArg::Default if board.settings().has(Kind::Total) => Period::TOTAL,
             _ => board.schedule().resolve(which, now())?,
         };
         self.boards.push((board, period));
@@ -177,7 +181,7 @@ impl<'a> Boards<'a> for Local<'a> {
         Ok(self.settings().map(|settings| settings.order))
     }
 
-    fn period(&self) -> Option<Which> {
+    fn period(&self) -> Option<PeriodArg> {
         self.boards.first().map(|&(board, period)| board.schedule().pin(period))
     }
 

@@ -1,12 +1,12 @@
-//! Which master to ask about each board, by this node's own view of the cluster.
+//! PeriodArg master to ask about each board, by this node's own view of the cluster.
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use super::wire::KeyList;
 use crate::error::{Error, Result};
-use crate::global::names::{Name, SLOTS};
-use crate::host::{Ctx, NodeId, OwnedArg};
+use crate::host::{Ctx, NodeId};
+use crate::query::names::{Name, SLOTS};
 
 /// A stale view costs only a `TRYAGAIN`, since each node checks that the boards are its own.
 const FRESH_FOR: Duration = Duration::from_millis(100);
@@ -27,7 +27,7 @@ struct View {
 impl View {
     /// A line of `CLUSTER NODES` has the id, then `ip:port@bus-port,...`, and slots from the ninth word.
     fn take(ctx: Ctx) -> Option<Self> {
-        let text = ctx.call(c"CLUSTER", &[&OwnedArg::new(b"NODES")])?;
+        let text = ctx.cluster_nodes()?;
         let mut view = Self {
             taken: Instant::now(),
             nodes: Vec::new(),

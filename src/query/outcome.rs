@@ -6,10 +6,12 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::Window;
+use super::cache::{self, Repeatable};
+use super::rows::{Rows, reply_score};
+use crate::engine::codec;
 use crate::engine::ranking::Ranking;
-use crate::engine::token;
 use crate::engine::value::{Decimal, Entry, Order};
-use crate::host::{Ctx, Repeatable, Rows};
+use crate::host::Ctx;
 
 /// How a command wants its rows.
 #[derive(Clone, Copy, Hash, Serialize)]
@@ -54,7 +56,7 @@ impl Repeatable for Stretch<'_> {
             .collect();
         let mut source =
             Vec::with_capacity(64 + leaves.iter().map(|(leaf, _)| leaf.len() + 16).sum::<usize>());
-        token::encode(&(span, order, style, better, leaves), &mut source);
+        codec::encode(&(span, order, style, better, leaves), &mut source);
         source
     }
 
@@ -80,7 +82,7 @@ impl Outcome<'_> {
         match self {
             Self::Nil => ctx.nil(),
             Self::Integer(number) => ctx.integer(*number),
-            Self::Score(order, entry) => ctx.score(*order, &entry.words),
+            Self::Score(order, entry) => reply_score(ctx, *order, &entry.words),
             Self::Details { order, entry, rank, count, is_capped } => {
                 // Rounded up, so that the leader is never in the top 0%.
                 let percentile =
@@ -89,7 +91,7 @@ impl Outcome<'_> {
                 ctx.bulk(b"rank");
                 ctx.integer(*rank);
                 ctx.bulk(b"score");
-                ctx.score(*order, &entry.words);
+                reply_score(ctx, *order, &entry.words);
                 ctx.bulk(b"time");
                 ctx.bulk(&entry.time().text());
                 ctx.bulk(b"count");
@@ -97,12 +99,12 @@ impl Outcome<'_> {
                 ctx.bulk(b"percentile");
                 ctx.bulk_or_nil((!is_capped).then(|| percentile.text()));
             }
-            Self::Rows(rows) => ctx.rows(rows),
-            Self::Stretch(stretch) => ctx.repeatable_rows(stretch),
+            Self::Rows(rows) => rows.reply(ctx),
+            Self::Stretch(stretch) => cache::reply(ctx, stretch),
             Self::Page(cursor, rows) => {
                 ctx.array(2);
                 ctx.bulk(cursor.as_bytes());
-                ctx.rows(rows);
+                rows.reply(ctx);
             }
         }
     }

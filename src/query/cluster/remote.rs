@@ -9,15 +9,15 @@ use serde_bytes::Bytes;
 use super::exchange::Mailbox;
 use super::slots::Group;
 use super::wire::{Answer, ITEM_BYTES, Question, Reply, Scope, Subject};
+use crate::engine::codec;
 use crate::engine::ranking::Ranking;
-use crate::engine::schedule::Which;
-use crate::engine::token;
+use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
-use crate::global::seek::{Bracket, Proposal};
-use crate::global::window::{Anchor, Frame, Window};
-use crate::global::{Boards, Census, Found, Query, Ranks, Standings};
 use crate::host;
+use crate::query::seek::{Bracket, Proposal};
+use crate::query::window::{Anchor, Frame, Window};
+use crate::query::{Boards, Census, Found, Query, Ranks, Standings};
 
 const MALFORMED: Error = Error::TryAgain("a node gave an answer that cannot be read");
 /// The group of the command's own key.
@@ -26,7 +26,7 @@ const HOME: usize = 0;
 pub struct Remote {
     groups: Vec<Group>,
     database: i32,
-    period: Which,
+    period: PeriodArg,
     now: Time,
     /// From the first answer that met a board.
     scope: RefCell<Option<Scope>>,
@@ -70,7 +70,7 @@ impl Remote {
                 now: self.now,
             };
             let mut ask = Vec::with_capacity(keys.0.len() + 128);
-            token::encode(&(subject, question), &mut ask);
+            codec::encode(&(subject, question), &mut ask);
             if ask.len() > ITEM_BYTES {
                 return Err(Error::MessageTooLarge(ITEM_BYTES));
             }
@@ -206,7 +206,7 @@ impl Boards<'static> for Remote {
         Ok(self.scope.borrow().as_ref().map(|scope| scope.settings.order))
     }
 
-    fn period(&self) -> Option<Which> {
+    fn period(&self) -> Option<PeriodArg> {
         self.scope.borrow().as_ref().map(|scope| scope.period.clone())
     }
 

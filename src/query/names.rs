@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use crc::{CRC_16_XMODEM, Crc};
 
-use crate::engine::limits;
 use crate::engine::value::{digits, split_once};
 use crate::error::{Error, Result};
 use crate::host::{Arg, OwnedArg};
+use crate::limits;
 
 pub const SLOTS: u16 = 16384;
 

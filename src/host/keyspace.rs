@@ -1,0 +1,137 @@
+//! Borrowing boards from the server.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use redis_module::raw::{self, RedisModuleCtx, RedisModuleKey};
+
+use super::{Arg, Ctx, Reply, datatype};
+use crate::engine::board::Board;
+use crate::error::{Error, Result};
+
+/// The right to open keys, of which a callback has one.
+///
+/// Opening a key can expire it and run other modules' callbacks, and those can delete any key. So
+/// every method takes `&mut self`, and the compiler checks that no board is borrowed meanwhile.
+pub struct Keyspace<'a> {
+    pub(super) ctx: Ctx<'a>,
+}
+
+/// Rises whenever a board may have been freed.
+static REMOVALS: AtomicU64 = AtomicU64::new(0);
+
+pub(super) fn note_removal() {
+    REMOVALS.fetch_add(1, Relaxed);
+}
+
+/// Subscribes to flushes, which remove boards without telling their type.
+pub(super) fn watch(ctx: Ctx) {
+    unsafe extern "C" fn flushed(
+        _: *mut RedisModuleCtx,
+        _: raw::RedisModuleEvent,
+        _: u64,
+        _: *mut c_void,
+    ) {
+        note_removal();
+    }
+    let event = raw::RedisModuleEvent { id: raw::REDISMODULE_EVENT_FLUSHDB, dataver: 1 };
+    // SAFETY: the context is that of the load.
+    unsafe { api!(RedisModule_SubscribeToServerEvent)(ctx.0, event, Some(flushed)) };
+}
+
+/// An open key. The handle is null if a key opened for reading is missing.
+pub(super) struct Key(pub *mut RedisModuleKey);
+
+impl Key {
+    pub fn open(ctx: Ctx, name: &Arg, mode: u32) -> Self {
+        // SAFETY: the context and the name are valid.
+        Self(unsafe { api!(RedisModule_OpenKey)(ctx.0, name.0, mode as c_int) }.cast())
+    }
+
+    /// Compared as an integer, since newer servers have types that the bindings do not know.
+    pub fn kind(&self) -> isize {
+        // SAFETY: the handle is open or null, and the server takes either.
+        unsafe { api!(RedisModule_KeyType)(self.0) as isize }
+    }
+
+    /// Null if the key is missing.
+    pub fn board(&self) -> Result<*mut Board> {
+        // SAFETY: as in `kind`. A value of our type is always a `Board`.
+        unsafe {
+            if api!(RedisModule_ModuleTypeGetType)(self.0) == datatype::id() {
+                return Ok(api!(RedisModule_ModuleTypeGetValue)(self.0).cast());
+            }
+        }
+        if self.kind() == raw::REDISMODULE_KEYTYPE_EMPTY {
+            Ok(std::ptr::null_mut())
+        } else {
+            Err(Error::WrongType)
+        }
+    }
+}
+
+impl Drop for Key {
+    fn drop(&mut self) {
+        // SAFETY: the handle is open or null, and is closed only here.
+        unsafe { api!(RedisModule_CloseKey)(self.0) }
+    }
+}
+
+impl<'a> Keyspace<'a> {
+    /// # Safety
+    /// The callback that got `ctx` makes no other keyspace.
+    pub(super) unsafe fn new(ctx: Ctx<'a>) -> Self {
+        Self { ctx }
+    }
+
+    /// Runs a command that only reads. `None` if the server will not run it, as when a key belongs
+    /// to another node.
+    pub fn call(&mut self, command: &CStr, args: &[&Arg]) -> Option<Reply> {
+        self.ctx.call(command, args)
+    }
+
+    /// The board under `name`. In a cluster, a command must ask only for keys of its own slot, since
+    /// others look missing.
+    #[inline]
+    pub fn board(&mut self, name: &Arg) -> Result<Option<&Board>> {
+        // SAFETY: a value outlives its handle, and nothing can free it while `self` is borrowed.
+        let board = unsafe { Key::open(self.ctx, name, raw::REDISMODULE_READ).board()?.as_ref() };
+        board.map(Board::require_whole).transpose()?;
+        Ok(board)
+    }
+
+    /// The boards under `names`. After each key is opened, `check` gets its index and whether it exists.
+    pub fn boards<'n>(
+        &mut self,
+        names: impl ExactSizeIterator<Item = &'n Arg> + Clone,
+        mut check: impl FnMut(&mut Self, usize, bool) -> Result<()>,
+    ) -> Result<Vec<Option<&Board>>> {
+        let boards = self.without_removals(|keyspace| {
+            let mut boards = Vec::with_capacity(names.len());
+            for (index, name) in names.clone().enumerate() {
+                let board = keyspace.board(name)?.map(std::ptr::from_ref);
+                check(keyspace, index, board.is_some())?;
+                boards.push(board);
+            }
+            Ok(boards)
+        })?;
+        // SAFETY: no board has been freed since it was found, and none can be while `self` is borrowed.
+        Ok(boards.into_iter().map(|board| board.map(|board| unsafe { &*board })).collect())
+    }
+
+    /// Repeats `open` until no board was removed while it ran, so that all that it found still exist.
+    pub(super) fn without_removals<T>(
+        &mut self,
+        mut open: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        const TRIES: usize = 8;
+        for _ in 0..TRIES {
+            let before = REMOVALS.load(Relaxed);
+            let opened = open(self)?;
+            if REMOVALS.load(Relaxed) == before {
+                return Ok(opened);
+            }
+        }
+        Err(Error::TryAgain("boards kept being deleted while they were opened"))
+    }
+}
