@@ -9,7 +9,7 @@ use crate::engine::value::{Decimal, Score, Span, Time};
 use crate::error::{Error, Result};
 use crate::host::{self, Arg, Ctx, Keyspace, config};
 use crate::limits;
-use crate::query::{self, PageCursor, Query, Read, Spread, Style};
+use crate::query::{self, BoardSet, PageCursor, Query, Read, Style};
 
 /// Reads the options that follow a command's fixed arguments, and answers it.
 fn answer<'a>(
@@ -20,7 +20,7 @@ fn answer<'a>(
     mut read: Read,
     args: &mut Args<'a>,
 ) -> Result<()> {
-    let (mut period, mut spread) = (PeriodArg::Default, None);
+    let (mut period, mut set) = (PeriodArg::Default, None);
     let mut members = smallvec::SmallVec::new();
     if let Some(member) = member {
         members.push(member.into());
@@ -29,11 +29,11 @@ fn answer<'a>(
         match (keyword, &mut read) {
             (Keyword::Period, _) => period = PeriodArg::parse(args.text()?)?,
             (Keyword::Buckets, _) => {
-                spread = Some(Spread::Buckets(
+                set = Some(BoardSet::Buckets(
                     args.integer("BUCKETS", 1..=limits::BOARDS as u64)? as usize
                 ))
             }
-            (Keyword::Across, _) => spread = Some(Spread::Across(args.other_keys()?)),
+            (Keyword::Across, _) => set = Some(BoardSet::Across(args.other_keys()?)),
             (Keyword::Fill, Read::Around { fill, .. }) => *fill = true,
             (Keyword::At, Read::RankOf { at, .. }) => {
                 *at = Some(Time::parse_event(args.text()?, host::horizon(host::now()))?)
@@ -70,7 +70,7 @@ fn answer<'a>(
         ctx,
         keyspace,
         key,
-        spread.map(|spread| (spread, args.command())),
+        set.map(|set| (set, args.command())),
         Query { read, members, period, style, most_rows },
     )
 }

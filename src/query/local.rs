@@ -7,9 +7,8 @@ use std::collections::binary_heap::PeekMut;
 
 use smallvec::SmallVec;
 
-use super::seek::{Bracket, Proposal};
-use super::window::{Anchor, Frame, Window};
-use super::{Boards, Census, Found, Ranks, Standings};
+use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode};
+use super::slice::{Anchor, Slice, SliceRequest};
 use crate::engine::board::Board;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
 use crate::engine::schedule::{Kind, Period, PeriodArg, Settings};
@@ -129,7 +128,7 @@ impl<'a> Local<'a> {
         })
     }
 
-    fn find(&self, member: &[u8], ranks: Ranks) -> Option<Found<'a>> {
+    fn find(&self, member: &[u8], ranks: RankMode) -> Option<Found<'a>> {
         let Some((ranking, spot)) = self.locate(member) else {
             let concealed =
                 self.boards.iter().find_map(|&(board, period)| board.concealed(period, member));
@@ -137,8 +136,8 @@ impl<'a> Local<'a> {
         };
         let entry = ranking.entry(spot);
         let ahead = match ranks {
-            Ranks::None => 0,
-            Ranks::Own if self.rankings.len() == 1 => ranking.position(spot),
+            RankMode::None => 0,
+            RankMode::Unique if self.rankings.len() == 1 => ranking.position(spot),
             _ => self.count_before(&ranks.key(&entry)),
         };
         Some(Found { entry, ahead: Some(ahead) })
@@ -193,15 +192,15 @@ impl<'a> Boards<'a> for Local<'a> {
         if let [only] = self.rankings[..] { Some(only) } else { None }
     }
 
-    async fn census(&self, keys: &[Entry<'_>]) -> Result<Census> {
+    async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts> {
         keys.iter().try_for_each(|key| self.require_fit(key))?;
-        Ok(Census {
+        Ok(Counts {
             total: self.total(),
             ahead: keys.iter().map(|key| self.count_before(key)).collect(),
         })
     }
 
-    async fn standings(&self, members: &[Cow<'_, [u8]>], ranks: Ranks) -> Result<Standings<'a>> {
+    async fn lookup(&self, members: &[Cow<'_, [u8]>], ranks: RankMode) -> Result<Lookup<'a>> {
         let mut found = SmallVec::with_capacity(members.len());
         for group in members.chunks(SIDE_BY_SIDE) {
             if let (Some(ranking), 2..) = (self.only(), group.len()) {
@@ -209,19 +208,19 @@ impl<'a> Boards<'a> for Local<'a> {
             }
             group.iter().for_each(|member| found.push(self.find(member, ranks)));
         }
-        Ok(Standings { total: self.total(), found })
+        Ok(Lookup { total: self.total(), found })
     }
 
-    async fn window(&self, frame: &Frame<'_>) -> Result<Option<Window<'a>>> {
-        let Frame { before, after, shared, .. } = *frame;
-        let positions = match &frame.anchor {
+    async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<Slice<'a>>> {
+        let SliceRequest { before, after, shared, .. } = *request;
+        let positions = match &request.anchor {
             Anchor::Start => self.positions(None, false)?,
             Anchor::End => self.positions(None, true)?,
             Anchor::Key(key) => self.positions(Some(key), false)?,
             Anchor::Member(member) => match self.locate(member) {
                 None => return Ok(None),
                 Some((ranking, spot)) if self.only().is_some() => {
-                    return Ok(Some(Window::of(
+                    return Ok(Some(Slice::of(
                         ranking,
                         ranking.position(spot),
                         before,
@@ -234,7 +233,7 @@ impl<'a> Boards<'a> for Local<'a> {
         };
         let anchor = positions.iter().sum();
         if let Some(ranking) = self.only() {
-            return Ok(Some(Window::of(ranking, anchor, before, after, shared)));
+            return Ok(Some(Slice::of(ranking, anchor, before, after, shared)));
         }
         let mut rows = self.merge(&positions, (before, -1), |entry| entry, |entry| entry);
         let first = anchor - rows.len() as u64;
@@ -242,20 +241,20 @@ impl<'a> Boards<'a> for Local<'a> {
         rows.append(&mut self.merge(&positions, (after, 1), Reverse, |Reverse(entry)| entry));
         let better =
             rows.first().filter(|_| shared).map(|first| self.count_before(&first.tie_start()));
-        Ok(Some(Window { total: self.total(), anchor, first, better, rows }))
+        Ok(Some(Slice { total: self.total(), anchor, first, better, rows }))
     }
 
-    async fn propose(
+    async fn pivot(
         &self,
-        Bracket { keys: [low, high], fraction }: &Bracket<'_>,
-    ) -> Result<Option<Proposal<'a>>> {
+        Interval { keys: [low, high], fraction }: &Interval<'_>,
+    ) -> Result<Option<Pivot<'a>>> {
         let starts = self.positions(low.as_ref().map(Entry::successor).as_ref(), false)?;
         let spans = starts.into_iter().zip(self.positions(high.as_ref(), true)?);
-        let proposals = self
+        let pivots = self
             .rankings
             .iter()
             .zip(spans)
-            .filter_map(|(ranking, (from, to))| Proposal::within(ranking, from, to, *fraction));
-        Ok(Proposal::median(proposals.collect()))
+            .filter_map(|(ranking, (from, to))| Pivot::within(ranking, from, to, *fraction));
+        Ok(Pivot::median(pivots.collect()))
     }
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::Window;
 use super::cache::{self, Repeatable};
 use super::rows::{Rows, reply_score};
+use super::slice::Slice;
 use crate::engine::codec;
 use crate::engine::ranking::Ranking;
 use crate::engine::value::{Decimal, Entry, Order};
@@ -22,8 +22,8 @@ pub struct Style {
 }
 
 impl Style {
-    pub(super) fn rows(self, order: Order, window: Window<'_>) -> Rows<'_> {
-        let (mut ranks, mut entries) = (window.ranks(), window.rows);
+    pub(super) fn rows(self, order: Order, slice: Slice<'_>) -> Rows<'_> {
+        let (mut ranks, mut entries) = (slice.ranks(), slice.rows);
         if self.reversed {
             ranks.reverse();
             entries.reverse();
@@ -63,7 +63,7 @@ impl Repeatable for Stretch<'_> {
     fn rows(&self) -> Rows<'_> {
         let Range { start, end } = self.span;
         self.style
-            .rows(self.order, Window::of(self.ranking, start, 0, end - start, self.style.shared))
+            .rows(self.order, Slice::of(self.ranking, start, 0, end - start, self.style.shared))
     }
 }
 

@@ -6,10 +6,11 @@ use std::ops::{Bound, Range};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::outcome::{Stretch, Style};
+use super::boards::{Boards, Found, RankMode};
+use super::outcome::{Outcome, Stretch, Style};
 use super::rows::Rows;
-use super::window::{self, Anchor, Frame, Window};
-use super::{Boards, Found, Outcome, Ranks, seek};
+use super::seek;
+use super::slice::{self, Anchor, Slice, SliceRequest};
 use crate::engine::codec::Cursor;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Decimal, Entry, Order, Score, Span, Time, Words};
@@ -67,8 +68,8 @@ impl Query<'_> {
         }
     }
 
-    fn ranks(&self) -> Ranks {
-        if self.style.shared { Ranks::Shared } else { Ranks::Own }
+    fn ranks(&self) -> RankMode {
+        if self.style.shared { RankMode::Shared } else { RankMode::Unique }
     }
 
     fn require_few_rows(&self, span: Range<u64>) -> Result<Range<u64>> {
@@ -80,8 +81,8 @@ impl Query<'_> {
     }
 
     /// Asks for no more rows than a reply may have, whatever the command does.
-    fn frame<'f>(&self, anchor: Anchor<'f>, before: u64, after: u64) -> Frame<'f> {
-        Frame {
+    fn request<'f>(&self, anchor: Anchor<'f>, before: u64, after: u64) -> SliceRequest<'f> {
+        SliceRequest {
             anchor,
             before: before.min(self.most_rows),
             after: after.min(self.most_rows),
@@ -109,7 +110,7 @@ impl Query<'_> {
                 self.rows(boards, self.around(boards, before, after, fill).await?).await?,
             ),
             Read::Among => Outcome::Rows(self.among(boards).await?),
-            Read::Card => Outcome::Integer(boards.census(&[]).await?.total),
+            Read::Card => Outcome::Integer(boards.counts(&[]).await?.total),
             Read::Count(ref bounds) => Outcome::Integer(count(boards, **bounds).await?),
             Read::RankOf { ref score, at } => {
                 Outcome::Integer(self.rank_of(boards, score, at).await?)
@@ -118,9 +119,9 @@ impl Query<'_> {
     }
 
     async fn member<'a>(&self, boards: &impl Boards<'a>) -> Result<Outcome<'a>> {
-        let ranks = if matches!(self.read, Read::Score) { Ranks::None } else { self.ranks() };
-        let mut standings = boards.standings(&self.members, ranks).await?;
-        let Some(Found { entry, ahead }) = standings.found.pop().flatten() else {
+        let ranks = if matches!(self.read, Read::Score) { RankMode::None } else { self.ranks() };
+        let mut lookup = boards.lookup(&self.members, ranks).await?;
+        let Some(Found { entry, ahead }) = lookup.found.pop().flatten() else {
             return Ok(Outcome::Nil);
         };
         Ok(match (&self.read, ahead) {
@@ -131,27 +132,27 @@ impl Query<'_> {
                 order: order_of(boards).await?,
                 entry,
                 rank: ahead + 1,
-                count: standings.total,
+                count: lookup.total,
                 is_capped: boards.is_capped(),
             },
         })
     }
 
-    async fn rows<'a>(&self, boards: &impl Boards<'a>, window: Window<'a>) -> Result<Rows<'a>> {
-        Ok(self.style.rows(order_of(boards).await?, window))
+    async fn rows<'a>(&self, boards: &impl Boards<'a>, slice: Slice<'a>) -> Result<Rows<'a>> {
+        Ok(self.style.rows(order_of(boards).await?, slice))
     }
 
-    /// The search only picks an anchor. The rows and their ranks come from one window, so they are
+    /// The search only picks an anchor. The rows and their ranks come from one slice, so they are
     /// exact even if the boards have moved meanwhile, and if they have moved too far it is redone.
-    async fn range<'a, B: Boards<'a>>(&self, boards: &B, span: Span) -> Result<Window<'a>> {
+    async fn range<'a, B: Boards<'a>>(&self, boards: &B, span: Span) -> Result<Slice<'a>> {
         let unclipped = span.positions(u64::MAX);
         let is_near_top =
             span.is_from_top() && !unclipped.is_empty() && unclipped.start <= seek::NEAR;
-        let mut total = if is_near_top { u64::MAX } else { boards.census(&[]).await?.total };
+        let mut total = if is_near_top { u64::MAX } else { boards.counts(&[]).await?.total };
         for slack in [1, 16, 256].map(|factor| factor * B::DRIFT) {
             let mut wanted = span.positions(total);
             if wanted.is_empty() {
-                return Ok(Window::default());
+                return Ok(Slice::default());
             } else if !is_near_top {
                 self.require_few_rows(wanted.clone())?;
             }
@@ -162,13 +163,13 @@ impl Query<'_> {
                 (at + slack).saturating_sub(wanted.start),
                 (wanted.end + slack).saturating_sub(at),
             );
-            let window = boards
-                .window(&Frame { anchor, before, after, shared: self.style.shared })
+            let slice = boards
+                .slice(&SliceRequest { anchor, before, after, shared: self.style.shared })
                 .await?
                 .unwrap_or_default();
-            total = window.total;
-            if let Some(window) = window.cut(self.require_few_rows(span.positions(total))?) {
-                return Ok(window);
+            total = slice.total;
+            if let Some(slice) = slice.cut(self.require_few_rows(span.positions(total))?) {
+                return Ok(slice);
             }
         }
         Err(Error::TryAgain("the boards changed too fast to find that rank; page with LB.PAGE"))
@@ -192,11 +193,10 @@ impl Query<'_> {
             }
         };
         let (before, after) = if self.style.reversed { (count, 0) } else { (0, count) };
-        let window = boards.window(&self.frame(anchor, before, after)).await?.unwrap_or_default();
-        let remaining =
-            if self.style.reversed { window.anchor } else { window.total - window.anchor };
+        let slice = boards.slice(&self.request(anchor, before, after)).await?.unwrap_or_default();
+        let remaining = if self.style.reversed { slice.anchor } else { slice.total - slice.anchor };
         self.require_few_rows(0..count.min(remaining))?;
-        let rows = self.rows(boards, window).await?;
+        let rows = self.rows(boards, slice).await?;
         let last = rows.entries.last().filter(|_| remaining > count).zip(boards.period());
         let next = last.map(|(last, period)| PageCursor {
             period,
@@ -213,37 +213,36 @@ impl Query<'_> {
         before: u64,
         after: u64,
         fill: bool,
-    ) -> Result<Window<'a>> {
+    ) -> Result<Slice<'a>> {
         let anchor = Anchor::Member(Cow::Borrowed(&self.members[0]));
         let len = before.saturating_add(after).saturating_add(1);
-        let frame = if fill {
-            self.frame(anchor, len - 1, len)
+        let request = if fill {
+            self.request(anchor, len - 1, len)
         } else {
-            self.frame(anchor, before, after + 1)
+            self.request(anchor, before, after + 1)
         };
-        let Some(window) = boards.window(&frame).await? else {
-            return Ok(Window::default());
+        let Some(slice) = boards.slice(&request).await? else {
+            return Ok(Slice::default());
         };
-        let Window { anchor, total, .. } = window;
+        let Slice { anchor, total, .. } = slice;
         let mut wanted = anchor.saturating_sub(before)..total.min(anchor + 1 + after);
         if fill {
             wanted.start = wanted.start.min(total.saturating_sub(len));
             wanted.end = total.min(wanted.start.saturating_add(len));
         }
-        Ok(window
+        Ok(slice
             .cut(self.require_few_rows(wanted)?)
-            .expect("the frame covers any span that is short enough"))
+            .expect("the request covers any span that is short enough"))
     }
 
     async fn among<'a>(&self, boards: &impl Boards<'a>) -> Result<Rows<'a>> {
-        let found =
-            boards.standings(&self.members, self.ranks()).await?.found.into_iter().flatten();
+        let found = boards.lookup(&self.members, self.ranks()).await?.found.into_iter().flatten();
         let mut ranked: Vec<_> =
             found.filter_map(|Found { entry, ahead }| Some((ahead? + 1, entry))).collect();
         self.require_few_rows(0..ranked.len() as u64)?;
         ranked.sort_unstable_by(|a, b| a.1.cmp(&b.1));
         let (ranks, entries): (_, Vec<_>) = ranked.into_iter().unzip();
-        let list_ranks = window::ranks(&entries, 0, self.style.shared.then_some(0));
+        let list_ranks = slice::ranks(&entries, 0, self.style.shared.then_some(0));
         Ok(Rows {
             order: order_of(boards).await?,
             with_time: self.style.with_time,
@@ -272,12 +271,12 @@ impl Query<'_> {
         if at.is_none()
             && !self.members.is_empty()
             && let Some(Some(Found { entry, ahead: Some(ahead) })) =
-                boards.standings(&self.members, self.ranks()).await?.found.pop()
+                boards.lookup(&self.members, self.ranks()).await?.found.pop()
             && entry.score() == key.score()
         {
             return Ok(ahead + 1);
         }
-        Ok(boards.census(&[self.ranks().key(&key)]).await?.ahead[0] + 1)
+        Ok(boards.counts(&[self.ranks().key(&key)]).await?.ahead[0] + 1)
     }
 }
 
@@ -290,6 +289,6 @@ async fn count<'a>(boards: &impl Boards<'a>, [min, max]: [Bound<Decimal>; 2]) ->
     let Some(order) = boards.order().await? else {
         return Ok(0);
     };
-    let ahead = boards.census(&order.enclose(min, max)).await?.ahead;
+    let ahead = boards.counts(&order.enclose(min, max)).await?.ahead;
     Ok(ahead[1].saturating_sub(ahead[0]))
 }

@@ -189,6 +189,11 @@ impl Board {
         self.extras.as_ref()?.floors.get(&period)
     }
 
+    /// Whether `key` comes after an entry that the cap has dropped, so that its rank is unknown.
+    pub fn is_below_floor(&self, period: Period, key: &Entry) -> bool {
+        self.floor(period).is_some_and(|floor| key > floor)
+    }
+
     /// The hidden members, in byte order.
     pub fn hidden(&self) -> Option<&Ranking> {
         self.extras.as_ref().map(|extras| &extras.hidden)

@@ -22,7 +22,8 @@ use super::wire::{BATCH_BYTES, BATCH_ITEMS, Message};
 use super::{serve, slots};
 use crate::error::{Error, Result};
 use crate::host::{self, Blocked, Ctx, Keyspace, NodeId, config, info};
-use crate::query::{Outcome, poll};
+use crate::query::boards::poll;
+use crate::query::outcome::Outcome;
 
 /// How long to work before letting the server attend to its clients and heartbeats.
 const TURN: Duration = Duration::from_millis(5);

@@ -13,8 +13,8 @@ mod serve;
 mod slots;
 mod wire;
 
-use super::Query;
-use super::names::Name;
+use super::keys::BoardKey;
+use super::reads::Query;
 use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, Events, Keyspace};
 
@@ -25,7 +25,7 @@ pub static EVENTS: Events =
 pub(super) fn gather(
     ctx: Ctx,
     can_block: bool,
-    names: &[Name],
+    names: &[BoardKey],
     home: usize,
     query: Query<'static>,
 ) -> Result<()> {

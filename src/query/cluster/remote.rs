@@ -15,9 +15,9 @@ use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
 use crate::host;
-use crate::query::seek::{Bracket, Proposal};
-use crate::query::window::{Anchor, Frame, Window};
-use crate::query::{Boards, Census, Found, Query, Ranks, Standings};
+use crate::query::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode};
+use crate::query::reads::Query;
+use crate::query::slice::{Anchor, Slice, SliceRequest};
 
 const MALFORMED: Error = Error::TryAgain("a node gave an answer that cannot be read");
 /// The group of the command's own key.
@@ -110,14 +110,14 @@ impl Remote {
         T::accept(reply, order).ok_or(MALFORMED)
     }
 
-    async fn censuses(
+    async fn group_counts(
         &self,
         wanted: impl Fn(usize) -> bool,
         keys: &[Entry<'_>],
-    ) -> Result<Vec<(usize, Census)>> {
-        let censuses = self.ask::<Census>(wanted, &Question::Census(keys.into())).await?;
-        if censuses.iter().all(|(_, census)| census.ahead.len() == keys.len()) {
-            Ok(censuses)
+    ) -> Result<Vec<(usize, Counts)>> {
+        let group_counts = self.ask::<Counts>(wanted, &Question::Counts(keys.into())).await?;
+        if group_counts.iter().all(|(_, counts)| counts.ahead.len() == keys.len()) {
+            Ok(group_counts)
         } else {
             Err(MALFORMED)
         }
@@ -126,7 +126,7 @@ impl Remote {
     /// Has the command's key say which period is meant, or else the other boards, unless that is known.
     async fn learn_scope(&self, from_others: bool) -> Result<()> {
         if self.scope.borrow().is_none() && !self.has_asked[usize::from(from_others)].get() {
-            self.censuses(|group| (group != HOME) == from_others, &[]).await?;
+            self.group_counts(|group| (group != HOME) == from_others, &[]).await?;
         }
         Ok(())
     }
@@ -135,7 +135,7 @@ impl Remote {
     async fn find(
         &self,
         members: &[Cow<'_, [u8]>],
-        ranks: Ranks,
+        ranks: RankMode,
     ) -> Result<(Vec<Option<(usize, Found<'static>)>>, Vec<u64>)> {
         let mut held: Vec<Option<(usize, Found)>> = members.iter().map(|_| None).collect();
         let mut totals = vec![0; self.groups.len()];
@@ -147,20 +147,20 @@ impl Remote {
             if sought.is_empty() {
                 break;
             }
-            let question = Question::Standings(
+            let question = Question::Lookup(
                 sought.iter().map(|&index| Bytes::new(&members[index])).collect(),
                 ranks,
             );
-            for (group, standings) in
-                self.ask::<Standings>(|group| (group == HOME) == at_home, &question).await?
+            for (group, lookup) in
+                self.ask::<Lookup>(|group| (group == HOME) == at_home, &question).await?
             {
-                if standings.found.len() != sought.len() {
+                if lookup.found.len() != sought.len() {
                     return Err(MALFORMED);
                 }
-                totals[group] = standings.total;
+                totals[group] = lookup.total;
                 for (&index, found) in sought
                     .iter()
-                    .zip(standings.found)
+                    .zip(lookup.found)
                     .filter_map(|(index, found)| Some((index, found?)))
                 {
                     let is_better = |(_, rival): &(usize, Found)| {
@@ -176,19 +176,19 @@ impl Remote {
         Ok((held, totals))
     }
 
-    /// The window around a member on the group that holds it, and that group.
-    async fn window_of_holder(
+    /// The slice around a member on the group that holds it, and that group.
+    async fn slice_of_holder(
         &self,
-        frame: &Frame<'_>,
-    ) -> Result<Option<(usize, Window<'static>)>> {
+        request: &SliceRequest<'_>,
+    ) -> Result<Option<(usize, Slice<'static>)>> {
         for at_home in [true, false] {
-            let windows = self
-                .ask::<Option<Window>>(
+            let slices = self
+                .ask::<Option<Slice>>(
                     |group| (group == HOME) == at_home,
-                    &Question::Window(frame.clone()),
+                    &Question::Slice(request.clone()),
                 )
                 .await?;
-            let held = windows.into_iter().filter_map(|(group, window)| Some((group, window?)));
+            let held = slices.into_iter().filter_map(|(group, slice)| Some((group, slice?)));
             if let Some(best) = held.min_by(|(_, a), (_, b)| a.at_anchor().cmp(&b.at_anchor())) {
                 return Ok(Some(best));
             }
@@ -218,68 +218,65 @@ impl Boards<'static> for Remote {
         None
     }
 
-    async fn census(&self, keys: &[Entry<'_>]) -> Result<Census> {
+    async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts> {
         self.learn_scope(false).await?;
-        let mut sum = Census { total: 0, ahead: smallvec::smallvec![0; keys.len()] };
-        for (_, census) in self.censuses(|_| true, keys).await? {
-            sum.total += census.total;
-            sum.ahead.iter_mut().zip(census.ahead).for_each(|(sum, ahead)| *sum += ahead);
+        let mut sum = Counts { total: 0, ahead: smallvec::smallvec![0; keys.len()] };
+        for (_, counts) in self.group_counts(|_| true, keys).await? {
+            sum.total += counts.total;
+            sum.ahead.iter_mut().zip(counts.ahead).for_each(|(sum, ahead)| *sum += ahead);
         }
         Ok(sum)
     }
 
     /// The holder counts what is ahead of a member in the instant that it finds the member. If it
     /// counted later, a member who had moved up meanwhile would be counted ahead of itself.
-    async fn standings(
-        &self,
-        members: &[Cow<'_, [u8]>],
-        ranks: Ranks,
-    ) -> Result<Standings<'static>> {
+    async fn lookup(&self, members: &[Cow<'_, [u8]>], ranks: RankMode) -> Result<Lookup<'static>> {
         let (mut held, mut totals) = self.find(members, ranks).await?;
         let mut ranked: Vec<_> =
             held.iter_mut().flatten().filter(|(_, found)| found.ahead.is_some()).collect();
-        let counted = ranked.iter().filter(|_| ranks != Ranks::None);
+        let counted = ranked.iter().filter(|_| ranks != RankMode::None);
         let keys: Vec<_> = counted.map(|(_, found)| ranks.key(&found.entry)).collect();
         // Even a score is given only if all the boards are there and agree, as on one server.
         let is_needed =
             |group| members.is_empty() || ranked.iter().any(|(holder, _)| *holder != group);
-        for (group, census) in self.censuses(is_needed, &keys).await? {
-            totals[group] = census.total;
+        for (group, counts) in self.group_counts(is_needed, &keys).await? {
+            totals[group] = counts.total;
             for ((_, found), ahead) in
-                ranked.iter_mut().zip(census.ahead).filter(|((holder, _), _)| *holder != group)
+                ranked.iter_mut().zip(counts.ahead).filter(|((holder, _), _)| *holder != group)
             {
                 found.ahead = found.ahead.map(|sum| sum + ahead);
             }
         }
         let found = held.into_iter().map(|held| held.map(|(_, found)| found)).collect();
-        Ok(Standings { total: totals.iter().sum(), found })
+        Ok(Lookup { total: totals.iter().sum(), found })
     }
 
-    async fn window(&self, frame: &Frame<'_>) -> Result<Option<Window<'static>>> {
-        let mut wider = Frame { before: frame.before + u64::from(frame.shared), ..frame.clone() };
+    async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<Slice<'static>>> {
+        let mut wider =
+            SliceRequest { before: request.before + u64::from(request.shared), ..request.clone() };
         let (mut holder, mut parts) = (None, Vec::new());
-        if matches!(frame.anchor, Anchor::Member(_)) {
-            let Some((group, window)) = self.window_of_holder(&wider).await? else {
+        if matches!(request.anchor, Anchor::Member(_)) {
+            let Some((group, slice)) = self.slice_of_holder(&wider).await? else {
                 return Ok(None);
             };
-            wider.anchor = Anchor::Key(window.at_anchor().ok_or(MALFORMED)?.clone());
+            wider.anchor = Anchor::Key(slice.at_anchor().ok_or(MALFORMED)?.clone());
             holder = Some(group);
-            parts.push(window);
+            parts.push(slice);
         } else {
             self.learn_scope(false).await?;
         }
-        for (_, window) in self
-            .ask::<Option<Window>>(|group| Some(group) != holder, &Question::Window(wider))
+        for (_, slice) in self
+            .ask::<Option<Slice>>(|group| Some(group) != holder, &Question::Slice(wider))
             .await?
         {
-            parts.push(window.ok_or(MALFORMED)?);
+            parts.push(slice.ok_or(MALFORMED)?);
         }
-        Ok(Some(Window::merge(parts, frame)))
+        Ok(Some(Slice::merge(parts, request)))
     }
 
-    async fn propose(&self, bracket: &Bracket<'_>) -> Result<Option<Proposal<'static>>> {
-        let question = Question::Propose(bracket.clone());
-        let proposals = self.ask::<Option<Proposal>>(|_| true, &question).await?;
-        Ok(Proposal::median(proposals.into_iter().filter_map(|(_, proposal)| proposal).collect()))
+    async fn pivot(&self, interval: &Interval<'_>) -> Result<Option<Pivot<'static>>> {
+        let question = Question::Pivot(interval.clone());
+        let pivots = self.ask::<Option<Pivot>>(|_| true, &question).await?;
+        Ok(Pivot::median(pivots.into_iter().filter_map(|(_, pivot)| pivot).collect()))
     }
 }

@@ -13,8 +13,9 @@ use crate::engine::board::Board;
 use crate::engine::codec;
 use crate::error::{Error, Result};
 use crate::host::{Ctx, Keyspace, OwnedArg};
-use crate::query::names::{SLOTS, slot_of};
-use crate::query::{Boards, Local, at_once};
+use crate::query::boards::{Boards, at_once};
+use crate::query::keys::{SLOTS, slot_of};
+use crate::query::local::Local;
 
 const MALFORMED: Error = Error::TryAgain("a node got a message that it cannot read");
 
@@ -125,13 +126,13 @@ fn answer(boards: &[&Board], subject: &Subject, question: &Question) -> Result<V
     }
     let local = Local::many(None, boards, &subject.period, subject.now)?;
     match question {
-        Question::Census(keys) => reply(&local, local.census(keys)),
-        Question::Standings(members, ranks) => {
+        Question::Counts(keys) => reply(&local, local.counts(keys)),
+        Question::Lookup(members, ranks) => {
             let members: Vec<_> = members.iter().map(|member| Cow::Borrowed(&member[..])).collect();
-            reply(&local, local.standings(&members, *ranks))
+            reply(&local, local.lookup(&members, *ranks))
         }
-        Question::Window(frame) => reply(&local, local.window(frame)),
-        Question::Propose(bracket) => reply(&local, local.propose(bracket)),
+        Question::Slice(request) => reply(&local, local.slice(request)),
+        Question::Pivot(interval) => reply(&local, local.pivot(interval)),
     }
 }
 

@@ -1,4 +1,4 @@
-//! PeriodArg master to ask about each board, by this node's own view of the cluster.
+//! Which master to ask about each board, by this node's own view of the cluster.
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::wire::KeyList;
 use crate::error::{Error, Result};
 use crate::host::{Ctx, NodeId};
-use crate::query::names::{Name, SLOTS};
+use crate::query::keys::{BoardKey, SLOTS};
 
 /// A stale view costs only a `TRYAGAIN`, since each node checks that the boards are its own.
 const FRESH_FOR: Duration = Duration::from_millis(100);
@@ -56,7 +56,7 @@ pub fn bus_ports(ctx: Ctx) -> Vec<u16> {
 }
 
 /// The first group is the board at `home` alone, and then there is one for each node.
-pub fn group(ctx: Ctx, names: &[Name], home: usize) -> Result<Vec<Group>> {
+pub fn group(ctx: Ctx, names: &[BoardKey], home: usize) -> Result<Vec<Group>> {
     thread_local! {
         static VIEW: RefCell<Option<View>> = const { RefCell::new(None) };
     }

@@ -10,9 +10,8 @@ use crate::engine::codec;
 use crate::engine::schedule::{PeriodArg, Settings};
 use crate::engine::value::{Entry, Order, Time};
 use crate::limits;
-use crate::query::seek::{Bracket, Proposal};
-use crate::query::window::{Frame, Window};
-use crate::query::{Census, Found, Ranks, Standings};
+use crate::query::boards::{Counts, Found, Interval, Lookup, Pivot, RankMode};
+use crate::query::slice::{Slice, SliceRequest};
 
 /// A node ignores messages of another version, so reads across a half-upgraded cluster time out.
 const VERSION: u8 = 1;
@@ -88,10 +87,10 @@ pub struct Subject<'a> {
 
 #[derive(Serialize, Deserialize)]
 pub enum Question<'a> {
-    Census(#[serde(borrow)] Cow<'a, [Entry<'a>]>),
-    Standings(Vec<&'a Bytes>, Ranks),
-    Window(Frame<'a>),
-    Propose(Bracket<'a>),
+    Counts(#[serde(borrow)] Cow<'a, [Entry<'a>]>),
+    Lookup(Vec<&'a Bytes>, RankMode),
+    Slice(SliceRequest<'a>),
+    Pivot(Interval<'a>),
 }
 
 impl Question<'_> {
@@ -99,10 +98,10 @@ impl Question<'_> {
     pub fn is_within_limits(&self, boards: usize) -> bool {
         let is_few = |len: usize| len <= limits::BATCH && len * boards <= limits::LOOKUPS;
         match self {
-            Self::Census(keys) => is_few(keys.len()),
-            Self::Standings(members, _) => is_few(members.len()),
-            Self::Window(frame) => frame.before.max(frame.after) <= 2 * limits::REPLY_ROWS,
-            Self::Propose(_) => true,
+            Self::Counts(keys) => is_few(keys.len()),
+            Self::Lookup(members, _) => is_few(members.len()),
+            Self::Slice(request) => request.before.max(request.after) <= 2 * limits::REPLY_ROWS,
+            Self::Pivot(_) => true,
         }
     }
 }
@@ -131,19 +130,19 @@ fn accept_entry(entry: Entry, order: Option<Order>) -> Option<Entry<'static>> {
     order?.admits(&entry.words).then(|| entry.into_owned())
 }
 
-impl Reply for Census {
+impl Reply for Counts {
     type Received<'a> = Self;
 
-    fn accept(census: Self, _: Option<Order>) -> Option<Self> {
-        (census.total <= MOST_ENTRIES && census.ahead.iter().all(|&ahead| ahead <= census.total))
-            .then_some(census)
+    fn accept(counts: Self, _: Option<Order>) -> Option<Self> {
+        (counts.total <= MOST_ENTRIES && counts.ahead.iter().all(|&ahead| ahead <= counts.total))
+            .then_some(counts)
     }
 }
 
-impl Reply for Standings<'static> {
-    type Received<'a> = Standings<'a>;
+impl Reply for Lookup<'static> {
+    type Received<'a> = Lookup<'a>;
 
-    fn accept(Standings { total, found }: Standings, order: Option<Order>) -> Option<Self> {
+    fn accept(Lookup { total, found }: Lookup, order: Option<Order>) -> Option<Self> {
         let accept = |found: Option<Found>| match found {
             None => Some(None),
             Some(found) if found.ahead >= Some(total) => None,
@@ -152,15 +151,15 @@ impl Reply for Standings<'static> {
             }
         };
         let found = found.into_iter().map(accept).collect::<Option<_>>()?;
-        (total <= MOST_ENTRIES).then_some(Standings { total, found })
+        (total <= MOST_ENTRIES).then_some(Lookup { total, found })
     }
 }
 
-impl Reply for Option<Window<'static>> {
-    type Received<'a> = Option<Window<'a>>;
+impl Reply for Option<Slice<'static>> {
+    type Received<'a> = Option<Slice<'a>>;
 
-    fn accept(window: Option<Window>, order: Option<Order>) -> Option<Self> {
-        let Some(Window { total, anchor, first, better, rows }) = window else {
+    fn accept(slice: Option<Slice>, order: Option<Order>) -> Option<Self> {
+        let Some(Slice { total, anchor, first, better, rows }) = slice else {
             return Some(None);
         };
         let marks = [
@@ -173,18 +172,18 @@ impl Reply for Option<Window<'static>> {
         ];
         (marks.is_sorted() && rows.is_sorted()).then_some(())?;
         let rows = rows.into_iter().map(|row| accept_entry(row, order)).collect::<Option<_>>()?;
-        Some(Some(Window { total, anchor, first, better, rows }))
+        Some(Some(Slice { total, anchor, first, better, rows }))
     }
 }
 
-impl Reply for Option<Proposal<'static>> {
-    type Received<'a> = Option<Proposal<'a>>;
+impl Reply for Option<Pivot<'static>> {
+    type Received<'a> = Option<Pivot<'a>>;
 
-    fn accept(proposal: Option<Proposal>, order: Option<Order>) -> Option<Self> {
-        let Some(Proposal { entry, weight }) = proposal else {
+    fn accept(pivot: Option<Pivot>, order: Option<Order>) -> Option<Self> {
+        let Some(Pivot { entry, weight }) = pivot else {
             return Some(None);
         };
         (weight <= MOST_ENTRIES)
-            .then_some(Some(Proposal { entry: accept_entry(entry, order)?, weight }))
+            .then_some(Some(Pivot { entry: accept_entry(entry, order)?, weight }))
     }
 }

@@ -13,18 +13,18 @@ use crate::limits;
 
 pub const SLOTS: u16 = 16384;
 
-pub enum Spread<'a> {
+pub enum BoardSet<'a> {
     Buckets(usize),
     Across(&'a [Arg]),
 }
 
-pub struct Name {
+pub struct BoardKey {
     pub key: OwnedArg,
     pub slot: u16,
 }
 
 /// In byte order, and without repeats.
-pub type Names = Rc<[Name]>;
+pub type BoardKeys = Rc<[BoardKey]>;
 
 pub fn slot_of(key: &[u8]) -> u16 {
     static CRC: Crc<u16> = Crc::<u16>::new(&CRC_16_XMODEM);
@@ -33,19 +33,19 @@ pub fn slot_of(key: &[u8]) -> u16 {
     CRC.checksum(tag.filter(|tag| !tag.is_empty()).unwrap_or(key)) % SLOTS
 }
 
-fn names_of<K: AsRef<[u8]> + Ord>(mut keys: Vec<K>) -> Names {
+fn names_of<K: AsRef<[u8]> + Ord>(mut keys: Vec<K>) -> BoardKeys {
     keys.sort_unstable();
     keys.dedup();
     keys.iter()
-        .map(|key| Name { key: OwnedArg::new(key.as_ref()), slot: slot_of(key.as_ref()) })
+        .map(|key| BoardKey { key: OwnedArg::new(key.as_ref()), slot: slot_of(key.as_ref()) })
         .collect()
 }
 
 /// Making the names costs about as much as reading the boards, so the last few sets are kept.
-fn bucket_names(prefix: &[u8], count: usize) -> Names {
+fn bucket_names(prefix: &[u8], count: usize) -> BoardKeys {
     const KEPT_SETS: usize = 8;
     const KEPT_PREFIX_BYTES: usize = 128;
-    type Recent = RefCell<VecDeque<(Box<[u8]>, Names)>>;
+    type Recent = RefCell<VecDeque<(Box<[u8]>, BoardKeys)>>;
     thread_local! {
         /// Never dropped: the server may be gone by the time that the thread's values are.
         static RECENT: &'static Recent = Box::leak(Box::default());
@@ -76,9 +76,9 @@ fn require_short(key: &[u8]) -> Result<&[u8]> {
     }
 }
 
-impl Spread<'_> {
+impl BoardSet<'_> {
     /// All the boards, and the index of `key` among them.
-    pub(super) fn names(&self, key: &[u8]) -> Result<(Names, usize)> {
+    pub(super) fn names(&self, key: &[u8]) -> Result<(BoardKeys, usize)> {
         require_short(key)?;
         let names = match *self {
             Self::Buckets(count) => {

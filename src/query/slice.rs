@@ -20,7 +20,7 @@ pub enum Anchor<'a> {
 
 /// Asks for up to `before` rows before the anchor, and up to `after` rows from it on.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Frame<'a> {
+pub struct SliceRequest<'a> {
     #[serde(borrow)]
     pub anchor: Anchor<'a>,
     pub before: u64,
@@ -30,7 +30,7 @@ pub struct Frame<'a> {
 
 /// Positions count from 0.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Window<'a> {
+pub struct Slice<'a> {
     pub total: u64,
     /// The position of the anchor.
     pub anchor: u64,
@@ -42,7 +42,7 @@ pub struct Window<'a> {
     pub rows: Vec<Entry<'a>>,
 }
 
-impl<'a> Window<'a> {
+impl<'a> Slice<'a> {
     pub fn of(ranking: &'a Ranking, anchor: u64, before: u64, after: u64, shared: bool) -> Self {
         let total = ranking.len();
         let span = anchor.saturating_sub(before)..total.min(anchor + after);
@@ -53,9 +53,9 @@ impl<'a> Window<'a> {
         Self { total, anchor, first: span.start, better, rows }
     }
 
-    /// The window of `frame` over all the boards, from that of each part of them. For shared ranks,
-    /// the parts must reach one row further back than the frame.
-    pub fn merge(parts: Vec<Self>, frame: &Frame) -> Self {
+    /// The slice of `request` over all the boards, from that of each part of them. For shared ranks,
+    /// the parts must reach one row further back than the request.
+    pub fn merge(parts: Vec<Self>, request: &SliceRequest) -> Self {
         let (mut ahead, mut behind) = (Vec::new(), Vec::new());
         for part in &parts {
             let (before, after) = part.rows.split_at((part.anchor - part.first) as usize);
@@ -64,10 +64,10 @@ impl<'a> Window<'a> {
         }
         ahead.sort();
         behind.sort();
-        let ahead = &ahead[ahead.len().saturating_sub(frame.before as usize)..];
+        let ahead = &ahead[ahead.len().saturating_sub(request.before as usize)..];
         let rows: Vec<Entry> = ahead
             .iter()
-            .chain(behind.iter().take(frame.after as usize))
+            .chain(behind.iter().take(request.after as usize))
             .map(|&row| row.clone())
             .collect();
         let anchor: u64 = parts.iter().map(|part| part.anchor).sum();
@@ -76,7 +76,7 @@ impl<'a> Window<'a> {
             total: parts.iter().map(|part| part.total).sum(),
             anchor,
             first: anchor - ahead.len() as u64,
-            better: rows.first().filter(|_| frame.shared).map(better),
+            better: rows.first().filter(|_| request.shared).map(better),
             rows,
         }
     }
