@@ -1,6 +1,6 @@
 //! Every limit: a command works at it, and is refused quickly and without a trace just past it.
 
-use rankboard::engine::limits::LOOKUPS;
+use rankboard::limits::LOOKUPS;
 
 use crate::showcase::signed;
 use crate::support::{Command, Server, cmd, micros, millis};

@@ -1,6 +1,6 @@
 //! The manual tells the truth: its examples are replayed, and its syntax lines are the module's.
 
-use crate::support::{Command, Server, cmd, micros};
+use crate::support::{Command, Reply, Server, cmd, micros};
 
 const COMMANDS: &str = include_str!("../../docs/commands.md");
 const PAGES: [&str; 4] = [
@@ -70,14 +70,34 @@ fn every_command_has_its_syntax_complexity_reply_and_example() {
         for part in ["**Complexity:**", "**Reply:**", "```session\n"] {
             assert!(section.contains(part), "{name} lacks {part}");
         }
-        // A wrong option is answered with the module's own syntax line, unless the arity is fixed.
         let syntax = section.trim_start().lines().next().unwrap();
-        let errors =
-            (3..8).map(|count| server.call(format!("{name} k{} ?", " 1".repeat(count - 2))));
-        for error in errors.filter(|reply| reply.is_error()).map(|error| error.to_string()) {
-            if let Some((_, own)) = error.split_once("the syntax is ") {
-                assert_eq!(own, syntax);
-            }
-        }
+        let docs = server.ok(cmd("COMMAND DOCS").arg(name));
+        assert_eq!(syntax, format!("{name} {}", notation(docs[1].field("arguments"), " ")));
     }
+}
+
+/// Writes the arguments of `COMMAND DOCS` as a syntax line does. `separator` is `|` for choices.
+fn notation(arguments: &Reply, separator: &str) -> String {
+    let one = |argument: &Reply| {
+        let has = |flag: &str| {
+            let flags = argument.items().chunks(2).find(|pair| pair[0].bytes() == b"flags");
+            flags.is_some_and(|pair| pair[1].items().iter().any(|held| held.text() == flag))
+        };
+        let kind = argument.field("type").text();
+        let text = match kind.as_str() {
+            "pure-token" => argument.field("token").text(),
+            "block" => notation(argument.field("arguments"), " "),
+            "oneof" => notation(argument.field("arguments"), "|"),
+            _ => argument.field("name").text(),
+        };
+        let repeats = if has("multiple") { " ..." } else { "" };
+        if has("optional") {
+            format!("[{text}{repeats}]")
+        } else if ["block", "oneof"].contains(&kind.as_str()) && separator != "|" {
+            format!("({text}){repeats}")
+        } else {
+            format!("{text}{repeats}")
+        }
+    };
+    arguments.items().iter().map(one).collect::<Vec<_>>().join(separator)
 }

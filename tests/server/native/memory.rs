@@ -84,6 +84,7 @@ fn a_dropped_period_gives_its_memory_back() {
 
 /// With the lowest limit a board is defragmented in steps, and with the highest in one call.
 #[test]
+#[ignore = "needs a server that can defragment; scripts/test --all-servers runs it"]
 fn the_defragmenter_moves_a_boards_leaves_and_harms_nothing() {
     for most_fields in [1, 1_000_000] {
         let mut master = Server::with(&["hz 100", "lazyfree-lazy-user-del no"]);
@@ -101,10 +102,7 @@ fn the_defragmenter_moves_a_boards_leaves_and_harms_nothing() {
             "CONFIG SET active-defrag-max-scan-fields {most_fields} active-defrag-ignore-bytes 1
              active-defrag-threshold-lower 1 active-defrag-cycle-min 10"
         ));
-        let reply = master.call("CONFIG SET activedefrag yes");
-        if reply.is_error() {
-            return assert!(reply.matches("...Jemalloc..."), "{reply}");
-        }
+        master.ok("CONFIG SET activedefrag yes");
         // There is one key, so nearly all that moves is ours.
         let mut writes = (0..).map(|n| format!("LB.INCRBY kept 7 {:060}", n * 101 % 30_000));
         wait_until("leaves have moved", || {
