@@ -1,6 +1,8 @@
 //! The test support itself, since a check that cannot fail would void every test that uses it.
 
-use crate::support::{Cluster, Reply, Server, cmd};
+use std::process::{Command, Stdio};
+
+use crate::support::{Cluster, Reply, Server, cmd, wait_until};
 
 #[test]
 fn patterns_tell_replies_apart() {
@@ -58,4 +60,58 @@ fn a_cluster_spreads_keys_and_replicates_them() {
         replica.assert_mirrors(master);
         replica.check("DBSIZE", "1");
     }
+}
+
+#[test]
+fn a_faked_wall_clock_moves_while_the_server_runs_and_stays_through_a_restart() {
+    let mut server = Server::with_wall_clock("2001-09-09T01:46:40Z", &[]);
+    let minutes_on = |server: &mut Server| {
+        (server.ok("TIME")[0].text().parse::<i64>().unwrap() - 1_000_000_000).div_euclid(60)
+    };
+    assert_eq!(minutes_on(&mut server), 0);
+    server.move_wall_clock(3600);
+    assert_eq!(minutes_on(&mut server), 60);
+    server.move_wall_clock(-7200);
+    server.relaunch();
+    assert_eq!(minutes_on(&mut server), -60);
+}
+
+#[test]
+#[ignore = "needs RANKBOARD_IO_THREADS; scripts/test --all-servers runs it"]
+fn io_threads_are_in_force() {
+    let mut server = Server::start();
+    // Only Redis 7 needs a crowd. Elsewhere the threads must serve a lone client, as in most tests.
+    let version = server.info("INFO server", "redis_version").unwrap();
+    let is_redis_7 = version.starts_with("7.") && server.info("INFO", "valkey_version").is_none();
+    let mut clients: Vec<_> =
+        (0..if is_redis_7 { 64 } else { 1 }).map(|_| server.client()).collect();
+    wait_until("I/O threads have read commands", || {
+        clients.iter_mut().for_each(|client| _ = client.send(["LB.INCRBY game 1 ann"]));
+        clients.iter_mut().for_each(|client| assert!(!client.receive().is_error()));
+        server.stat("io_threaded_reads_processed") >= 100
+    });
+    if !is_redis_7 {
+        let (threaded, all) = ("io_threaded_reads_processed", "total_reads_processed");
+        assert!(2 * server.stat(threaded) > server.stat(all), "the main thread does most reads");
+    }
+}
+
+#[test]
+#[ignore = "needs RANKBOARD_TLS; scripts/test --all-servers runs it"]
+fn tls_is_in_force() {
+    let mut cluster = Cluster::start(2, 1);
+    let bus_port = cluster.nodes[0].bus_port();
+    let replica = &mut cluster.nodes[2];
+    let replication_port = replica.stat("master_port") as u16;
+    for port in [bus_port, replication_port] {
+        let mut handshake = Command::new("openssl");
+        handshake.args(["s_client", "-connect", &format!("127.0.0.1:{port}")]).stdin(Stdio::null());
+        let report = String::from_utf8(handshake.output().unwrap().stdout).unwrap();
+        assert!(report.contains("rankboard-test"), "port {port} showed no certificate: {report}");
+    }
+    assert_eq!([cluster.owner("b"), cluster.owner("a")], [0, 1]);
+    cluster.call("LB.SET a 1 ann");
+    wait_until("a read crosses the bus", || cluster.call("LB.CARD b ACROSS 1 a").matches("1"));
+    let [master, replica] = cluster.pair(1, 3);
+    replica.assert_mirrors(master);
 }

@@ -36,7 +36,7 @@ impl Cluster {
         for index in 0..cluster.nodes.len() {
             let (earlier, rest) = cluster.nodes.split_at_mut(index);
             for other in earlier {
-                let (port, bus_port) = (other.port(), other.bus_port());
+                let (port, bus_port) = (other.peer_port(), other.bus_port());
                 rest[0].ok(format!("CLUSTER MEET 127.0.0.1 {port} {bus_port}"));
             }
         }

@@ -1,7 +1,6 @@
 //! Real servers on loopback, for the tests and the benchmarks.
 //!
-//! The server binary comes from `RANKBOARD_SERVER` (default `redis-server`) and the module from
-//! `RANKBOARD_MODULE` (default `target/release/librankboard.so`).
+//! `setup.rs` lists the environment variables that choose the server, the module and their set-up.
 #![allow(
     dead_code,
     unused_imports,
@@ -12,11 +11,14 @@ mod client;
 mod cluster;
 mod command;
 mod port;
+mod process;
 mod reply;
 mod server;
 mod session;
+mod setup;
 mod time;
 mod transfer;
+mod wall_clock;
 
 pub use client::Client;
 pub use cluster::Cluster;

@@ -1,15 +1,15 @@
-//! A server process in a temporary directory.
+//! A server in a temporary directory.
 
-use std::fs::{self, File};
+use std::fs;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
-use std::process::{self, Child};
-use std::{env, thread};
 
 use tempfile::TempDir;
 
 use super::port::Port;
-use super::{Client, wait_until};
+use super::process::Process;
+use super::wall_clock::WallClock;
+use super::{Client, setup, wait_until};
 
 const DEFAULTS: &str = "\
 bind 127.0.0.1
@@ -27,6 +27,8 @@ pub struct Server {
     dir: TempDir,
     port: Port,
     bus_port: Port,
+    tls_port: Option<Port>,
+    wall_clock: Option<WallClock>,
 }
 
 impl Server {
@@ -36,32 +38,53 @@ impl Server {
 
     /// Starts with more lines of configuration, such as `appendonly yes`.
     pub fn with(config: &[&str]) -> Self {
-        let built = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/release/librankboard.so");
-        let module = env::var_os("RANKBOARD_MODULE").map_or(built, PathBuf::from);
-        let module = module.canonicalize().unwrap_or_else(|error| {
-            panic!("{}: {error}; `cargo build --release` builds it", module.display())
-        });
-        let load = format!("loadmodule '{}' test-clock", module.display());
-        Self::without_module(&[&[load.as_str()], config].concat())
+        Self::launch(Some(&setup::module()), None, config)
     }
 
     pub fn without_module(config: &[&str]) -> Self {
-        let (port, bus_port) = (Port::reserve(), Port::reserve());
-        let dir = tempfile::tempdir().unwrap();
-        let text = format!(
-            "{DEFAULTS}port {}\ncluster-port {}\ndir '{}'\n{}\n",
-            port.number,
-            bus_port.number,
-            dir.path().display(),
-            config.join("\n")
-        );
-        fs::write(dir.path().join("redis.conf"), text).unwrap();
-        let process = Process::launch(dir.path());
-        Self { client: Client::connect(port.number), process, dir, port, bus_port }
+        Self::launch(None, None, config)
     }
 
+    /// Starts with the last release of the module, and not with this one.
+    pub fn released(config: &[&str]) -> Self {
+        Self::launch(Some(&setup::released_module()), None, config)
+    }
+
+    /// Starts with the system's wall clock faked: it runs on from `instant`, give or take a second,
+    /// and [`Server::move_wall_clock`] makes it jump. The monotonic clocks stay real.
+    pub fn with_wall_clock(instant: &str, config: &[&str]) -> Self {
+        Self::launch(Some(&setup::module()), Some(WallClock::at(instant)), config)
+    }
+
+    fn launch(module: Option<&Path>, wall_clock: Option<WallClock>, config: &[&str]) -> Self {
+        let (port, bus_port) = (Port::reserve(), Port::reserve());
+        let tls_port = setup::wants_tls().then(Port::reserve);
+        let dir = tempfile::tempdir().unwrap();
+        let lines = [
+            format!("{DEFAULTS}port {}\ncluster-port {}", port.number, bus_port.number),
+            format!("dir '{}'", dir.path().display()),
+            module.map(load_line).unwrap_or_default(),
+            setup::io_threads_config().into(),
+            tls_port
+                .as_ref()
+                .map(|tls| setup::tls_config(tls.number, dir.path()))
+                .unwrap_or_default(),
+            config.join("\n"),
+        ];
+        fs::write(dir.path().join("redis.conf"), lines.join("\n") + "\n").unwrap();
+        let process = Process::launch(dir.path(), wall_clock.as_ref());
+        let client = Client::connect(port.number);
+        Self { client, process, dir, port, bus_port, tls_port, wall_clock }
+    }
+
+    /// The port for clients, which is never encrypted.
     pub fn port(&self) -> u16 {
         self.port.number
+    }
+
+    /// The port to give another server, as in `REPLICAOF` or `MIGRATE`. It differs under TLS.
+    pub fn peer_port(&self) -> u16 {
+        self.tls_port.as_ref().unwrap_or(&self.port).number
     }
 
     pub fn bus_port(&self) -> u16 {
@@ -69,7 +92,7 @@ impl Server {
     }
 
     pub fn pid(&self) -> u32 {
-        self.process.child.id()
+        self.process.id()
     }
 
     /// Where it keeps `redis.conf`, its RDB and its AOF.
@@ -111,7 +134,7 @@ impl Server {
     /// stays where it was.
     pub fn relaunch(&mut self) {
         self.kill();
-        self.process = Process::launch(self.dir());
+        self.process = Process::launch(self.dir(), self.wall_clock.as_ref());
         let clock = self.client.clock;
         self.client = self.client();
         if let Some(clock) = clock {
@@ -124,6 +147,22 @@ impl Server {
         self.send(["SHUTDOWN SAVE"]);
         wait_until("the server exits", || self.process.has_exited());
         self.relaunch();
+    }
+
+    /// Restarts a server of the [last release](Server::released) with this module.
+    pub fn upgrade(&mut self) {
+        let path = self.dir().join("redis.conf");
+        let [old, new] = [setup::released_module(), setup::module()].map(|path| load_line(&path));
+        let config = fs::read_to_string(&path).unwrap();
+        assert!(config.contains(&old), "the server does not run the released module");
+        fs::write(path, config.replace(&old, &new)).unwrap();
+        self.restart();
+    }
+
+    /// Makes the [faked wall clock](Server::with_wall_clock) jump ahead, or back if `seconds` is
+    /// negative. The server may be running or not.
+    pub fn move_wall_clock(&mut self, seconds: i64) {
+        self.wall_clock.as_mut().expect("a server started by `with_wall_clock`").jump(seconds);
     }
 
     /// Stops the process, so that it answers nothing while its sockets stay open.
@@ -169,9 +208,14 @@ impl Server {
         if let Some(clock) = self.client.clock {
             replica.set_clock(clock);
         }
-        replica.ok(format!("REPLICAOF 127.0.0.1 {}", self.port()));
-        replica.catch_up(self);
+        replica.follow(self);
         replica
+    }
+
+    /// Becomes a replica of `master`, and catches up.
+    pub fn follow(&mut self, master: &mut Self) {
+        self.ok(format!("REPLICAOF 127.0.0.1 {}", master.peer_port()));
+        self.catch_up(master);
     }
 
     /// Waits until this replica has applied all that `master` has written so far.
@@ -201,6 +245,10 @@ impl Server {
     }
 }
 
+fn load_line(module: &Path) -> String {
+    format!("loadmodule '{}' test-clock", module.display())
+}
+
 impl Deref for Server {
     type Target = Client;
 
@@ -212,61 +260,5 @@ impl Deref for Server {
 impl DerefMut for Server {
     fn deref_mut(&mut self) -> &mut Client {
         &mut self.client
-    }
-}
-
-struct Process {
-    child: Child,
-    log: PathBuf,
-}
-
-impl Process {
-    /// Returns once the server has loaded its data. Its log says so, which also proves that the port
-    /// is its own before anything connects there.
-    fn launch(dir: &Path) -> Self {
-        let binary = env::var_os("RANKBOARD_SERVER").unwrap_or("redis-server".into());
-        let log = dir.join("server.log");
-        let output = File::create(&log).unwrap();
-        let child = process::Command::new(&binary)
-            .arg(dir.join("redis.conf"))
-            .stderr(output.try_clone().unwrap())
-            .stdout(output)
-            .spawn()
-            .unwrap_or_else(|error| panic!("cannot run {}: {error}", binary.display()));
-        let mut process = Self { child, log };
-        wait_until("the server is ready", || {
-            assert!(!process.has_exited(), "the server did not start");
-            process.log().contains("Ready to accept connections")
-        });
-        process
-    }
-
-    fn log(&self) -> String {
-        String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned()
-    }
-
-    fn has_exited(&mut self) -> bool {
-        self.child.try_wait().unwrap().is_some()
-    }
-
-    #[expect(unsafe_code, reason = "the standard library sends no signal but SIGKILL")]
-    fn signal(&mut self, signal: libc::c_int) {
-        assert!(!self.has_exited(), "the server has exited");
-        // SAFETY: `kill` takes no pointers, and a child's id is not reused before it is waited for.
-        assert_eq!(unsafe { libc::kill(self.child.id() as libc::pid_t, signal) }, 0);
-    }
-
-    fn kill(&mut self) {
-        self.child.kill().unwrap();
-        self.child.wait().unwrap();
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.kill();
-        if thread::panicking() {
-            eprintln!("---- log of server {} ----\n{}", self.child.id(), self.log());
-        }
     }
 }

@@ -26,7 +26,7 @@ impl Migration {
     /// As `redis-cli --cluster reshard` does it, one key at a time.
     fn classic(&self, cluster: &mut Cluster, between: &mut dyn FnMut(&mut Cluster)) {
         let (source, target) = (cluster.id(self.from), cluster.id(self.to));
-        let port = cluster.nodes[self.to].port();
+        let port = cluster.nodes[self.to].peer_port();
         for slot in &self.slots {
             let keys = cluster.nodes[self.from].ok(format!("CLUSTER GETKEYSINSLOT {slot} 100"));
             let migrate = |key: String| format!("MIGRATE 127.0.0.1 {port} {key} 0 60000");

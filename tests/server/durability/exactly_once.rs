@@ -69,7 +69,7 @@ fn a_consumer_makes_up_for_what_a_failover_loses() {
     assert_eq!(next_offset(&mut replica), 1000);
     replica.all_ok(batches(1000, EVENTS, 70));
     assert_counted_once(&mut replica, EVENTS);
-    master.ok(format!("REPLICAOF 127.0.0.1 {}", replica.port()));
+    master.follow(&mut replica);
     master.assert_mirrors(&mut replica);
 }
 
