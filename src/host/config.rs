@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use redis_module::raw::{self, RedisModuleString};
 
-use super::{Ctx, OK};
+use super::{Ctx, OK, clock};
 use crate::engine::value::Time;
 use crate::limits;
 
@@ -27,6 +27,8 @@ pub static REPLY_CACHE_BYTES: Setting = Setting {
     flags: raw::REDISMODULE_CONFIG_MEMORY,
     ..Setting::new(c"reply-cache-bytes", 4 << 20, [0, 1 << 30])
 };
+/// How long a leap of the wall clock must last before the module follows it.
+pub static CLOCK_PATIENCE_SECONDS: Setting = Setting::new(c"clock-patience", 3600, [0, 7 * 86_400]);
 /// Unix microseconds at which the clock stands still, or 0. A leap of the clock drops periods, so
 /// this exists only if the module is loaded with the argument `test-clock`.
 pub static TEST_CLOCK: Setting = Setting::new(c"test-clock", 0, [0, Time::MAX.0]);
@@ -53,6 +55,7 @@ impl Setting {
         ) -> c_int {
             // SAFETY: as in `get`.
             unsafe { &*setting.cast::<Setting>() }.value.store(value as u64, Relaxed);
+            clock::check();
             ON_CHANGE.get().inspect(|on_change| on_change());
             OK
         }
@@ -79,7 +82,8 @@ impl Setting {
 
 pub(super) fn register(ctx: Ctx, test_clock: bool, on_change: fn()) -> bool {
     ON_CHANGE.get_or_init(|| on_change);
-    let settings = [&MAX_REPLY_ROWS, &CLUSTER_TIMEOUT_MS, &REPLY_CACHE_BYTES];
+    let settings =
+        [&MAX_REPLY_ROWS, &CLUSTER_TIMEOUT_MS, &REPLY_CACHE_BYTES, &CLOCK_PATIENCE_SECONDS];
     let mut settings = settings.into_iter().chain(test_clock.then_some(&TEST_CLOCK));
     // SAFETY: the context is that of the load.
     settings.all(|setting| setting.register(ctx))

@@ -6,6 +6,7 @@ mod digest;
 mod exactly_once;
 mod files;
 mod fixtures;
+mod leaps;
 mod replicas;
 
 use crate::support::{Client, Command, cmd};
