@@ -119,3 +119,15 @@ need_recipe_tools() {
     need_python python examples/python/requirements.txt
     need_node_packages --omit=dev
 }
+
+have_libfaketime() {
+    compgen -G '/usr/lib/*/faketime/libfaketimeMT.so.1' >/dev/null ||
+        [[ -e /usr/lib/faketime/libfaketimeMT.so.1 || -e /usr/lib64/faketime/libfaketimeMT.so.1 ]] ||
+        [[ -e /usr/lib64/libfaketimeMT.so.1 ]]
+}
+
+# What tests/support runs: libfaketime moves a server's wall clock, and openssl makes certificates.
+need_test_tools() {
+    have_libfaketime || install_missing libfaketime libfaketime libfaketime libfaketime
+    have openssl || install_missing OpenSSL openssl openssl openssl
+}

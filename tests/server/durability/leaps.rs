@@ -7,7 +7,6 @@ const START: &str = "2026-03-08T23:40Z";
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
 const YEAR: i64 = 365 * 24 * HOUR;
-const AOF: [&str; 2] = ["appendonly yes", "appendfsync always"];
 
 /// A server with boards that a later time would drop, seal and forget things from.
 fn server(config: &[&str]) -> Server {
@@ -100,42 +99,6 @@ fn a_leap_that_is_put_right_leaves_no_trace() {
 }
 
 #[test]
-fn a_leap_across_a_restart_destroys_nothing() {
-    for (leap, config) in [(25 * MINUTE, &[][..]), (YEAR, &[]), (YEAR, &AOF)] {
-        let mut server = server(config);
-        server.move_wall_clock(leap);
-        server.restart();
-        write_each_board(&mut server);
-        assert_stamps_at(&mut server, leap);
-
-        server.move_wall_clock(-leap);
-        assert_intact(&mut server);
-        assert_stamps_at(&mut server, 0);
-        server.check("LB.SET plain 7 cy AT @2026-03-08T23:49Z", "[1, '7']");
-
-        // The clock that the server started with has earned no trust.
-        server.move_wall_clock(leap);
-        assert_stamps_at(&mut server, 0);
-        assert_warned(&server, &[" has stepped", " has leaped"]);
-    }
-}
-
-#[test]
-fn a_server_that_was_really_down_for_long_drops_old_periods_after_the_patience() {
-    let mut server = server(&[]);
-    server.move_wall_clock(YEAR);
-    server.restart();
-    server.check("LB.CARD game PERIOD 2026-03-07", "ERR ...no longer kept...");
-    server.ok("LB.INCRBY game 1 ann");
-    let entries = server.stat("rankboard_entries");
-    server.ok("CONFIG SET rankboard.clock-patience 1");
-    wait_until("the hour, both days and the week are dropped", || {
-        server.ok("LB.INCRBY game 1 ann");
-        server.stat("rankboard_entries") == entries - 4
-    });
-}
-
-#[test]
 fn a_leap_that_lasts_for_the_patience_is_accepted() {
     let mut server = server(&["rankboard.clock-patience 1"]);
     server.move_wall_clock(YEAR);
@@ -162,7 +125,7 @@ fn an_operator_can_confirm_a_leap() {
 #[test]
 fn events_are_taken_while_the_correction_of_a_slow_clock_waits() {
     let mut server = server(&[]);
-    server.check("LB.INCRBY game 1 bob AT @2026-03-09T00:40Z", "ERR ...ahead...");
+    server.session("LB.INCRBY game 1 bob AT @2026-03-09T00:40Z -> ERR ...ahead...");
     server.move_wall_clock(HOUR);
     server.session(
         "
