@@ -137,8 +137,13 @@ fn describe(event: Event) -> String {
 
 /// `CLOCK_BOOTTIME` is the steady clock because it goes on while the machine is suspended.
 fn read_both() -> Reading {
-    let [before, wall, after] =
-        [libc::CLOCK_BOOTTIME, libc::CLOCK_REALTIME, libc::CLOCK_BOOTTIME].map(read);
+    let before = read(libc::CLOCK_BOOTTIME);
+    // Every server but Redis 7.0 gives its own wall clock. That one is preferred because libfaketime
+    // cannot reach into a module on Valkey, which binds a module's calls straight to the C library.
+    // SAFETY: the API is bound before the first call, and this function takes no arguments.
+    let wall = unsafe { raw::RedisModule_Microseconds.map(|micros| micros()) };
+    let wall = wall.unwrap_or_else(|| read(libc::CLOCK_REALTIME));
+    let after = read(libc::CLOCK_BOOTTIME);
     Reading { before, wall, after }
 }
 
