@@ -28,13 +28,31 @@ impl Keyword {
     pub fn name(self) -> &'static str {
         KEYWORDS[self as usize].1
     }
+
+    const fn bit(self) -> KeywordSet {
+        1 << self as u32
+    }
+
+    /// Whether `word` is this keyword in any case. Keywords have only letters, and the two cases of
+    /// a letter differ in one bit.
+    #[inline]
+    fn matches(self, word: &[u8]) -> bool {
+        let name = self.name().as_bytes();
+        word.len() == name.len()
+            && word.iter().zip(name).all(|(&byte, &letter)| byte & !0x20 == letter)
+    }
 }
 
-/// A command's syntax line, and a bit for each keyword in it. A command takes exactly the keywords
-/// that its line shows.
+/// A bit for each keyword.
+type KeywordSet = u64;
+
+const _: () = assert!(KEYWORDS.len() <= KeywordSet::BITS as usize, "KeywordSet must be wider");
+
+/// A command's syntax line, and the keywords in it. A command takes exactly the keywords that its
+/// line shows.
 pub struct Syntax {
     line: &'static str,
-    keywords: u32,
+    keywords: KeywordSet,
 }
 
 impl Syntax {
@@ -45,8 +63,10 @@ impl Syntax {
             if end == text.len() || !(text[end].is_ascii_uppercase() || text[end] == b'.') {
                 let (word, mut index) = (text.split_at(end).0.split_at(start).1, 0);
                 while index < KEYWORDS.len() {
-                    keywords |=
-                        (word.eq_ignore_ascii_case(KEYWORDS[index].1.as_bytes()) as u32) << index;
+                    let (keyword, name) = KEYWORDS[index];
+                    if word.eq_ignore_ascii_case(name.as_bytes()) {
+                        keywords |= keyword.bit();
+                    }
                     index += 1;
                 }
                 start = end + 1;
@@ -55,6 +75,18 @@ impl Syntax {
         }
         Self { line, keywords }
     }
+
+    fn find(&self, word: &[u8]) -> Option<Keyword> {
+        let mut untried = self.keywords;
+        while untried != 0 {
+            let keyword = KEYWORDS[untried.trailing_zeros() as usize].0;
+            if keyword.matches(word) {
+                return Some(keyword);
+            }
+            untried &= untried - 1;
+        }
+        None
+    }
 }
 
 /// The arguments that are still to be read. AOF replay skips the server's check of their number, so
@@ -62,10 +94,11 @@ impl Syntax {
 pub struct Args<'a> {
     rest: &'a [Arg],
     syntax: &'static Syntax,
-    seen: u32,
+    seen: KeywordSet,
 }
 
 /// A member, id or source.
+#[inline]
 pub fn name<'a>(what: &'static str, arg: &'a Arg) -> Result<&'a [u8]> {
     match arg.bytes() {
         bytes if bytes.len() > limits::NAME_BYTES => Err(Error::TooLong(what, bytes.len())),
@@ -90,14 +123,17 @@ impl<'a> Args<'a> {
         Error::Arity(self.syntax.line)
     }
 
+    #[inline]
     pub fn key(&mut self) -> Result<&'a Arg> {
-        Ok(&self.take(1)?[0])
+        self.rest.split_off_first().ok_or_else(|| self.miscounted())
     }
 
+    #[inline]
     pub fn text(&mut self) -> Result<&'a [u8]> {
         self.key().map(Arg::bytes)
     }
 
+    #[inline]
     pub fn name(&mut self, what: &'static str) -> Result<&'a [u8]> {
         name(what, self.key()?)
     }
@@ -157,33 +193,32 @@ impl<'a> Args<'a> {
     }
 
     /// Takes the next argument if it is one of the command's keywords.
+    #[inline]
     pub fn keyword(&mut self) -> Result<Option<Keyword>> {
-        let Some(word) = self.rest.first().map(Arg::bytes) else {
+        let Some((word, rest)) = self.rest.split_first() else {
             return Ok(None);
         };
-        let found = KEYWORDS.iter().find(|(_, name)| word.eq_ignore_ascii_case(name.as_bytes()));
-        let Some(&(keyword, name)) =
-            found.filter(|&&(keyword, _)| self.syntax.keywords >> keyword as u32 & 1 == 1)
-        else {
+        let Some(keyword) = self.syntax.find(word.bytes()) else {
             return Ok(None);
         };
         if self.has(keyword) {
-            return Err(Error::RepeatedOption(name));
+            return Err(Error::RepeatedOption(keyword.name()));
         }
-        self.seen |= 1 << keyword as u32;
-        self.rest = &self.rest[1..];
+        self.seen |= keyword.bit();
+        self.rest = rest;
         Ok(Some(keyword))
     }
 
     /// Whether `keyword` has been read.
     pub fn has(&self, keyword: Keyword) -> bool {
-        self.seen >> keyword as u32 & 1 == 1
+        self.seen & keyword.bit() != 0
     }
 
     pub fn require_not_both(&self, a: Keyword, b: Keyword) -> Result<()> {
         if self.has(a) && self.has(b) { Err(Error::Conflict(a.name(), b.name())) } else { Ok(()) }
     }
 
+    #[inline]
     pub fn end(&self) -> Result<()> {
         self.rest.first().map_or(Ok(()), |extra| {
             Err(Error::UnknownOption(extra.bytes().into(), self.syntax.line))

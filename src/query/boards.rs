@@ -7,30 +7,41 @@ use std::task::{Context, Poll, Waker};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::slice::{Slice, SliceRequest};
+use super::slice::{Consecutive, SliceRequest};
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Entry, Order};
 use crate::error::Result;
 
-/// Several boards in one period. Each answer reads each board at one instant.
+/// One or more boards in one period. Each answer reads each board at one instant.
 pub trait Boards<'a> {
-    /// How far the boards are expected to move between two answers, in ranks.
+    type Slice: Consecutive;
+    /// How many ranks an entry is expected to move between two answers.
     const DRIFT: u64;
+    /// Reading this many extra rows costs about as much as one more step of a search.
+    const NEAR: u64 = 384;
 
     /// `None` if none of the boards exists.
     async fn order(&self) -> Result<Option<Order>>;
-    /// The period, pinned, once an answer has met a board.
+    /// A name for the period that does not depend on the time. `None` until a board has answered.
     fn period(&self) -> Option<PeriodArg>;
-    /// Whether entries have been, or may be, dropped.
-    fn is_capped(&self) -> bool;
-    /// The ranking, if all the entries are in one that is at hand.
-    fn only(&self) -> Option<&'a Ranking>;
+
+    /// Whether there is a cap. A read of several boards allows none.
+    fn is_capped(&self) -> bool {
+        false
+    }
 
     async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts>;
     async fn lookup(&self, members: &[Cow<'_, [u8]>], ranks: RankMode) -> Result<Lookup<'a>>;
-    /// `None` if the request is anchored on a member who is not ranked.
-    async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<Slice<'a>>>;
+
+    /// The member's entry, and how many entries there are.
+    async fn lookup_one(&self, member: &[u8], ranks: RankMode) -> Result<(Option<Found<'a>>, u64)> {
+        let Lookup { total, mut found } = self.lookup(&[member.into()], ranks).await?;
+        Ok((found.pop().flatten(), total))
+    }
+
+    /// `None` if the anchor is a member who is not ranked. It may also be `None` if there are no entries.
+    async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<Self::Slice>>;
     /// `None` if no entry lies within the interval.
     async fn pivot(&self, interval: &Interval<'_>) -> Result<Option<Pivot<'a>>>;
 }
@@ -52,7 +63,7 @@ pub enum RankMode {
 }
 
 impl RankMode {
-    /// The key whose predecessors give `entry` its rank.
+    /// The key to count up to: the rank of `entry` is one more than the entries before this key.
     pub fn key<'k>(self, entry: &'k Entry) -> Entry<'k> {
         if self == Self::Shared {
             entry.tie_start()
@@ -62,7 +73,7 @@ impl RankMode {
     }
 }
 
-/// How many entries there are, and each member's if it has one.
+/// How many entries there are, and the entry of each member that was asked for.
 #[derive(Serialize, Deserialize)]
 pub struct Lookup<'a> {
     pub total: u64,
@@ -83,15 +94,16 @@ pub struct Found<'a> {
 pub struct Interval<'a> {
     #[serde(borrow)]
     pub keys: [Option<Entry<'a>>; 2],
-    /// Of 2^16.
+    /// How far into the interval the pivot is wanted, in 65,536ths.
     pub fraction: u16,
 }
 
+/// An entry at which to split an interval.
 #[derive(Serialize, Deserialize)]
 pub struct Pivot<'a> {
     #[serde(borrow)]
     pub entry: Entry<'a>,
-    /// How many entries within the interval it speaks for.
+    /// How many entries the interval holds on the boards that the pivot was chosen from.
     pub weight: u64,
 }
 
@@ -102,6 +114,7 @@ impl<'a> Pivot<'a> {
         Some(Self { entry: ranking.at(from + ((weight * u64::from(fraction)) >> 16))?, weight })
     }
 
+    /// The median by weight, with the weight of all.
     pub fn median(mut pivots: Vec<Self>) -> Option<Self> {
         pivots.sort_unstable_by(|a, b| a.entry.cmp(&b.entry));
         let weight = pivots.iter().map(|pivot| pivot.weight).sum();
@@ -115,11 +128,13 @@ impl<'a> Pivot<'a> {
 }
 
 /// Nothing needs a waker: whoever delivers an answer polls the read that it is for.
+#[inline]
 pub fn poll<F: Future + ?Sized>(read: Pin<&mut F>) -> Poll<F::Output> {
     read.poll(&mut Context::from_waker(Waker::noop()))
 }
 
-/// The result of a read of local boards.
+/// The result of a read of boards on this node.
+#[inline]
 pub fn at_once<F: Future>(read: F) -> F::Output {
     match poll(pin!(read)) {
         Poll::Ready(result) => result,

@@ -1,145 +1,217 @@
-//! Ready-made replies for rows that are asked for again and again, such as a top 100.
+//! The reply cache: ready-made replies for rows that are read again and again, such as a top 100.
 //!
-//! Streaming a row takes eight appends to the client's buffer, which costs more than finding it.
-//! The only ready-made bytes that the API will append are the reply to a command that the module
-//! has called, so popular rows are streamed once by `LB.RENDER`, and that reply is kept.
+//! Streaming a row takes eight appends to the client's buffer, which costs more than finding it. A
+//! cached reply takes one append in all.
 //!
-//! A kept reply is used only if its source, the bytes of the leaves and whatever else it was made
-//! from, is still the same. So it cannot be stale, and no write needs to know about it.
+//! A cached reply is sent only if the format and the fingerprint of the rows are still the same. So
+//! it cannot be stale, and no write needs to know about it.
 
 use std::cell::RefCell;
-use std::hash::{BuildHasher, Hash};
+use std::hash::BuildHasher;
 
-use super::rows::Rows;
-use crate::engine::value::Entry;
-use crate::error::{Error, Result};
-use crate::host::{self, Ctx, Reply, config, info};
+use super::render::Recording;
+use super::rows::{self, Format, Rows};
+use crate::host::{Ctx, Reply, config, info};
 
 const SLOTS: usize = 256;
-const MOST_PATIENCE: u32 = 6;
+/// Fewer rows are streamed about as quickly as a cached reply is checked.
+const LEAST_ROWS: usize = 4;
+/// The demand at which a request's reply is cached.
+const POPULAR: u8 = 4;
+/// The longest wait is 2 to this power, less one.
+const MOST_FAILURES: u8 = 7;
 
+/// The place of one request, and of its reply once the request is popular.
 #[derive(Default)]
 struct Slot {
-    /// A hash of the request last seen here.
+    /// A hash of the request.
     request: u64,
-    /// Since the request came here, or since its reply was kept.
-    sightings: u32,
-    /// A reply is kept after more than `2 << patience` sightings. Rows that keep changing before
-    /// their reply pays off raise it.
-    patience: u32,
-    kept: Option<Kept>,
+    /// Each repeat of the request adds one, and each other request for this slot halves it. At zero
+    /// the slot is given up, so requests that come once do not push out a popular one.
+    demand: u8,
+    /// How many replies in a row were too large, or went stale before their first hit.
+    failures: u8,
+    /// How many repeats are to be streamed before the next try. It doubles with each failure.
+    wait: u8,
+    cached: Option<Box<Cached>>,
 }
 
-struct Kept {
-    source: Vec<u8>,
+struct Cached {
+    format: Format,
+    fingerprint: Fingerprint,
     reply: Reply,
     bytes: usize,
+    was_hit: bool,
 }
 
+/// A copy of the pieces of [`Rows::fingerprint`].
 #[derive(Default)]
+struct Fingerprint {
+    /// For each piece: how many numbers it has, how many bytes, and then the numbers.
+    numbers: Vec<u64>,
+    bytes: Vec<u8>,
+}
+
 struct Cache {
-    slots: Vec<Slot>,
+    slots: [Slot; SLOTS],
     bytes: usize,
-    /// The next slot to give way when the cache is over its budget.
+    /// The slot that was last evicted to make room.
     hand: usize,
 }
 
-thread_local! {
-    /// Never dropped: the server may be gone by the time that the thread's values are.
-    static CACHE: &'static RefCell<Cache> = Box::leak(Box::default());
-    static PENDING: RefCell<Option<Rows<'static>>> = const { RefCell::new(None) };
+/// What is left to do for a request after a look at its slot.
+enum Next {
+    Nothing,
+    Stream,
+    Render,
+}
+
+fn with<T>(use_it: impl FnOnce(&mut Cache) -> T) -> T {
+    thread_local! {
+        /// Never dropped: the server may be gone by the time that the thread's values are.
+        static CACHE: &'static RefCell<Cache> = Box::leak(Box::new(RefCell::new(Cache {
+            slots: std::array::from_fn(|_| Slot::default()),
+            bytes: 0,
+            hand: 0,
+        })));
+    }
+    use_it(&mut CACHE.with(|cache| *cache).borrow_mut())
+}
+
+fn budget() -> usize {
+    config::REPLY_CACHE_BYTES.get() as usize
 }
 
 pub fn fit_budget() {
-    CACHE.with(|cache| cache.borrow_mut().shrink_to(config::REPLY_CACHE_BYTES.get() as usize));
+    with(|cache| cache.shrink_to(budget()));
 }
 
-/// The handler of `LB.RENDER`.
-pub fn render_pending(ctx: Ctx) -> Result<()> {
-    PENDING.take().map(|rows| rows.reply(ctx)).ok_or(Error::Internal)
+/// Replies with `rows`, from the cache if possible.
+pub fn send(mut ctx: Ctx, format: Format, rows: &impl Rows) {
+    if rows.len() >= LEAST_ROWS && budget() > 0 {
+        let request = (rows.cache_key(), rows.len(), format.style);
+        let request = foldhash::quality::FixedState::default().hash_one(request);
+        match with(|cache| cache.try_send(ctx, request, format, rows)) {
+            Next::Nothing => return,
+            Next::Render => return render(ctx, request, format, rows),
+            Next::Stream => {}
+        }
+    }
+    rows::encode(&mut ctx, format, rows);
 }
 
-/// Consecutive rows, before they are read.
-pub trait Repeatable {
-    /// Tells requests apart, and is cheap.
-    fn request(&self) -> impl Hash;
-    /// Bytes that are equal only if the rows are.
-    fn source(&self) -> Vec<u8>;
-    fn rows(&self) -> Rows<'_>;
+/// Replies with `rows`, and caches the reply. The cache is not borrowed while `LB.RENDER` runs.
+#[inline(never)]
+fn render(ctx: Ctx, request: u64, format: Format, rows: &impl Rows) {
+    let (fingerprint, mut recording) =
+        (Fingerprint::of(rows), Recording::with_room_for(rows.len()));
+    rows::encode(&mut recording, format, rows);
+    let bytes = size_of::<Cached>() + fingerprint.heap_bytes() + recording.reply_bytes();
+    let reply = if bytes <= budget() / 4 {
+        recording.send_and_render(ctx)
+    } else {
+        recording.send(ctx);
+        None
+    };
+    with(|cache| match reply {
+        Some(reply) => {
+            cache.insert(request, Cached { format, fingerprint, reply, bytes, was_hit: false })
+        }
+        None => cache.slots[index_of(request)].back_off(MOST_FAILURES),
+    });
 }
 
-pub fn reply(ctx: Ctx, rows: &impl Repeatable) {
-    if !CACHE.with(|cache| cache.borrow_mut().reply(ctx, rows)) {
-        rows.rows().reply(ctx);
+fn index_of(request: u64) -> usize {
+    request as usize % SLOTS
+}
+
+impl Slot {
+    fn back_off(&mut self, failures: u8) {
+        self.failures = failures.min(MOST_FAILURES);
+        self.wait = (1 << self.failures) - 1;
     }
 }
 
 impl Cache {
-    /// Replies with `rows` if they are, or are now worth being, kept.
-    fn reply(&mut self, ctx: Ctx, rows: &impl Repeatable) -> bool {
-        self.slots.resize_with(SLOTS, Slot::default);
-        let request = foldhash::quality::FixedState::default().hash_one(rows.request());
-        let index = request as usize % SLOTS;
+    fn try_send(&mut self, ctx: Ctx, request: u64, format: Format, rows: &impl Rows) -> Next {
+        let index = index_of(request);
         let slot = &mut self.slots[index];
         if slot.request != request {
-            // Requests that come once wear down a popular slot, and do not take it at once.
-            if slot.kept.is_some() && slot.sightings > 0 {
-                slot.sightings /= 2;
-                return false;
+            slot.demand /= 2;
+            if slot.demand == 0 {
+                self.evict(index);
+                self.slots[index] = Slot { request, demand: 1, ..Slot::default() };
             }
-            self.evict(index);
-            self.slots[index] = Slot { request, ..Slot::default() };
-        } else if slot.kept.as_ref().is_some_and(|kept| kept.source != rows.source()) {
-            slot.patience =
-                if slot.sightings < 2 { (slot.patience + 1).min(MOST_PATIENCE) } else { 0 };
+            return Next::Stream;
+        }
+        slot.demand = slot.demand.saturating_add(1);
+        if let Some(cached) = &mut slot.cached {
+            if cached.format == format && cached.fingerprint.matches(rows) {
+                cached.was_hit = true;
+                ctx.forward(&cached.reply);
+                info::REPLY_CACHE_HITS.add(1);
+                return Next::Nothing;
+            }
+            let failures = if cached.was_hit { 0 } else { slot.failures + 1 };
+            slot.back_off(failures);
             self.evict(index);
         }
-
         let slot = &mut self.slots[index];
-        slot.sightings = slot.sightings.saturating_add(1);
-        if slot.kept.is_some() {
-            info::REPLY_CACHE_HITS.add(1);
-        } else if slot.sightings > 2 << slot.patience {
-            self.keep(index, rows);
-        }
-        self.slots[index].kept.as_ref().map(|kept| ctx.forward(&kept.reply)).is_some()
+        let is_due = slot.wait == 0 && slot.demand >= POPULAR;
+        slot.wait = slot.wait.saturating_sub(1);
+        if is_due { Next::Render } else { Next::Stream }
     }
 
-    fn keep(&mut self, index: usize, rows: &impl Repeatable) {
-        let budget = config::REPLY_CACHE_BYTES.get() as usize;
-        let (source, rows) = (rows.source(), rows.rows());
-        // The reply's text is in a buffer that may be twice its size.
-        let row_bytes = |entry: &Entry| 2 * (40 + entry.member.len() + 16 * entry.words.len());
-        let bytes = source.capacity() + rows.entries.iter().map(row_bytes).sum::<usize>();
-        self.slots[index].sightings = 0;
-        if bytes > budget / 4 {
-            self.slots[index].patience = MOST_PATIENCE;
-            return;
-        }
-        self.shrink_to(budget - bytes);
-        let entries = rows.entries.into_iter().map(Entry::into_owned).collect();
-        PENDING.set(Some(Rows { entries, ..rows }));
-        let reply = host::call_own(c"LB.RENDER");
-        // A command filter may have put another command in its place.
-        if let (None, Some(reply)) = (PENDING.take(), reply) {
-            self.slots[index].kept = Some(Kept { source, reply, bytes });
-            self.bytes += bytes;
-            info::REPLY_CACHE_BYTES.add(bytes as i64);
-        }
+    fn insert(&mut self, request: u64, cached: Cached) {
+        self.evict(index_of(request));
+        self.bytes += cached.bytes;
+        info::REPLY_CACHE_BYTES.add(cached.bytes as i64);
+        self.slots[index_of(request)].cached = Some(cached.into());
+        self.shrink_to(budget());
     }
 
     fn shrink_to(&mut self, budget: usize) {
         while self.bytes > budget {
             self.hand = (self.hand + 1) % SLOTS;
+            self.slots[self.hand].demand = 0;
             self.evict(self.hand);
         }
     }
 
+    #[inline]
     fn evict(&mut self, index: usize) {
-        if let Some(kept) = self.slots[index].kept.take() {
-            self.slots[index].sightings = 0;
-            self.bytes -= kept.bytes;
-            info::REPLY_CACHE_BYTES.add(-(kept.bytes as i64));
+        if let Some(cached) = self.slots[index].cached.take() {
+            self.bytes -= cached.bytes;
+            info::REPLY_CACHE_BYTES.add(-(cached.bytes as i64));
         }
+    }
+}
+
+impl Fingerprint {
+    fn of(rows: &impl Rows) -> Self {
+        let mut copy = Self::default();
+        rows.fingerprint(|numbers, bytes| {
+            copy.numbers.extend([numbers.len() as u64, bytes.len() as u64]);
+            copy.numbers.extend_from_slice(numbers);
+            copy.bytes.extend_from_slice(bytes);
+        });
+        copy
+    }
+
+    fn heap_bytes(&self) -> usize {
+        size_of::<u64>() * self.numbers.capacity() + self.bytes.capacity()
+    }
+
+    fn matches(&self, rows: &impl Rows) -> bool {
+        // What is still to be compared, or `None` after a difference.
+        let mut rest = Some((&self.numbers[..], &self.bytes[..]));
+        rows.fingerprint(|numbers, bytes| {
+            rest = rest.and_then(|(own_numbers, own_bytes)| {
+                let lens = [numbers.len() as u64, bytes.len() as u64];
+                let own_numbers = own_numbers.strip_prefix(&lens)?.strip_prefix(numbers)?;
+                Some((own_numbers, own_bytes.strip_prefix(bytes)?))
+            });
+        });
+        rest.is_some_and(|(numbers, _)| numbers.is_empty())
     }
 }

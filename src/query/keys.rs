@@ -13,11 +13,13 @@ use crate::limits;
 
 pub const SLOTS: u16 = 16384;
 
+/// The boards of a read besides its key.
 pub enum BoardSet<'a> {
     Buckets(usize),
     Across(&'a [Arg]),
 }
 
+/// The key of a board, and its slot in a cluster.
 pub struct BoardKey {
     pub key: OwnedArg,
     pub slot: u16,
@@ -41,10 +43,10 @@ fn names_of<K: AsRef<[u8]> + Ord>(mut keys: Vec<K>) -> BoardKeys {
         .collect()
 }
 
-/// Making the names costs about as much as reading the boards, so the last few sets are kept.
+/// Making the names costs about as much as reading the boards, so the last few sets are cached.
 fn bucket_names(prefix: &[u8], count: usize) -> BoardKeys {
-    const KEPT_SETS: usize = 8;
-    const KEPT_PREFIX_BYTES: usize = 128;
+    const CACHED_SETS: usize = 8;
+    const CACHED_PREFIX_BYTES: usize = 128;
     type Recent = RefCell<VecDeque<(Box<[u8]>, BoardKeys)>>;
     thread_local! {
         /// Never dropped: the server may be gone by the time that the thread's values are.
@@ -61,8 +63,8 @@ fn bucket_names(prefix: &[u8], count: usize) -> BoardKeys {
             .map(|number| [prefix, itoa::Buffer::new().format(number).as_bytes()].concat())
             .collect(),
     );
-    if prefix.len() <= KEPT_PREFIX_BYTES {
-        recent.truncate(KEPT_SETS - 1);
+    if prefix.len() <= CACHED_PREFIX_BYTES {
+        recent.truncate(CACHED_SETS - 1);
         recent.push_front((prefix.into(), names.clone()));
     }
     names

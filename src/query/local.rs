@@ -1,89 +1,66 @@
-//! Boards on this node, which answer at once.
+//! Several boards on this node, which answer at once.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 
-use smallvec::SmallVec;
-
 use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode};
+use super::single::Single;
 use super::slice::{Anchor, Slice, SliceRequest};
 use crate::engine::board::Board;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
-use crate::engine::schedule::{Kind, Period, PeriodArg, Settings};
+use crate::engine::schedule::{PeriodArg, Settings};
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
 
 #[derive(Default)]
 pub struct Local<'a> {
-    /// Those that exist, each with its own number for the period.
-    boards: SmallVec<[(&'a Board, Period); 1]>,
-    /// Those that have entries.
-    rankings: SmallVec<[&'a Ranking; 1]>,
+    /// The boards that exist.
+    boards: Vec<Single<'a>>,
+    /// The rankings of the boards that have entries in the period.
+    rankings: Vec<&'a Ranking>,
     /// Whether the first ranking is that of the command's key, where members are looked for first.
     starts_at_home: bool,
 }
 
-/// Where each ranking stands relative to some point in the order.
+/// For each ranking, how many of its entries precede some point in the order.
 type Positions = Vec<u64>;
 
 impl<'a> Local<'a> {
-    pub fn one(
-        board: Option<&'a Board>,
-        which: &PeriodArg,
-        now: impl Fn() -> Time,
-    ) -> Result<Self> {
-        let mut local = Self::default();
-        if let Some(board) = board {
-            local.add(board, which, now)?;
-        }
-        Ok(local)
-    }
-
+    /// The first board decides which period `period` means, and the others must have that period.
     pub fn many(
         home: Option<&'a Board>,
         others: &[&'a Board],
-        which: &PeriodArg,
+        period: &PeriodArg,
         now: Time,
     ) -> Result<Self> {
-        let mut local = Self::one(home, which, || now)?;
-        local.starts_at_home = !local.rankings.is_empty();
-        local.boards.reserve(others.len());
-        local.rankings.reserve(others.len());
-        let mut pinned = local.period();
-        for &board in others {
-            let first = local.settings().unwrap_or(board.settings());
-            if !std::ptr::eq(first, board.settings())
-                && let Some(setting) = first.ranking_difference(board.settings())
+        let mut all = home.iter().chain(others);
+        let Some(first) = all.next() else {
+            return Ok(Self::default());
+        };
+        let (settings, first) = (first.settings(), Single::new(first, period, || now)?);
+        let pinned = first.board.schedule().pin(first.period);
+        let mut boards = Vec::with_capacity(others.len() + 1);
+        boards.push(first);
+        for board in all {
+            if !std::ptr::eq(settings, board.settings())
+                && let Some(setting) = settings.ranking_difference(board.settings())
             {
                 return Err(Error::BoardsDiffer(setting));
             }
-            // The first board says which period is meant.
-            local.add(board, pinned.as_ref().unwrap_or(which), || now)?;
-            pinned = pinned.or_else(|| local.period());
+            boards.push(Single::new(board, &pinned, || now)?);
         }
-        if local.boards.iter().any(|(board, _)| board.settings().cap.is_some()) {
+        if boards.iter().any(Single::is_capped) {
             return Err(Error::CappedGlobal);
         }
-        Ok(local)
-    }
-
-    fn add(&mut self, board: &'a Board, which: &PeriodArg, now: impl Fn() -> Time) -> Result<()> {
-        let period = match which {
-            // Reading the clock would be a twentieth of a rank.
-            PeriodArg::Default if board.settings().has(Kind::Total) => Period::TOTAL,
-            _ => board.schedule().resolve(which, now())?,
-        };
-        self.boards.push((board, period));
-        if let Some(ranking) = board.ranking(period) {
-            self.rankings.push(ranking);
-        }
-        Ok(())
+        let mut rankings = Vec::with_capacity(boards.len());
+        rankings.extend(boards.iter().filter_map(|single| single.ranking));
+        Ok(Self { boards, rankings, starts_at_home: home.is_some() && first.ranking.is_some() })
     }
 
     pub fn settings(&self) -> Option<&'a Settings> {
-        self.boards.first().map(|(board, _)| board.settings())
+        self.boards.first().map(|first| first.board.settings())
     }
 
     fn total(&self) -> u64 {
@@ -118,8 +95,7 @@ impl<'a> Local<'a> {
     /// The member's entry on the command's key, or else its best on any other board.
     fn locate(&self, member: &[u8]) -> Option<(&'a Ranking, Spot)> {
         let find = |&ranking: &&'a Ranking| Some((ranking, ranking.find(member)?));
-        let (home, others) =
-            self.rankings.split_at(usize::from(self.starts_at_home || self.rankings.len() == 1));
+        let (home, others) = self.rankings.split_at(usize::from(self.starts_at_home));
         home.first().and_then(find).or_else(|| {
             let groups = others.chunks(SIDE_BY_SIDE).inspect(|group| {
                 Ranking::prepare_finds(group.iter().map(|&ranking| (ranking, member)))
@@ -130,21 +106,18 @@ impl<'a> Local<'a> {
 
     fn find(&self, member: &[u8], ranks: RankMode) -> Option<Found<'a>> {
         let Some((ranking, spot)) = self.locate(member) else {
-            let concealed =
-                self.boards.iter().find_map(|&(board, period)| board.concealed(period, member));
-            return concealed.map(|entry| Found { entry, ahead: None });
+            return self.boards.iter().find_map(|single| single.find_hidden(member));
         };
         let entry = ranking.entry(spot);
         let ahead = match ranks {
             RankMode::None => 0,
-            RankMode::Unique if self.rankings.len() == 1 => ranking.position(spot),
             _ => self.count_before(&ranks.key(&entry)),
         };
         Some(Found { entry, ahead: Some(ahead) })
     }
 
-    /// The first `count` entries met when going from `positions` by `step`, 1 or -1. The greatest
-    /// `K` is met first.
+    /// The first `count` entries from `positions` on, going down the order if `step` is 1 and up if it
+    /// is -1. `wrap` must make the nearest entry the greatest `K`.
     fn merge<K: Ord>(
         &self,
         positions: &[u64],
@@ -174,6 +147,7 @@ impl<'a> Local<'a> {
 }
 
 impl<'a> Boards<'a> for Local<'a> {
+    type Slice = Slice<'a>;
     const DRIFT: u64 = 0;
 
     async fn order(&self) -> Result<Option<Order>> {
@@ -181,15 +155,7 @@ impl<'a> Boards<'a> for Local<'a> {
     }
 
     fn period(&self) -> Option<PeriodArg> {
-        self.boards.first().map(|&(board, period)| board.schedule().pin(period))
-    }
-
-    fn is_capped(&self) -> bool {
-        self.settings().is_some_and(|settings| settings.cap.is_some())
-    }
-
-    fn only(&self) -> Option<&'a Ranking> {
-        if let [only] = self.rankings[..] { Some(only) } else { None }
+        self.boards.first()?.period()
     }
 
     async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts> {
@@ -201,13 +167,7 @@ impl<'a> Boards<'a> for Local<'a> {
     }
 
     async fn lookup(&self, members: &[Cow<'_, [u8]>], ranks: RankMode) -> Result<Lookup<'a>> {
-        let mut found = SmallVec::with_capacity(members.len());
-        for group in members.chunks(SIDE_BY_SIDE) {
-            if let (Some(ranking), 2..) = (self.only(), group.len()) {
-                Ranking::prepare_finds(group.iter().map(|member| (ranking, &**member)));
-            }
-            group.iter().for_each(|member| found.push(self.find(member, ranks)));
-        }
+        let found = members.iter().map(|member| self.find(member, ranks)).collect();
         Ok(Lookup { total: self.total(), found })
     }
 
@@ -219,22 +179,10 @@ impl<'a> Boards<'a> for Local<'a> {
             Anchor::Key(key) => self.positions(Some(key), false)?,
             Anchor::Member(member) => match self.locate(member) {
                 None => return Ok(None),
-                Some((ranking, spot)) if self.only().is_some() => {
-                    return Ok(Some(Slice::of(
-                        ranking,
-                        ranking.position(spot),
-                        before,
-                        after,
-                        shared,
-                    )));
-                }
                 Some((ranking, spot)) => self.positions(Some(&ranking.entry(spot)), false)?,
             },
         };
-        let anchor = positions.iter().sum();
-        if let Some(ranking) = self.only() {
-            return Ok(Some(Slice::of(ranking, anchor, before, after, shared)));
-        }
+        let anchor: u64 = positions.iter().sum();
         let mut rows = self.merge(&positions, (before, -1), |entry| entry, |entry| entry);
         let first = anchor - rows.len() as u64;
         rows.reverse();

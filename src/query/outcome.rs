@@ -1,89 +1,30 @@
 //! The result of a read, and its reply.
 
-use std::hash::Hash;
-use std::ops::Range;
-
-use serde::Serialize;
-
-use super::cache::{self, Repeatable};
-use super::rows::{Rows, reply_score};
-use super::slice::Slice;
-use crate::engine::codec;
-use crate::engine::ranking::Ranking;
-use crate::engine::value::{Decimal, Entry, Order};
+use super::cache;
+use super::rows::{Format, Row, Rows, reply_score};
+use super::slice::{SharedRanks, Slice};
+use crate::engine::value::{Decimal, Entry, Order, Words, time_of};
 use crate::host::Ctx;
 
-/// How a command wants its rows.
-#[derive(Clone, Copy, Hash, Serialize)]
-pub struct Style {
-    pub shared: bool,
-    pub with_time: bool,
-    pub reversed: bool,
-}
-
-impl Style {
-    pub(super) fn rows(self, order: Order, slice: Slice<'_>) -> Rows<'_> {
-        let (mut ranks, mut entries) = (slice.ranks(), slice.rows);
-        if self.reversed {
-            ranks.reverse();
-            entries.reverse();
-        }
-        Rows { order, with_time: self.with_time, ranks, list_ranks: Vec::new(), entries }
-    }
-}
-
-/// Rows of one ranking. They are not read unless their reply has to be made afresh.
-pub struct Stretch<'a> {
-    pub ranking: &'a Ranking,
-    pub span: Range<u64>,
-    pub order: Order,
-    pub style: Style,
-}
-
-impl Repeatable for Stretch<'_> {
-    fn request(&self) -> impl Hash {
-        (std::ptr::from_ref(self.ranking), self.span.clone(), self.style)
-    }
-
-    fn source(&self) -> Vec<u8> {
-        let Self { ranking, span, order, style } = self;
-        // A shared rank depends on entries above the leaves.
-        let first = style.shared.then(|| ranking.at(span.start)).flatten();
-        let better = first.map(|first| ranking.count_before(&first.tie_start()));
-        let leaves: Vec<_> = ranking
-            .leaves(span.clone())
-            .map(|(leaf, end)| (serde_bytes::Bytes::new(leaf), end))
-            .collect();
-        let mut source =
-            Vec::with_capacity(64 + leaves.iter().map(|(leaf, _)| leaf.len() + 16).sum::<usize>());
-        codec::encode(&(span, order, style, better, leaves), &mut source);
-        source
-    }
-
-    fn rows(&self) -> Rows<'_> {
-        let Range { start, end } = self.span;
-        self.style
-            .rows(self.order, Slice::of(self.ranking, start, 0, end - start, self.style.shared))
-    }
-}
-
-pub enum Outcome<'a> {
+/// `S` is the kind of slice that the boards give.
+pub enum Outcome<'a, S = Slice<'a>> {
     Nil,
     Integer(u64),
-    Score(Order, Entry<'a>),
-    Details { order: Order, entry: Entry<'a>, rank: u64, count: u64, is_capped: bool },
-    Rows(Rows<'a>),
-    Stretch(Stretch<'a>),
-    Page(String, Rows<'a>),
+    Score(Order, Words),
+    Details { order: Order, words: Words, rank: u64, count: u64, is_capped: bool },
+    Rows(Format, Option<S>),
+    List(Format, List<'a>),
+    Page(String, Format, Option<S>),
 }
 
-impl Outcome<'_> {
+impl<S: Rows> Outcome<'_, S> {
+    #[inline]
     pub fn reply(&self, ctx: Ctx) {
         match self {
             Self::Nil => ctx.nil(),
             Self::Integer(number) => ctx.integer(*number),
-            Self::Score(order, entry) => reply_score(ctx, *order, &entry.words),
-            Self::Details { order, entry, rank, count, is_capped } => {
+            Self::Score(order, words) => reply_score(ctx, *order, words),
+            Self::Details { order, words, rank, count, is_capped } => {
                 // Rounded up, so that the leader is never in the top 0%.
                 let percentile =
                     Decimal::scaled((rank * 10_000).div_ceil(*count.max(rank)) as i64, 2);
@@ -91,21 +32,65 @@ impl Outcome<'_> {
                 ctx.bulk(b"rank");
                 ctx.integer(*rank);
                 ctx.bulk(b"score");
-                reply_score(ctx, *order, &entry.words);
+                reply_score(ctx, *order, words);
                 ctx.bulk(b"time");
-                ctx.bulk(&entry.time().text());
+                ctx.bulk(&time_of(words).text());
                 ctx.bulk(b"count");
                 ctx.integer(*count);
                 ctx.bulk(b"percentile");
                 ctx.bulk_or_nil((!is_capped).then(|| percentile.text()));
             }
-            Self::Rows(rows) => rows.reply(ctx),
-            Self::Stretch(stretch) => cache::reply(ctx, stretch),
-            Self::Page(cursor, rows) => {
+            Self::Rows(format, rows) => reply_rows(ctx, *format, rows.as_ref()),
+            Self::List(format, rows) => cache::send(ctx, *format, rows),
+            Self::Page(cursor, format, rows) => {
                 ctx.array(2);
                 ctx.bulk(cursor.as_bytes());
-                rows.reply(ctx);
+                reply_rows(ctx, *format, rows.as_ref());
             }
         }
+    }
+}
+
+fn reply_rows(ctx: Ctx, format: Format, rows: Option<&impl Rows>) {
+    rows.map_or_else(|| ctx.array(0), |rows| cache::send(ctx, format, rows));
+}
+
+/// The rows of members that a command has listed.
+pub struct List<'a> {
+    /// Each with its rank on the boards, in the order of the command.
+    entries: Vec<(Entry<'a>, u64)>,
+    /// For each row in board order: its index in `entries`, and its rank in the list.
+    rows: Vec<(usize, u64)>,
+}
+
+impl<'a> List<'a> {
+    pub fn new(entries: Vec<(Entry<'a>, u64)>, shared: bool) -> Self {
+        // Entries are large, so their indexes are sorted in their place.
+        let mut rows: Vec<_> = (0..entries.len()).map(|index| (index, 0)).collect();
+        rows.sort_unstable_by_key(|&(index, _)| &entries[index].0);
+        let mut ranks = SharedRanks::new(0, 0);
+        for (unique, (index, rank)) in (1..).zip(&mut rows) {
+            *rank = if shared { ranks.next(&entries[*index].0.words) } else { unique };
+        }
+        Self { entries, rows }
+    }
+}
+
+impl Rows for List<'_> {
+    fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn for_each(&self, reversed: bool, mut visit: impl FnMut(Row)) {
+        let mut rows = self.rows.iter();
+        while let Some(&(index, list_rank)) = if reversed { rows.next_back() } else { rows.next() }
+        {
+            let (Entry { words, member, payload }, rank) = &self.entries[index];
+            visit(Row { rank: *rank, words, member, payload, list_rank: Some(list_rank) });
+        }
+    }
+
+    fn cache_key(&self) -> u64 {
+        self.entries.iter().fold(0, |sum, (entry, _)| sum.wrapping_add(entry.time().0 as u64))
     }
 }

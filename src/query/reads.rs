@@ -1,288 +1,188 @@
 //! What each read command means, in terms of the questions that [`Boards`] answer.
 
 use std::borrow::Cow;
-use std::ops::{Bound, Range};
-
-use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
+use std::ops::Bound;
 
 use super::boards::{Boards, Found, RankMode};
-use super::outcome::{Outcome, Stretch, Style};
-use super::rows::Rows;
-use super::seek;
-use super::slice::{self, Anchor, Slice, SliceRequest};
+use super::outcome::{List, Outcome};
+use super::page::{self, PageCursor};
+use super::range;
+use super::rows::{Format, Style};
+use super::slice::{Anchor, Consecutive, RowLimit, SliceRequest};
 use crate::engine::codec::Cursor;
 use crate::engine::schedule::PeriodArg;
-use crate::engine::value::{Decimal, Entry, Order, Score, Span, Time, Words};
+use crate::engine::value::{Decimal, Entry, Order, Score, Span, Time};
 use crate::error::{Error, Result};
 use crate::limits;
 
-pub enum Read {
-    Rank,
-    Score,
-    Get,
+/// Borrowed from the command, unless the read has to wait for other nodes.
+type Member<'a> = Cow<'a, [u8]>;
+
+pub enum Read<'a> {
+    Rank(Member<'a>),
+    Score(Member<'a>),
+    Get(Member<'a>),
     Range(Span),
-    Page { cursor: Option<Box<PageCursor>>, count: u64 },
-    Around { before: u64, after: u64, fill: bool },
-    Among,
+    Page {
+        cursor: Option<Box<PageCursor>>,
+        count: u64,
+    },
+    Around {
+        member: Member<'a>,
+        before: u64,
+        after: u64,
+        fill: bool,
+    },
+    /// No member is listed twice.
+    Among(Vec<Member<'a>>),
     Card,
     Count(Box<[Bound<Decimal>; 2]>),
-    RankOf { score: Score, at: Option<Time> },
+    RankOf {
+        score: Score,
+        at: Option<Time>,
+        member: Option<Member<'a>>,
+    },
 }
 
 pub struct Query<'a> {
-    pub read: Read,
-    /// The members that the read is about, without repeats.
-    pub members: SmallVec<[Cow<'a, [u8]>; 1]>,
+    pub read: Read<'a>,
     pub period: PeriodArg,
     pub style: Style,
-    pub most_rows: u64,
 }
 
-/// The last row of a page, and the period that it was in.
-#[derive(Serialize, Deserialize)]
-pub struct PageCursor {
-    pub period: PeriodArg,
-    order: Order,
-    words: Words,
-    member: Vec<u8>,
-}
-
-impl Cursor for PageCursor {
-    const TAG: u8 = b'P';
+impl Read<'_> {
+    fn into_owned(self) -> Read<'static> {
+        let own = |member: Member| Member::Owned(member.into_owned());
+        match self {
+            Self::Rank(member) => Read::Rank(own(member)),
+            Self::Score(member) => Read::Score(own(member)),
+            Self::Get(member) => Read::Get(own(member)),
+            Self::Range(span) => Read::Range(span),
+            Self::Page { cursor, count } => Read::Page { cursor, count },
+            Self::Around { member, before, after, fill } => {
+                Read::Around { member: own(member), before, after, fill }
+            }
+            Self::Among(members) => Read::Among(members.into_iter().map(own).collect()),
+            Self::Card => Read::Card,
+            Self::Count(bounds) => Read::Count(bounds),
+            Self::RankOf { score, at, member } => {
+                Read::RankOf { score, at, member: member.map(own) }
+            }
+        }
+    }
 }
 
 impl Query<'_> {
     pub(super) fn into_owned(self) -> Query<'static> {
-        let members = self.members.into_iter().map(|member| member.into_owned().into()).collect();
-        let Self { read, period, style, most_rows, .. } = self;
-        Query { read, members, period, style, most_rows }
+        Query { read: self.read.into_owned(), period: self.period, style: self.style }
     }
 
     pub(super) fn require_few_lookups(&self, boards: usize) -> Result<()> {
         let most = limits::LOOKUPS / boards;
-        if self.members.len() > most {
-            Err(Error::TooMany("members at once for so many boards", most))
-        } else {
-            Ok(())
+        match &self.read {
+            Read::Among(members) if members.len() > most => {
+                Err(Error::TooMany("members at once for so many boards", most))
+            }
+            _ => Ok(()),
         }
     }
 
-    fn ranks(&self) -> RankMode {
-        if self.style.shared { RankMode::Shared } else { RankMode::Unique }
-    }
-
-    fn require_few_rows(&self, span: Range<u64>) -> Result<Range<u64>> {
-        if span.end.saturating_sub(span.start) > self.most_rows {
-            Err(Error::TooManyRows(self.most_rows))
-        } else {
-            Ok(span)
-        }
-    }
-
-    /// Asks for no more rows than a reply may have, whatever the command does.
-    fn request<'f>(&self, anchor: Anchor<'f>, before: u64, after: u64) -> SliceRequest<'f> {
-        SliceRequest {
-            anchor,
-            before: before.min(self.most_rows),
-            after: after.min(self.most_rows),
-            shared: self.style.shared,
-        }
-    }
-
-    pub(super) async fn answer<'a>(&self, boards: &impl Boards<'a>) -> Result<Outcome<'a>> {
-        Ok(match self.read {
-            Read::Rank | Read::Score | Read::Get => self.member(boards).await?,
-            Read::Range(span) => match boards.only() {
-                Some(ranking) => {
-                    let span = self.require_few_rows(span.positions(ranking.len()))?;
-                    Outcome::Stretch(Stretch {
-                        ranking,
-                        span,
-                        order: order_of(boards).await?,
-                        style: self.style,
-                    })
-                }
-                None => Outcome::Rows(self.rows(boards, self.range(boards, span).await?).await?),
+    pub(super) async fn answer<'a, B: Boards<'a>>(
+        &self,
+        boards: &B,
+    ) -> Result<Outcome<'a, B::Slice>> {
+        let (style, limit) = (self.style, RowLimit::configured());
+        let ranks = if style.shared { RankMode::Shared } else { RankMode::Unique };
+        // Boards in a cluster tell their order in their first answer, so this is asked for last.
+        let order = async || Ok::<_, Error>(boards.order().await?.unwrap_or(Order::HIGH_FIRST));
+        let format = async || Ok::<_, Error>(Format { order: order().await?, style });
+        Ok(match &self.read {
+            Read::Rank(member) => match boards.lookup_one(member, ranks).await?.0 {
+                Some(Found { ahead: Some(ahead), .. }) => Outcome::Integer(ahead + 1),
+                _ => Outcome::Nil,
             },
-            Read::Page { ref cursor, count } => self.page(boards, cursor.as_deref(), count).await?,
-            Read::Around { before, after, fill } => Outcome::Rows(
-                self.rows(boards, self.around(boards, before, after, fill).await?).await?,
-            ),
-            Read::Among => Outcome::Rows(self.among(boards).await?),
+            Read::Score(member) => match boards.lookup_one(member, RankMode::None).await?.0 {
+                Some(Found { entry, .. }) => Outcome::Score(order().await?, entry.words),
+                None => Outcome::Nil,
+            },
+            Read::Get(member) => match boards.lookup_one(member, ranks).await? {
+                (Some(Found { entry, ahead: Some(ahead) }), count) => Outcome::Details {
+                    order: order().await?,
+                    words: entry.words,
+                    rank: ahead + 1,
+                    count,
+                    is_capped: boards.is_capped(),
+                },
+                _ => Outcome::Nil,
+            },
+            Read::Range(span) => {
+                let rows = range::read(boards, *span, style.shared, limit).await?;
+                Outcome::Rows(format().await?, rows)
+            }
+            Read::Page { cursor, count } => {
+                let (rows, next) =
+                    page::read(boards, cursor.as_deref(), *count, style, limit).await?;
+                Outcome::Page(PageCursor::to_text(next.as_ref()), format().await?, rows)
+            }
+            Read::Around { member, before, after, fill } => {
+                let rows =
+                    around(boards, member, [*before, *after], *fill, style.shared, limit).await?;
+                Outcome::Rows(format().await?, rows)
+            }
+            Read::Among(members) => {
+                let list = among(boards, members, ranks, limit).await?;
+                Outcome::List(format().await?, list)
+            }
             Read::Card => Outcome::Integer(boards.counts(&[]).await?.total),
-            Read::Count(ref bounds) => Outcome::Integer(count(boards, **bounds).await?),
-            Read::RankOf { ref score, at } => {
-                Outcome::Integer(self.rank_of(boards, score, at).await?)
+            Read::Count(bounds) => Outcome::Integer(count(boards, **bounds).await?),
+            Read::RankOf { score, at, member } => {
+                let rank = rank_of(boards, score, *at, member.as_deref(), ranks).await?;
+                rank.map_or(Outcome::Nil, Outcome::Integer)
             }
         })
-    }
-
-    async fn member<'a>(&self, boards: &impl Boards<'a>) -> Result<Outcome<'a>> {
-        let ranks = if matches!(self.read, Read::Score) { RankMode::None } else { self.ranks() };
-        let mut lookup = boards.lookup(&self.members, ranks).await?;
-        let Some(Found { entry, ahead }) = lookup.found.pop().flatten() else {
-            return Ok(Outcome::Nil);
-        };
-        Ok(match (&self.read, ahead) {
-            (Read::Score, _) => Outcome::Score(order_of(boards).await?, entry),
-            (_, None) => Outcome::Nil,
-            (Read::Rank, Some(ahead)) => Outcome::Integer(ahead + 1),
-            (_, Some(ahead)) => Outcome::Details {
-                order: order_of(boards).await?,
-                entry,
-                rank: ahead + 1,
-                count: lookup.total,
-                is_capped: boards.is_capped(),
-            },
-        })
-    }
-
-    async fn rows<'a>(&self, boards: &impl Boards<'a>, slice: Slice<'a>) -> Result<Rows<'a>> {
-        Ok(self.style.rows(order_of(boards).await?, slice))
-    }
-
-    /// The search only picks an anchor. The rows and their ranks come from one slice, so they are
-    /// exact even if the boards have moved meanwhile, and if they have moved too far it is redone.
-    async fn range<'a, B: Boards<'a>>(&self, boards: &B, span: Span) -> Result<Slice<'a>> {
-        let unclipped = span.positions(u64::MAX);
-        let is_near_top =
-            span.is_from_top() && !unclipped.is_empty() && unclipped.start <= seek::NEAR;
-        let mut total = if is_near_top { u64::MAX } else { boards.counts(&[]).await?.total };
-        for slack in [1, 16, 256].map(|factor| factor * B::DRIFT) {
-            let mut wanted = span.positions(total);
-            if wanted.is_empty() {
-                return Ok(Slice::default());
-            } else if !is_near_top {
-                self.require_few_rows(wanted.clone())?;
-            }
-            wanted.end = wanted.end.min(wanted.start + self.most_rows);
-            let (anchor, at) = seek::approach(boards, wanted.start, total).await?;
-            let slack = if is_near_top { 0 } else { slack };
-            let (before, after) = (
-                (at + slack).saturating_sub(wanted.start),
-                (wanted.end + slack).saturating_sub(at),
-            );
-            let slice = boards
-                .slice(&SliceRequest { anchor, before, after, shared: self.style.shared })
-                .await?
-                .unwrap_or_default();
-            total = slice.total;
-            if let Some(slice) = slice.cut(self.require_few_rows(span.positions(total))?) {
-                return Ok(slice);
-            }
-        }
-        Err(Error::TryAgain("the boards changed too fast to find that rank; page with LB.PAGE"))
-    }
-
-    async fn page<'a>(
-        &self,
-        boards: &impl Boards<'a>,
-        cursor: Option<&PageCursor>,
-        count: u64,
-    ) -> Result<Outcome<'a>> {
-        let anchor = match cursor {
-            None if self.style.reversed => Anchor::End,
-            None => Anchor::Start,
-            Some(PageCursor { order, words, member, .. }) => {
-                if boards.order().await?.is_some_and(|own| own != *order || !own.admits(words)) {
-                    return Err(Error::ForeignCursor);
-                }
-                let last = Entry::new(words.clone(), member);
-                Anchor::Key(if self.style.reversed { last } else { last.successor() })
-            }
-        };
-        let (before, after) = if self.style.reversed { (count, 0) } else { (0, count) };
-        let slice = boards.slice(&self.request(anchor, before, after)).await?.unwrap_or_default();
-        let remaining = if self.style.reversed { slice.anchor } else { slice.total - slice.anchor };
-        self.require_few_rows(0..count.min(remaining))?;
-        let rows = self.rows(boards, slice).await?;
-        let last = rows.entries.last().filter(|_| remaining > count).zip(boards.period());
-        let next = last.map(|(last, period)| PageCursor {
-            period,
-            order: rows.order,
-            words: last.words.clone(),
-            member: last.member.to_vec(),
-        });
-        Ok(Outcome::Page(PageCursor::to_text(next.as_ref()), rows))
-    }
-
-    async fn around<'a>(
-        &self,
-        boards: &impl Boards<'a>,
-        before: u64,
-        after: u64,
-        fill: bool,
-    ) -> Result<Slice<'a>> {
-        let anchor = Anchor::Member(Cow::Borrowed(&self.members[0]));
-        let len = before.saturating_add(after).saturating_add(1);
-        let request = if fill {
-            self.request(anchor, len - 1, len)
-        } else {
-            self.request(anchor, before, after + 1)
-        };
-        let Some(slice) = boards.slice(&request).await? else {
-            return Ok(Slice::default());
-        };
-        let Slice { anchor, total, .. } = slice;
-        let mut wanted = anchor.saturating_sub(before)..total.min(anchor + 1 + after);
-        if fill {
-            wanted.start = wanted.start.min(total.saturating_sub(len));
-            wanted.end = total.min(wanted.start.saturating_add(len));
-        }
-        Ok(slice
-            .cut(self.require_few_rows(wanted)?)
-            .expect("the request covers any span that is short enough"))
-    }
-
-    async fn among<'a>(&self, boards: &impl Boards<'a>) -> Result<Rows<'a>> {
-        let found = boards.lookup(&self.members, self.ranks()).await?.found.into_iter().flatten();
-        let mut ranked: Vec<_> =
-            found.filter_map(|Found { entry, ahead }| Some((ahead? + 1, entry))).collect();
-        self.require_few_rows(0..ranked.len() as u64)?;
-        ranked.sort_unstable_by(|a, b| a.1.cmp(&b.1));
-        let (ranks, entries): (_, Vec<_>) = ranked.into_iter().unzip();
-        let list_ranks = slice::ranks(&entries, 0, self.style.shared.then_some(0));
-        Ok(Rows {
-            order: order_of(boards).await?,
-            with_time: self.style.with_time,
-            ranks,
-            list_ranks,
-            entries,
-        })
-    }
-
-    async fn rank_of<'a>(
-        &self,
-        boards: &impl Boards<'a>,
-        score: &Score,
-        at: Option<Time>,
-    ) -> Result<u64> {
-        let Some(order) = boards.order().await? else {
-            return Ok(1);
-        };
-        order.check(score)?;
-        // What is not given comes last, as a newcomer would.
-        let key = match (at, self.members.first()) {
-            (Some(at), Some(member)) => Entry::new(order.encode(score, at), member),
-            (Some(at), None) => Entry::new(order.encode(score, Time(at.0 + 1)), &[]),
-            (None, _) => Entry::new(order.encode(score, Time(i64::MAX)), &[]),
-        };
-        if at.is_none()
-            && !self.members.is_empty()
-            && let Some(Some(Found { entry, ahead: Some(ahead) })) =
-                boards.lookup(&self.members, self.ranks()).await?.found.pop()
-            && entry.score() == key.score()
-        {
-            return Ok(ahead + 1);
-        }
-        Ok(boards.counts(&[self.ranks().key(&key)]).await?.ahead[0] + 1)
     }
 }
 
-/// The order to print scores in. Without a board there are none to print.
-async fn order_of<'a>(boards: &impl Boards<'a>) -> Result<Order> {
-    Ok(boards.order().await?.unwrap_or(Order::HIGH_FIRST))
+async fn around<'a, B: Boards<'a>>(
+    boards: &B,
+    member: &[u8],
+    [before, after]: [u64; 2],
+    fill: bool,
+    shared: bool,
+    limit: RowLimit,
+) -> Result<Option<B::Slice>> {
+    let len = before.saturating_add(after).saturating_add(1);
+    // With `fill`, all the rows may come to lie on one side of the member.
+    let reach = if fill { [len - 1, len] } else { [before, after + 1] };
+    let request = SliceRequest {
+        anchor: Anchor::Member(member.into()),
+        before: limit.clip(reach[0]),
+        after: limit.clip(reach[1]),
+        shared,
+    };
+    let Some(slice) = boards.slice(&request).await? else {
+        return Ok(None);
+    };
+    let (anchor, total) = (slice.anchor(), slice.total());
+    let mut wanted = anchor.saturating_sub(before)..total.min(anchor + 1 + after);
+    if fill {
+        wanted.start = wanted.start.min(total.saturating_sub(len));
+        wanted.end = total.min(wanted.start.saturating_add(len));
+    }
+    slice.require(limit.check(wanted)?).map(Some)
+}
+
+async fn among<'a>(
+    boards: &impl Boards<'a>,
+    members: &[Member<'_>],
+    ranks: RankMode,
+    limit: RowLimit,
+) -> Result<List<'a>> {
+    let found = boards.lookup(members, ranks).await?.found.into_vec().into_iter().flatten();
+    let mut ranked = Vec::with_capacity(members.len());
+    ranked.extend(found.filter_map(|Found { entry, ahead }| Some((entry, ahead? + 1))));
+    limit.check(0..ranked.len() as u64)?;
+    Ok(List::new(ranked, ranks == RankMode::Shared))
 }
 
 async fn count<'a>(boards: &impl Boards<'a>, [min, max]: [Bound<Decimal>; 2]) -> Result<u64> {
@@ -291,4 +191,33 @@ async fn count<'a>(boards: &impl Boards<'a>, [min, max]: [Bound<Decimal>; 2]) ->
     };
     let ahead = boards.counts(&order.enclose(min, max)).await?.ahead;
     Ok(ahead[1].saturating_sub(ahead[0]))
+}
+
+/// `None` if a cap has dropped entries that would count.
+async fn rank_of<'a>(
+    boards: &impl Boards<'a>,
+    score: &Score,
+    at: Option<Time>,
+    member: Option<&[u8]>,
+    ranks: RankMode,
+) -> Result<Option<u64>> {
+    let Some(order) = boards.order().await? else {
+        return Ok(Some(1));
+    };
+    order.check(score)?;
+    // Without a time, the key follows all entries with that score. With a time but no member, it
+    // follows all entries with that score and time.
+    let key = match (at, member) {
+        (Some(at), Some(member)) => Entry::new(order.encode(score, at), member),
+        (Some(at), None) => Entry::new(order.encode(score, Time(at.0 + 1)), &[]),
+        (None, _) => Entry::new(order.encode(score, Time(i64::MAX)), &[]),
+    };
+    if let (None, Some(member)) = (at, member)
+        && let Some(Found { entry, ahead: Some(ahead) }) = boards.lookup_one(member, ranks).await?.0
+        && entry.score() == key.score()
+    {
+        return Ok(Some(ahead + 1));
+    }
+    let key = ranks.key(&key);
+    Ok(Some(boards.counts(&[key]).await?.ahead[0] + 1))
 }

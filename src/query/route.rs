@@ -1,46 +1,49 @@
 //! Finding the boards of a read, on this node or in the cluster.
 
-use super::boards::at_once;
+use super::boards::{Boards, at_once};
 use super::cluster;
 use super::keys::{BoardKey, BoardSet};
 use super::local::Local;
 use super::reads::Query;
+use super::single::Single;
 use crate::engine::board::Board;
 use crate::error::Result;
 use crate::host::{Arg, Ctx, Flags, Keyspace, now};
 
-/// Answers `query` for `key` alone, or with the boards that a command has spread it over: now, or by
-/// blocking the client.
-pub fn answer(
+/// Answers `query` for the board at `key`.
+#[inline]
+pub fn answer(ctx: Ctx, keyspace: &mut Keyspace, key: &Arg, query: &Query) -> Result<()> {
+    match keyspace.board(key)? {
+        Some(board) => reply(ctx, query, &Single::new(board, &query.period, now)?),
+        None => reply(ctx, query, &Local::default()),
+    }
+}
+
+/// Answers `query` for `key` and the other boards of `set`. If some are on other nodes, this blocks
+/// the client, and the reply comes later.
+pub fn answer_for_set(
     ctx: Ctx,
     keyspace: &mut Keyspace,
+    command: &str,
     key: &Arg,
-    set: Option<(BoardSet, &str)>,
+    set: BoardSet,
     query: Query,
 ) -> Result<()> {
-    let local = match set {
-        None => Local::one(keyspace.board(key)?, &query.period, now)?,
-        Some((set, command)) => {
-            let flags = ctx.flags();
-            let (names, home) = set.names(key.bytes())?;
-            query.require_few_lookups(names.len())?;
-            ctx.require_permitted(flags, command, names.iter().map(|name| &*name.key))?;
-            match open_all(keyspace, flags, &names, home)? {
-                Some((own, others)) => Local::many(own, &others, &query.period, now())?,
-                None => {
-                    return cluster::gather(
-                        ctx,
-                        flags.can_block(),
-                        &names,
-                        home,
-                        query.into_owned(),
-                    );
-                }
-            }
+    let flags = ctx.flags();
+    let (names, home) = set.names(key.bytes())?;
+    query.require_few_lookups(names.len())?;
+    ctx.require_permitted(flags, command, names.iter().map(|name| &*name.key))?;
+    match open_all(keyspace, flags, &names, home)? {
+        Some((own, others)) => {
+            reply(ctx, &query, &Local::many(own, &others, &query.period, now())?)
         }
-    };
-    at_once(query.answer(&local))?.reply(ctx);
-    Ok(())
+        None => cluster::gather(ctx, flags.can_block(), &names, home, query.into_owned()),
+    }
+}
+
+#[inline(never)]
+fn reply<'a>(ctx: Ctx, query: &Query, boards: &impl Boards<'a>) -> Result<()> {
+    at_once(query.answer(boards)).map(|outcome| outcome.reply(ctx))
 }
 
 /// The board of the command's key, and the others that exist.

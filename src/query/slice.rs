@@ -5,9 +5,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::ranking::Ranking;
-use crate::engine::value::Entry;
+use super::rows::{Row, Rows};
+use crate::engine::value::{Entry, Words};
+use crate::error::{Error, Result};
+use crate::host::config;
 
+/// The point in the order from which a slice is counted.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Anchor<'a> {
     Start,
@@ -28,8 +31,104 @@ pub struct SliceRequest<'a> {
     pub shared: bool,
 }
 
-/// Positions count from 0.
-#[derive(Default, Serialize, Deserialize)]
+/// The most rows that a reply may have.
+#[derive(Clone, Copy)]
+pub struct RowLimit(u64);
+
+impl RowLimit {
+    pub fn configured() -> Self {
+        Self(config::MAX_REPLY_ROWS.get())
+    }
+
+    pub fn clip(self, rows: u64) -> u64 {
+        rows.min(self.0)
+    }
+
+    pub fn check(self, span: Range<u64>) -> Result<Range<u64>> {
+        let is_few = span.end.saturating_sub(span.start) <= self.0;
+        if is_few { Ok(span) } else { Err(Error::TooManyRows(self.0)) }
+    }
+}
+
+/// The answer to a [`SliceRequest`]. Positions count from 0, over all the boards.
+pub trait Consecutive: Rows + Sized {
+    /// How many entries the boards have.
+    fn total(&self) -> u64;
+    /// The position of the anchor.
+    fn anchor(&self) -> u64;
+    /// The positions of the rows.
+    fn span(&self) -> Range<u64>;
+    /// If ranks are shared, how many entries have a better score than the first row.
+    fn better(&self) -> Option<u64>;
+    /// The key of the row at `position`, if that is within the span.
+    fn entry(&self, position: u64) -> Option<Entry<'_>>;
+    /// Gives `visit` the words, member and payload of each row.
+    fn for_each_entry(&self, reversed: bool, visit: impl FnMut(&[u64], &[u8], &[u8]));
+    /// Keeps only the rows at `span`, which lies within the present one.
+    fn narrow(&mut self, span: Range<u64>);
+
+    /// Only the rows at `span`, if it has them all.
+    fn cut(mut self, span: Range<u64>) -> Option<Self> {
+        let own = self.span();
+        let span = if span.is_empty() { own.start..own.start } else { span };
+        (own.start <= span.start && span.end <= own.end).then(|| self.narrow(span))?;
+        Some(self)
+    }
+
+    /// As [`Consecutive::cut`], for rows that were requested. Only a damaged answer lacks them.
+    fn require(self, span: Range<u64>) -> Result<Self> {
+        self.cut(span).ok_or(Error::TryAgain("a node gave an answer that cannot be read"))
+    }
+
+    /// [`Rows::for_each`], which gives the entries their ranks.
+    #[inline]
+    fn for_each_ranked(&self, reversed: bool, mut visit: impl FnMut(Row)) {
+        let Range { start, end } = self.span();
+        // A shared rank depends on the rows above it, which a reversed reply has not met yet.
+        let shared = self.better().map(|better| {
+            let (mut ranks, mut all) =
+                (SharedRanks::new(start, better), Vec::with_capacity(self.len()));
+            self.for_each_entry(false, |words, _, _| all.push(ranks.next(words)));
+            all
+        });
+        let (mut unique, step) = if reversed { (end, -1) } else { (start + 1, 1) };
+        self.for_each_entry(reversed, |words, member, payload| {
+            let rank = shared.as_ref().map_or(unique, |all| all[(unique - 1 - start) as usize]);
+            unique = unique.wrapping_add_signed(step);
+            visit(Row { rank, words, member, payload, list_rank: None });
+        });
+    }
+}
+
+/// Numbers consecutive entries from the best down, so that equal scores share a rank: 1, 2, 2, 4.
+pub struct SharedRanks {
+    position: u64,
+    rank: u64,
+    /// That of the last entry, or empty before the first.
+    score: Words,
+}
+
+impl SharedRanks {
+    /// The first entry is at `position`, and `better` entries have a better score than it.
+    pub fn new(position: u64, better: u64) -> Self {
+        Self { position, rank: better + 1, score: Words::new() }
+    }
+
+    pub fn next(&mut self, words: &[u64]) -> u64 {
+        let score = &words[..words.len() - 1];
+        self.position += 1;
+        if self.score[..] != *score {
+            if !self.score.is_empty() {
+                self.rank = self.position;
+            }
+            self.score = Words::from_slice(score);
+        }
+        self.rank
+    }
+}
+
+/// Consecutive rows that have been merged from several boards.
+#[derive(Serialize, Deserialize)]
 pub struct Slice<'a> {
     pub total: u64,
     /// The position of the anchor.
@@ -43,18 +142,8 @@ pub struct Slice<'a> {
 }
 
 impl<'a> Slice<'a> {
-    pub fn of(ranking: &'a Ranking, anchor: u64, before: u64, after: u64, shared: bool) -> Self {
-        let total = ranking.len();
-        let span = anchor.saturating_sub(before)..total.min(anchor + after);
-        let mut rows = Vec::with_capacity(span.end.saturating_sub(span.start) as usize);
-        ranking.entries(span.clone()).for_each(|entry| rows.push(entry));
-        let better =
-            rows.first().filter(|_| shared).map(|first| ranking.count_before(&first.tie_start()));
-        Self { total, anchor, first: span.start, better, rows }
-    }
-
-    /// The slice of `request` over all the boards, from that of each part of them. For shared ranks,
-    /// the parts must reach one row further back than the request.
+    /// Joins the slices that groups of boards gave for `request`. For shared ranks, each part must
+    /// reach one row further back than `request` does.
     pub fn merge(parts: Vec<Self>, request: &SliceRequest) -> Self {
         let (mut ahead, mut behind) = (Vec::new(), Vec::new());
         for part in &parts {
@@ -81,7 +170,7 @@ impl<'a> Slice<'a> {
         }
     }
 
-    /// How many entries beat `score`. The rows start at the top, or with a score at least as good.
+    /// How many entries beat `score`. The first row must be the leader, or have at least that score.
     fn better_than(&self, score: &[u64]) -> u64 {
         match self.rows.partition_point(|row| row.score() < score) {
             0 => self.better.unwrap_or(self.first),
@@ -92,44 +181,57 @@ impl<'a> Slice<'a> {
     pub fn at_anchor(&self) -> Option<&Entry<'a>> {
         self.rows.get((self.anchor - self.first) as usize)
     }
+}
+
+impl Consecutive for Slice<'_> {
+    fn total(&self) -> u64 {
+        self.total
+    }
+
+    fn anchor(&self) -> u64 {
+        self.anchor
+    }
 
     fn span(&self) -> Range<u64> {
         self.first..self.first + self.rows.len() as u64
     }
 
-    /// Keeps only the rows at `span`, if it has them all.
-    pub fn cut(mut self, span: Range<u64>) -> Option<Self> {
-        if span.is_empty() {
-            return Some(Self { rows: Vec::new(), ..self });
+    fn better(&self) -> Option<u64> {
+        self.better
+    }
+
+    fn entry(&self, position: u64) -> Option<Entry<'_>> {
+        let row = self.rows.get(position.checked_sub(self.first)? as usize)?;
+        Some(Entry::new(row.words.clone(), &row.member))
+    }
+
+    fn for_each_entry(&self, reversed: bool, mut visit: impl FnMut(&[u64], &[u8], &[u8])) {
+        let mut rows = self.rows.iter();
+        while let Some(row) = if reversed { rows.next_back() } else { rows.next() } {
+            visit(&row.words, &row.member, &row.payload);
         }
-        (self.first <= span.start && span.end <= self.span().end).then_some(())?;
+    }
+
+    fn narrow(&mut self, span: Range<u64>) {
         let skip = (span.start - self.first) as usize;
-        self.better = self.better.map(|_| self.better_than(self.rows[skip].score()));
+        let first = self.better.and(self.rows.get(skip));
+        self.better = first.map(|first| self.better_than(first.score()));
         self.rows.truncate((span.end - self.first) as usize);
         self.rows.drain(..skip);
         self.first = span.start;
-        Some(self)
-    }
-
-    pub fn ranks(&self) -> Vec<u64> {
-        ranks(&self.rows, self.first, self.better)
     }
 }
 
-/// The ranks of consecutive `rows`, the first of which is at position `first`. They are shared if
-/// `better` says how many entries beat that row.
-pub fn ranks(rows: &[Entry], first: u64, better: Option<u64>) -> Vec<u64> {
-    let mut ranks: Vec<u64> = (first + 1..first + 1 + rows.len() as u64).collect();
-    if let Some(better) = better {
-        for index in 0..rows.len() {
-            match index.checked_sub(1) {
-                None => ranks[0] = better + 1,
-                Some(previous) if rows[previous].score() == rows[index].score() => {
-                    ranks[index] = ranks[previous]
-                }
-                Some(_) => {}
-            }
-        }
+impl Rows for Slice<'_> {
+    fn len(&self) -> usize {
+        self.rows.len()
     }
-    ranks
+
+    fn for_each(&self, reversed: bool, visit: impl FnMut(Row)) {
+        self.for_each_ranked(reversed, visit);
+    }
+
+    fn cache_key(&self) -> u64 {
+        self.rows.first().map_or(0, |row| row.time().0 as u64) ^ self.first.rotate_left(32)
+    }
 }

@@ -14,6 +14,7 @@ mod limits;
 mod manual;
 mod model;
 mod native;
+mod reads;
 mod recipes;
 mod replay;
 mod showcase;

@@ -10,7 +10,6 @@ use super::exchange::Mailbox;
 use super::slots::Group;
 use super::wire::{Answer, ITEM_BYTES, Question, Reply, Scope, Subject};
 use crate::engine::codec;
-use crate::engine::ranking::Ranking;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
@@ -198,6 +197,7 @@ impl Remote {
 }
 
 impl Boards<'static> for Remote {
+    type Slice = Slice<'static>;
     const DRIFT: u64 = 32;
 
     async fn order(&self) -> Result<Option<Order>> {
@@ -208,14 +208,6 @@ impl Boards<'static> for Remote {
 
     fn period(&self) -> Option<PeriodArg> {
         self.scope.borrow().as_ref().map(|scope| scope.period.clone())
-    }
-
-    fn is_capped(&self) -> bool {
-        false
-    }
-
-    fn only(&self) -> Option<&'static Ranking> {
-        None
     }
 
     async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts> {

@@ -1,0 +1,188 @@
+//! One board, which answers at once and copies no rows.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode};
+use super::rows::{Row, Rows};
+use super::slice::{Anchor, Consecutive, SliceRequest};
+use crate::engine::board::Board;
+use crate::engine::ranking::{Ranking, SIDE_BY_SIDE};
+use crate::engine::schedule::{Kind, Period, PeriodArg};
+use crate::engine::value::{Entry, Order, Time};
+use crate::error::Result;
+
+/// One period of one board.
+#[derive(Clone, Copy)]
+pub struct Single<'a> {
+    pub board: &'a Board,
+    pub period: Period,
+    /// `None` if the period has no ranked entries.
+    pub ranking: Option<&'a Ranking>,
+}
+
+impl<'a> Single<'a> {
+    #[inline]
+    pub fn new(board: &'a Board, period: &PeriodArg, now: impl Fn() -> Time) -> Result<Self> {
+        let period = match period {
+            // The total is the same at any time, so the clock need not be read.
+            PeriodArg::Default if board.settings().has(Kind::Total) => Period::TOTAL,
+            _ => board.schedule().resolve(period, now())?,
+        };
+        Ok(Self { board, period, ranking: board.ranking(period) })
+    }
+
+    fn total(&self) -> u64 {
+        self.ranking.map_or(0, Ranking::len)
+    }
+
+    fn count_before(&self, key: &Entry) -> u64 {
+        self.ranking.map_or(0, |ranking| ranking.count_before(key))
+    }
+
+    pub fn find_hidden(&self, member: &[u8]) -> Option<Found<'a>> {
+        self.board.concealed(self.period, member).map(|entry| Found { entry, ahead: None })
+    }
+
+    #[inline]
+    fn find(&self, member: &[u8], ranks: RankMode) -> Option<Found<'a>> {
+        let ranked = self.ranking.and_then(|ranking| Some((ranking, ranking.find(member)?)));
+        let Some((ranking, spot)) = ranked else {
+            return self.find_hidden(member);
+        };
+        let entry = ranking.entry(spot);
+        let ahead = match ranks {
+            RankMode::None => 0,
+            RankMode::Unique => ranking.position(spot),
+            RankMode::Shared => ranking.count_before(&entry.tie_start()),
+        };
+        Some(Found { entry, ahead: Some(ahead) })
+    }
+}
+
+impl<'a> Boards<'a> for Single<'a> {
+    type Slice = RankingSlice<'a>;
+    const DRIFT: u64 = 0;
+    /// A slice reads no rows until they are sent, so a wide one costs nothing.
+    const NEAR: u64 = u64::MAX;
+
+    async fn order(&self) -> Result<Option<Order>> {
+        Ok(Some(self.board.settings().order))
+    }
+
+    fn period(&self) -> Option<PeriodArg> {
+        Some(self.board.schedule().pin(self.period))
+    }
+
+    fn is_capped(&self) -> bool {
+        self.board.settings().cap.is_some()
+    }
+
+    async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts> {
+        let ahead = keys.iter().map(|key| self.count_before(key)).collect();
+        Ok(Counts { total: self.total(), ahead })
+    }
+
+    async fn lookup(&self, members: &[Cow<'_, [u8]>], ranks: RankMode) -> Result<Lookup<'a>> {
+        let mut found = SmallVec::with_capacity(members.len());
+        for group in members.chunks(SIDE_BY_SIDE) {
+            if let Some(ranking) = self.ranking {
+                Ranking::prepare_finds(group.iter().map(|member| (ranking, &**member)));
+            }
+            found.extend(group.iter().map(|member| self.find(member, ranks)));
+        }
+        Ok(Lookup { total: self.total(), found })
+    }
+
+    async fn lookup_one(&self, member: &[u8], ranks: RankMode) -> Result<(Option<Found<'a>>, u64)> {
+        Ok((self.find(member, ranks), self.total()))
+    }
+
+    async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<RankingSlice<'a>>> {
+        let Some(ranking) = self.ranking else {
+            return Ok(None);
+        };
+        let anchor = match &request.anchor {
+            Anchor::Start => Some(0),
+            Anchor::End => Some(ranking.len()),
+            Anchor::Key(key) => Some(ranking.count_before(key)),
+            Anchor::Member(member) => ranking.find(member).map(|spot| ranking.position(spot)),
+        };
+        Ok(anchor.map(|anchor| RankingSlice {
+            ranking,
+            anchor,
+            span: anchor.saturating_sub(request.before)..ranking.len().min(anchor + request.after),
+            shared: request.shared,
+        }))
+    }
+
+    async fn pivot(&self, interval: &Interval<'_>) -> Result<Option<Pivot<'a>>> {
+        let [low, high] = &interval.keys;
+        let from = low.as_ref().map_or(0, |low| self.count_before(&low.successor()));
+        let to = high.as_ref().map_or(self.total(), |high| self.count_before(high));
+        Ok(self.ranking.and_then(|ranking| Pivot::within(ranking, from, to, interval.fraction)))
+    }
+}
+
+/// Consecutive rows of one ranking, which are read only as they are sent.
+pub struct RankingSlice<'a> {
+    ranking: &'a Ranking,
+    anchor: u64,
+    span: Range<u64>,
+    shared: bool,
+}
+
+impl Consecutive for RankingSlice<'_> {
+    fn total(&self) -> u64 {
+        self.ranking.len()
+    }
+
+    fn anchor(&self) -> u64 {
+        self.anchor
+    }
+
+    fn span(&self) -> Range<u64> {
+        self.span.clone()
+    }
+
+    #[inline]
+    fn better(&self) -> Option<u64> {
+        let first = self.shared.then(|| self.entry(self.span.start))??;
+        Some(self.ranking.count_before(&first.tie_start()))
+    }
+
+    fn entry(&self, position: u64) -> Option<Entry<'_>> {
+        self.span.contains(&position).then(|| self.ranking.at(position))?
+    }
+
+    fn for_each_entry(&self, reversed: bool, visit: impl FnMut(&[u64], &[u8], &[u8])) {
+        self.ranking.for_each_row(self.span(), reversed, visit);
+    }
+
+    fn narrow(&mut self, span: Range<u64>) {
+        self.span = span;
+    }
+}
+
+impl Rows for RankingSlice<'_> {
+    fn len(&self) -> usize {
+        (self.span.end - self.span.start) as usize
+    }
+
+    fn for_each(&self, reversed: bool, visit: impl FnMut(Row)) {
+        self.for_each_ranked(reversed, visit);
+    }
+
+    fn cache_key(&self) -> u64 {
+        std::ptr::from_ref(self.ranking).addr() as u64 ^ self.span.start.rotate_left(32)
+    }
+
+    /// Whole leaves are much quicker to compare than rows. They hold all that a row shows except its
+    /// rank, which follows from where each leaf ends and from how many entries beat the first row.
+    fn fingerprint(&self, mut feed: impl FnMut(&[u64], &[u8])) {
+        feed(&[self.span.start, self.span.end, self.better().unwrap_or(0)], &[]);
+        self.ranking.leaves(self.span()).for_each(|(leaf, end)| feed(&[end], leaf));
+    }
+}
