@@ -1,26 +1,31 @@
-//! The command line.
+//! The options that choose what to measure, and how.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use clap::Parser;
+use clap::{Args, ValueEnum};
 
-use crate::host::Side;
-use crate::suites::Suite;
+use crate::workload::{Side, Size};
 
-#[derive(Clone, Parser)]
-#[command(bin_name = "scripts/bench")]
+#[derive(Clone, Args)]
 pub struct Options {
-    #[arg(default_value = "targets")]
-    pub suites: Vec<Suite>,
-
     /// Only rows whose name contains this text, in any case; may be repeated
     #[arg(long, value_name = "TEXT")]
     row: Vec<String>,
 
-    /// In place of the suite's own sizes: 100, 250k, 10m
-    #[arg(long, value_name = "COUNT", value_parser = members)]
-    pub members: Option<u64>,
+    /// Leave out rows whose name contains this text; may be repeated
+    #[arg(long, value_name = "TEXT")]
+    skip: Vec<String>,
+
+    /// In place of the suite's own sizes: members of one board, or boards x members, as in
+    /// 1k,20kx30,10m
+    #[arg(long, alias = "members", value_name = "SIZES", value_delimiter = ',')]
+    size: Vec<Size>,
+
+    /// Only these variants of `targets`
+    #[arg(long, value_name = "VARIANTS", value_delimiter = ',')]
+    variant: Vec<Variant>,
 
     /// Leave out the other side, and the time that it takes to load
     #[arg(long, value_name = "SIDE")]
@@ -32,42 +37,66 @@ pub struct Options {
 
     /// Commands in flight, in place of each row's own number
     #[arg(long, value_name = "DEPTH")]
-    pub pipeline: Option<std::num::NonZeroUsize>,
+    pub pipeline: Option<NonZeroUsize>,
 
     /// Print the server's process id and keep each row running this long, for a profiler
     #[arg(long, value_name = "SECONDS")]
     hold: Option<u64>,
 
-    /// Print a request and its reply from each side of each row
+    /// Print a request and its reply from each side of each timed row
     #[arg(long)]
     pub show: bool,
 
-    /// Where `targets` writes its chart
-    #[arg(long, value_name = "FOLDER", default_value = "target/bench")]
-    pub charts: PathBuf,
+    /// Have `targets` write a chart for the server into this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub charts: Option<PathBuf>,
 
-    /// Where `instructions` keeps its profiles, for callgrind_annotate
+    /// Have `instructions` keep its profiles in this folder, for callgrind_annotate
     #[arg(long, value_name = "FOLDER")]
     pub profiles: Option<PathBuf>,
+}
 
-    /// Cargo passes this
-    #[arg(long, hide = true)]
-    bench: bool,
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Variant {
+    /// Ids of 13 bytes, on a server that neither replicates nor logs
+    Plain,
+    /// Ids of 6 to 20 bytes
+    MixedIds,
+    /// With a replica and the AOF on
+    Replica,
 }
 
 impl Options {
-    pub fn wants(&self, name: &str) -> bool {
-        let name = name.to_lowercase();
-        let matches = |text: &String| name.contains(&text.to_lowercase());
-        self.row.is_empty() || self.row.iter().any(matches)
+    pub fn wants(&self, row: &str) -> bool {
+        let row = row.to_lowercase();
+        let matches = |text: &String| row.contains(&text.to_lowercase());
+        (self.row.is_empty() || self.row.iter().any(matches)) && !self.skip.iter().any(matches)
     }
 
-    pub fn wants_any(&self, names: impl IntoIterator<Item: AsRef<str>>) -> bool {
-        names.into_iter().any(|name| self.wants(name.as_ref()))
+    pub fn wants_any(&self, rows: impl IntoIterator<Item: AsRef<str>>) -> bool {
+        rows.into_iter().any(|row| self.wants(row.as_ref()))
     }
 
-    pub fn sizes(&self, usual: &[u64]) -> Vec<u64> {
-        self.members.map_or(usual.to_vec(), |members| vec![members])
+    pub fn sizes(&self, usual: &[Size]) -> Vec<Size> {
+        if self.size.is_empty() { usual } else { &self.size }.to_vec()
+    }
+
+    /// The sizes for a suite that arranges its members on boards by itself.
+    pub fn one_board_sizes(&self, usual: &[Size]) -> Vec<Size> {
+        let sizes = self.sizes(usual);
+        if sizes.iter().any(|size| size.boards > 1) {
+            eprintln!("this suite takes only the size of one board, such as --size 100k");
+            std::process::exit(2);
+        }
+        sizes
+    }
+
+    pub fn variants(&self) -> &[Variant] {
+        if self.variant.is_empty() { Variant::value_variants() } else { &self.variant }
+    }
+
+    pub fn sides(&self) -> Vec<Side> {
+        self.only.map_or(Side::BOTH.to_vec(), |side| vec![side])
     }
 
     /// For what needs no comparison: rankboard alone, unless the peer alone was asked for.
@@ -76,24 +105,12 @@ impl Options {
         Self { only, ..self.clone() }
     }
 
-    /// Repeats `round` for as long as was asked, unless it says that it has nothing to do.
-    pub fn hold(&self, name: &str, pids: &[u32], mut round: impl FnMut() -> bool) {
+    /// Repeats `round` for as long as `--hold` asks, or until it returns false.
+    pub fn hold(&self, row: &str, pids: &[u32], mut round: impl FnMut() -> bool) {
         let Some(seconds) = self.hold else { return };
         let pids: Vec<_> = pids.iter().map(u32::to_string).collect();
-        eprintln!("holding \"{name}\" for {seconds} s: perf record -p {}", pids.join(","));
+        eprintln!("holding \"{row}\" for {seconds} s: perf record -p {}", pids.join(","));
         let end = Instant::now() + Duration::from_secs(seconds);
         while Instant::now() < end && round() {}
     }
-
-    pub fn sides(&self) -> Vec<Side> {
-        self.only.map_or(vec![Side::Peer, Side::Rankboard], |side| vec![side])
-    }
-}
-
-fn members(text: &str) -> Result<u64, &'static str> {
-    let digits = text.replace(['k', 'K'], "000").replace(['m', 'M'], "000000");
-    let count = digits.parse().ok();
-    count
-        .filter(|&count: &u64| count > 0 && count.is_multiple_of(100))
-        .ok_or("expected a multiple of 100, such as 100, 250k or 10m")
 }

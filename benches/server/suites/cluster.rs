@@ -3,14 +3,14 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::arena::medians;
-use crate::data::{BUCKETED, BUCKETS, Data, id, key};
-use crate::host::{Side, cpu};
 use crate::options::Options;
-use crate::report::{Row, Table, Target, count};
+use crate::report::{Row, Table, Target, medians};
+use crate::servers::Wire;
+use crate::servers::instance::{cpu, start_server};
 use crate::support::{Cluster, Server};
-use crate::template::{Pick, Template};
-use crate::wire::{Requests, Wire};
+use crate::workload::data::{BUCKETS, Dataset, PLAIN};
+use crate::workload::fields::{id, key, random_member};
+use crate::workload::{Pick, Requests, Side, Size, Template};
 
 const MASTERS: usize = 3;
 const ROUND: Duration = Duration::from_millis(500);
@@ -49,38 +49,42 @@ const LOADS: [(&str, u64, [Measure; 4]); 2] = [
 ];
 
 pub fn run(options: &Options) {
+    for size in options.one_board_sizes(&[Size::TEN_MILLION]) {
+        measure(options, size);
+    }
+}
+
+fn measure(options: &Options, size: Size) {
     let label = |load: &str, measure: &Measure| format!("{load}: {}", measure.0);
     let mut loads = LOADS.to_vec();
     loads.retain(|(load, _, measures)| options.wants_any(measures.iter().map(|m| label(load, m))));
     if loads.is_empty() {
         return;
     }
-    let members = options.members.unwrap_or(10_000_000);
-    let data = Data { shape: BUCKETED, members };
-    let size = count(members);
-    let title = format!("Global rank, {BUCKETS} buckets on {MASTERS} masters, {size} members");
+    let data = PLAIN.sized(Size { boards: BUCKETS, ..size });
+    let title = format!("Global rank, {BUCKETS} buckets on {MASTERS} masters, {size}");
     let mut table = Table::new(options, title);
-    eprintln!("loading {size} members");
+    eprintln!("loading {size}");
     let sides = options.sides().into_iter();
-    let mut sites: Vec<_> = sides.map(|side| Site::start(side, data)).collect();
-    for site in sites.iter().filter(|_| options.show) {
-        let mut reader = site.reader();
+    let mut deployments: Vec<_> = sides.map(|side| Deployment::start(side, data)).collect();
+    for deployment in deployments.iter().filter(|_| options.show) {
+        let mut reader = deployment.reader();
         let ranks = [0, 1, 2, 3, 4].map(|member| reader.rank(member));
-        eprintln!("    {:?}: the first members rank {ranks:?}", site.side);
+        eprintln!("    {:?}: the first members rank {ranks:?}", deployment.side);
     }
 
     for (load, clients, measures) in loads {
         let mut rounds = Vec::new();
         for _ in 0..options.rounds {
             let mut round = [None, None];
-            for site in &mut sites {
-                round[site.side as usize] = Some(site.round(clients));
+            for deployment in &mut deployments {
+                round[deployment.side] = Some(deployment.round(clients));
             }
             rounds.push(round);
         }
-        let site = sites.last_mut().expect("a side");
-        let pids: Vec<_> = site.cluster.nodes.iter().map(Server::pid).collect();
-        options.hold(load, &pids, || site.round(clients).reads() > 0.0);
+        let deployment = deployments.last_mut().expect("a side");
+        let pids: Vec<_> = deployment.cluster.nodes.iter().map(Server::pid).collect();
+        options.hold(load, &pids, || deployment.round(clients).reads() > 0.0);
         for measure @ &(_, unit, figure, target) in &measures {
             let figures =
                 rounds.iter().map(|round| round.each_ref().map(|side| side.as_ref().map(figure)));
@@ -94,26 +98,27 @@ pub fn run(options: &Options) {
 }
 
 /// The cluster of one side.
-struct Site {
+struct Deployment {
     side: Side,
-    data: Data,
+    data: Dataset,
     cluster: Cluster,
     /// The key and the node of each bucket.
     buckets: Vec<(String, usize)>,
     next_item: u64,
 }
 
-impl Site {
-    fn start(side: Side, data: Data) -> Self {
-        let nodes = (0..MASTERS).map(|_| side.start(&["cluster-enabled yes"]));
+impl Deployment {
+    fn start(side: Side, data: Dataset) -> Self {
+        let nodes = (0..MASTERS).map(|_| start_server(side, &["cluster-enabled yes"]));
         let mut cluster = Cluster::of(nodes.collect(), MASTERS);
         let buckets = (0..BUCKETS).map(|bucket| (key(bucket), cluster.owner(&key(bucket))));
         let buckets: Vec<_> = buckets.collect();
-        let load = Template::parse(data.shape.load[side as usize], &data, side as usize);
+        let load = Template::parse(data.shape.load[side], data, side);
         for (node, server) in cluster.nodes.iter().enumerate() {
-            let batches = (0..data.members).step_by(load.width as usize);
-            let batches = batches.filter(|&first| buckets[data.board_of(first) as usize].1 == node);
-            Wire::connect(server.port()).pipeline(&load.encode(&data, Pick::InOrder, batches), 100);
+            let batches = (0..data.size.members).step_by(load.width as usize);
+            let batches =
+                batches.filter(|&first| buckets[data.size.board_of(first) as usize].1 == node);
+            Wire::connect(server.port()).pipeline(&load.encode_each(Pick::InOrder, batches), 100);
         }
         Self { side, data, cluster, buckets, next_item: 0 }
     }
@@ -163,7 +168,7 @@ impl Site {
 /// A client with a connection to every node.
 struct Reader<'a> {
     side: Side,
-    data: &'a Data,
+    data: &'a Dataset,
     buckets: &'a [(String, usize)],
     wires: Vec<Wire>,
 }
@@ -172,15 +177,15 @@ impl Reader<'_> {
     fn latencies(mut self, first_item: u64, end: Instant) -> Vec<f64> {
         let starts = (first_item..).map(|item| (item, Instant::now()));
         let time = |(item, start): (u64, Instant)| {
-            self.rank(self.data.random_member(item));
+            self.rank(random_member(self.data, item));
             start.elapsed().as_secs_f64() * 1e6
         };
         starts.take_while(|&(_, start)| start < end).map(time).collect()
     }
 
     fn rank(&mut self, member: u64) -> i64 {
-        let (key, node) = &self.buckets[self.data.board_of(member) as usize];
-        let (wire, member) = (&mut self.wires[*node], id(member));
+        let (key, node) = &self.buckets[self.data.size.board_of(member) as usize];
+        let (wire, member) = (&mut self.wires[*node], id(member).collect::<String>());
         match self.side {
             Side::Rankboard => {
                 wire.ask(&["LB.RANK", key, &member, "BUCKETS", &BUCKETS.to_string()])

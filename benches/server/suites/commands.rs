@@ -1,27 +1,23 @@
-//! Every command, beside its nearest counterpart on a sorted set.
+//! The commands that have no target, each beside its nearest counterpart on a sorted set.
 
-use crate::arena::Arena;
-use crate::data::{PLAIN, key};
-use crate::host::{Host, Side};
 use crate::options::Options;
-use crate::report::{Row, Table, count};
+use crate::report::{Row, Table};
+use crate::servers::{Instance, Testbed};
 use crate::support::cmd;
-use crate::work::{AROUND, FRIENDS, INCREMENT, INCREMENT_EACH, PAGE, RANK, TOP, Work, work};
+use crate::workload::data::PLAIN;
+use crate::workload::fields::key;
+use crate::workload::work::{INCREMENT_EACH, MSET, RANGE, SCORE, Work, work};
+use crate::workload::{Side, Size};
 
 /// Reads come first, and whatever leaves settings or other state on the board comes last. A write
 /// that would change the size of the board is paired with its opposite.
 #[rustfmt::skip]
 const WORKS: &[Work] = &[
-    RANK.named("LB.RANK"),
     work("LB.RANK SHARED", "", "LB.RANK {key} {member} SHARED"),
-    work("LB.SCORE", "ZSCORE {key} {member}", "LB.SCORE {key} {member}"),
+    SCORE.named("LB.SCORE"),
     work("LB.GET", "ZREVRANK {key} {member} ; ZSCORE {key} {member} ; ZCARD {key}", "LB.GET {key} {member}"),
     work("LB.TOP, 10 rows", "ZREVRANGE {key} 0 9 WITHSCORES", "LB.TOP {key} 10"),
-    TOP.named("LB.TOP, 100 rows"),
-    PAGE.named("LB.RANGE, 100 rows"),
-    work("LB.PAGE, 100 rows", TOP.requests[0], "LB.PAGE {key} 0 100").long_reply(),
-    AROUND.named("LB.AROUND, 5 + 5"),
-    FRIENDS.named("LB.AMONG, 100 members"),
+    RANGE.named("LB.RANGE, 100 rows"),
     work("LB.CARD", "ZCARD {key}", "LB.CARD {key}"),
     work("LB.COUNT", "ZCOUNT {key} {score} 1000000", "LB.COUNT {key} {score} 1000000"),
     work("LB.RANKOF", "ZCOUNT {key} {score} +inf", "LB.RANKOF {key} {score}"),
@@ -29,10 +25,8 @@ const WORKS: &[Work] = &[
     work("LB.PERIODS", "", "LB.PERIODS {key}"),
     work("LB.INFO", "", "LB.INFO {key}"),
 
-    INCREMENT.named("LB.INCRBY"),
-    work("LB.MINCRBY, per member of 100", "( ZINCRBY {key} {delta} {member} ; )x100", "LB.MINCRBY {key} ( {delta} {member} )x100").per(100),
     work("LB.SET", "ZADD {key} {score} {member}", "LB.SET {key} {score} {member}"),
-    work("LB.MSET, per member of 100", PLAIN.load[0], PLAIN.load[1]).per(100),
+    MSET,
     work("LB.SET BEST", "ZADD {key} GT {score} {member}", "LB.SET {key} {score} {member} BEST"),
     work("LB.REM, then LB.SET", "ZREM {key} {member} ; ZADD {key} {score} {member}", "LB.REM {key} {member} ; LB.SET {key} {score} {member}"),
     work("LB.INCRBYALL, with two more boards", "EVALSHA {lua} 3 {key} region guild {delta} {member}", "LB.INCRBYALL {key} 2 region guild {delta} {member}")
@@ -47,7 +41,6 @@ const WORKS: &[Work] = &[
 
     work("LB.HIDE, then LB.UNHIDE", "", "LB.HIDE {key} {member} ; LB.UNHIDE {key} {member}"),
     work("LB.HIDDEN, 100 members", "", "LB.HIDDEN {key} 0 100").setup("", "LB.HIDE {key} ( banned:{item} )x100"),
-    work("LB.FEED, per event of 100", "( ZINCRBY {key} {delta} {member} ; )x100", "LB.FEED {key} queue ( {item} * {delta} {member} )x100").per(100),
     work("LB.SETOFFSET", "", "LB.SETOFFSET {key} stream {item}"),
     work("LB.OFFSET", "", "LB.OFFSET {key} stream").setup("", "LB.SETOFFSET {key} stream 1"),
     work("LB.INCRBY ID", "", "LB.INCRBY {key} {delta} {member} ID event:{item}"),
@@ -62,35 +55,39 @@ pub fn run(options: &Options) {
     if !options.wants_any(WORKS.iter().map(|work| work.name).chain(TRANSFER)) {
         return;
     }
-    for members in options.sizes(&[100, 100_000, 10_000_000]) {
-        let mut table = Table::new(options, format!("Commands, {} members", count(members)));
-        let mut arena = Arena::loaded(options, PLAIN, members);
+    for size in
+        options.one_board_sizes(&[Size::THOUSAND, Size::HUNDRED_THOUSAND, Size::TEN_MILLION])
+    {
+        let mut table = Table::new(options, format!("Commands, {size}"));
+        let mut testbed = Testbed::loaded(options, PLAIN.sized(size));
         if options.wants_any(TRANSFER) {
-            transfer(&mut arena, &mut table);
+            transfer(&mut testbed, &mut table);
         }
-        arena.time_all(WORKS, &mut table);
+        for work in WORKS.iter().filter(|work| options.wants(work.name)) {
+            table.add(testbed.time(work));
+        }
     }
 }
 
-fn transfer(arena: &mut Arena, table: &mut Table) {
-    let members = arena.data.members;
+fn transfer(testbed: &mut Testbed, table: &mut Table) {
+    let members = testbed.data.size.members;
     // A small board goes many times, to outweigh the cost of reading the server's clock.
     let copies = 100_000u64.div_ceil(members);
     let mut chunks = Vec::new();
-    let exporting = arena.medians(TRANSFER[0], 3, |host| {
-        let job = |host: &mut Host| (0..copies).for_each(|_| chunks = export(host));
-        (host.side == Side::Rankboard).then(|| host.cost_of(job))
+    let exporting = testbed.medians(TRANSFER[0], 3, |instance| {
+        let job = |instance: &mut Instance| (0..copies).for_each(|_| chunks = export(instance));
+        (instance.side == Side::Rankboard).then(|| instance.cost_of(job))
     });
-    let importing = arena.medians(TRANSFER[1], 3, |host| {
-        (host.side == Side::Rankboard).then(|| {
-            let cost = host.cost_of(|host| {
+    let importing = testbed.medians(TRANSFER[1], 3, |instance| {
+        (instance.side == Side::Rankboard).then(|| {
+            let cost = instance.cost_of(|instance| {
                 for copy in 0..copies {
                     let import = |chunk| cmd(&format!("LB.IMPORT copy:{copy}")).arg(chunk);
-                    host.server.all_ok(chunks.iter().map(import));
+                    instance.server.all_ok(chunks.iter().map(import));
                 }
             });
             let delete = (0..copies).map(|copy| format!("DEL copy:{copy}"));
-            host.server.all_ok(delete);
+            instance.server.all_ok(delete);
             cost
         })
     });
@@ -99,10 +96,10 @@ fn transfer(arena: &mut Arena, table: &mut Table) {
     }
 }
 
-fn export(host: &mut Host) -> Vec<Vec<u8>> {
+fn export(instance: &mut Instance) -> Vec<Vec<u8>> {
     let (mut chunks, mut cursor) = (Vec::new(), "0".to_owned());
     loop {
-        let reply = host.server.ok(cmd("LB.EXPORT").arg(key(0)).arg(cursor));
+        let reply = instance.server.ok(cmd("LB.EXPORT").arg(key(0)).arg(cursor));
         chunks.push(reply[1].bytes().to_vec());
         cursor = reply[0].text();
         if cursor == "0" {

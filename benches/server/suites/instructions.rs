@@ -2,109 +2,119 @@
 //! on what else the machine is doing.
 
 use std::fs;
+use std::path::Path;
 
-use crate::callgrind::{Callgrind, Instructions, read_profile};
-use crate::data::{Data, Layout, PLAIN, Shape};
-use crate::host::Side;
 use crate::options::Options;
-use crate::report::count;
+use crate::servers::callgrind::{Callgrind, Instructions, count};
 use crate::support::cmd;
-use crate::template::{Pick, Template};
-use crate::work::{AROUND, INCREMENT, RANK, Work, work};
+use crate::workload::data::{Dataset, FOUR_PERIODS, PLAIN};
+use crate::workload::work::{
+    AROUND, FEED, INCREMENT, MSET, RANK, SCORE, TOP_UNDER_WRITES, Work, work,
+};
+use crate::workload::{Pick, Side, Size, Template};
 
 /// How many commands, events or members a row counts, after as many to warm up.
 const COUNTED: u64 = 2000;
 
-const MIXED: Shape = Shape { member: "{name}", ..PLAIN };
-const FOUR_PERIODS: Shape = Shape {
-    create: ["", "LB.CREATE {key} MONTHLY 2 WEEKLY 2 DAILY 2"],
-    load: ["", "LB.MSET {key} PERIOD all ( {score} {member} )x100"],
-    ..MIXED
-};
-const THIRTIES: Shape = Shape {
-    load: ["ZADD {key} ( {score} {member} )x30", "LB.MSET {key} ( {score} {member} )x30"],
-    layout: Layout::BoardsOf(30),
-    ..MIXED
-};
+#[derive(Clone, Copy)]
+enum Data {
+    OneBoard,
+    FourPeriods,
+    BoardsOf30,
+}
 
-/// Each with its budget for the module's own instructions.
-#[rustfmt::skip]
-const ROWS: &[(Work, Shape, Option<u32>)] = &[
-    (INCREMENT, MIXED, Some(2500)),
-    (work("Increment of four periods", "", INCREMENT.requests[1]), FOUR_PERIODS, Some(7500)),
-    (RANK, MIXED, Some(900)),
-    (work("Rank in PERIOD daily", "", "LB.RANK {key} {member} PERIOD daily"), FOUR_PERIODS, Some(1200)),
-    (work("Score", "ZSCORE {key} {member}", "LB.SCORE {key} {member}"), MIXED, Some(700)),
-    (work("25 rows", "ZREVRANGE {key} {start} {stop25} WITHSCORES", "LB.RANGE {key} {from} {to25}").long_reply(), MIXED, Some(4000)),
-    (work("LB.FEED, per event of 100", "( ZINCRBY {key} {delta} {member} ; )x100", "LB.FEED {key} queue ( {item} * {delta} {member} )x100").per(100), MIXED, None),
-    (work("LB.MSET, per member of 100", PLAIN.load[0], PLAIN.load[1]).per(100), MIXED, None),
-    (AROUND, MIXED, None),
-    (work("Top 100 under writes", "( ZREVRANGE {key} 0 99 WITHSCORES ; )x9 ZINCRBY {key} {delta} {member}", "( LB.TOP {key} 100 ; )x9 LB.INCRBY {key} {delta} {member}").per(10).long_reply(), MIXED, None),
-    (INCREMENT.named("Increment on boards of 30"), THIRTIES, None),
-    (RANK.named("Rank on boards of 30"), THIRTIES, None),
-];
-
-pub fn run(options: &Options) {
-    let members = options.members.unwrap_or(1000);
-    let sides = options.sides().into_iter();
-    let mut servers: Vec<_> = sides.map(|side| (side, Callgrind::start(side))).collect();
-    println!("\n### Instructions, {} members\n", count(members));
-    println!("| Command | Sorted set, in all | rankboard, in all | Own | Budget for own | Met |");
-    println!("|---|--:|--:|--:|--:|---|");
-    for &(work, shape, budget) in ROWS.iter().filter(|row| options.wants(row.0.name)) {
-        let mut counts = [None; 2];
-        for (side, server) in &mut servers {
-            if !work.requests[*side as usize].is_empty() {
-                let data = Data { shape, members };
-                counts[*side as usize] = Some(measure(options, server, *side, &work, &data));
-            }
-        }
-        let own = counts[1].map(|counts| counts.own);
-        let met = match own.zip(budget) {
-            Some((own, budget)) if own <= budget.into() => "yes",
-            Some(_) => "**no**",
-            None => "",
+impl Data {
+    fn dataset(self, size: Size) -> Dataset {
+        let (shape, size) = match self {
+            Self::OneBoard => (PLAIN, size),
+            Self::FourPeriods => (FOUR_PERIODS, size),
+            Self::BoardsOf30 => (PLAIN, Size::boards_of(size.members / 30, 30)),
         };
-        let [peer, all] = counts.map(|counts| Some(counts?.all));
-        let [peer, all, own, budget] = [peer, all, own, budget.map(f64::from)]
-            .map(|count| count.map_or(String::new(), |count| format!("{count:.0}")));
-        println!("| {} | {peer} | {all} | {own} | {budget} | {met} |", work.name);
+        shape.with_mixed_ids().with_lognormal_scores().sized(size)
     }
 }
 
-fn measure(
-    options: &Options,
-    server: &mut Callgrind,
-    side: Side,
-    work: &Work,
-    data: &Data,
-) -> Instructions {
-    let parse = |text: &str| Template::parse(text, data, side as usize);
+/// Each with its budget for the module's own instructions, at 1,000 members.
+#[rustfmt::skip]
+const ROWS: &[(Work, Data, Option<f64>)] = &[
+    (INCREMENT, Data::OneBoard, Some(2500.0)),
+    (work("Increment of four periods", "", INCREMENT.requests[1]), Data::FourPeriods, Some(7500.0)),
+    (RANK, Data::OneBoard, Some(900.0)),
+    (work("Rank in PERIOD daily", "", "LB.RANK {key} {member} PERIOD daily"), Data::FourPeriods, Some(1200.0)),
+    (SCORE, Data::OneBoard, Some(700.0)),
+    (ROWS_25, Data::OneBoard, Some(4000.0)),
+    (FEED, Data::OneBoard, None),
+    (MSET, Data::OneBoard, None),
+    (AROUND, Data::OneBoard, None),
+    (TOP_UNDER_WRITES, Data::OneBoard, None),
+    (INCREMENT.named("Increment on boards of 30"), Data::BoardsOf30, None),
+    (RANK.named("Rank on boards of 30"), Data::BoardsOf30, None),
+];
+
+/// They start at a random depth, so the reply cache seldom has them.
+const ROWS_25: Work = work(
+    "25 rows",
+    "ZREVRANGE {key} {depth} {depth+24} WITHSCORES",
+    "LB.RANGE {key} {depth+1} {depth+25}",
+)
+.long_reply();
+
+pub fn run(options: &Options) {
+    let sizes = options.one_board_sizes(&[Size::THOUSAND]);
+    let sides = options.sides().into_iter();
+    let mut servers: Vec<_> = sides.map(|side| (side, Callgrind::start(side))).collect();
+    for size in sizes {
+        println!("\n### Instructions, {size}\n");
+        println!(
+            "| Command | Sorted set, in all | rankboard, in all | Own | Budget for own | Met |"
+        );
+        println!("|---|--:|--:|--:|--:|---|");
+        for &(work, data, budget) in ROWS.iter().filter(|row| options.wants(row.0.name)) {
+            let mut counts = [None; 2];
+            for (side, server) in servers.iter_mut().filter(|(side, _)| work.is_done_by(*side)) {
+                let profile = profile(server, *side, &work, data.dataset(size));
+                if let Some(folder) = &options.profiles {
+                    keep(folder, &format!("{} {side:?}", work.name), &profile);
+                }
+                counts[*side] = Some(count(&profile));
+            }
+            print_row(work.name, counts, budget.filter(|_| size == Size::THOUSAND));
+        }
+    }
+}
+
+fn print_row(name: &str, counts: [Option<Instructions>; 2], budget: Option<f64>) {
+    let [peer, all] = counts.map(|counts| Some(counts?.all / COUNTED as f64));
+    let own = counts[Side::Rankboard].map(|counts| counts.own / COUNTED as f64);
+    assert!(own != Some(0.0), "the profile does not name the module");
+    let met =
+        own.zip(budget).map_or("", |(own, budget)| if own <= budget { "yes" } else { "**no**" });
+    let [peer, all, own, budget] =
+        [peer, all, own, budget].map(|count| count.map_or(String::new(), |n| format!("{n:.0}")));
+    println!("| {name} | {peer} | {all} | {own} | {budget} | {met} |");
+}
+
+/// Each row gets fresh data, so that its count does not depend on which rows ran before it.
+fn profile(server: &mut Callgrind, side: Side, work: &Work, data: Dataset) -> String {
+    let members = data.size.members;
     server.client.ok("FLUSHALL SYNC");
-    for (texts, members) in [(data.shape.create, 1), (data.shape.load, data.members)] {
-        let template = parse(texts[side as usize]);
-        let items = (0..members).step_by(template.width as usize);
-        server.wire.pipeline(&template.encode(data, Pick::InOrder, items), 100);
+    for (texts, items) in [(data.shape.create, 0..1), (data.shape.load, 0..members)] {
+        server.wire.run(&Template::parse(texts[side], data, side), Pick::InOrder, items);
     }
     let hash = server.client.ok(cmd("SCRIPT LOAD").arg(work.lua)).text();
-    let template = parse(&work.requests[side as usize].replace("{lua}", &hash));
-    let uses = COUNTED / u64::from(work.per);
-    let [warm_up, counted] = [0, uses].map(|first| {
-        let items = (first..first + uses).map(|n| data.members + n * template.width);
-        template.encode(data, Pick::AtRandom, items)
-    });
+    let template = work.template(data, side, &hash);
+    let items = COUNTED / work.per * template.width;
+    let [warm_up, counted] = [members, members + items]
+        .map(|first| template.encode(Pick::AtRandom, first..first + items));
     server.wire.pipeline(&warm_up, work.pipeline);
-    let profile = server.profile(|wire| wire.pipeline(&counted, work.pipeline));
-    if let Some(folder) = &options.profiles {
-        let name = format!("{} {side:?}", work.name).to_lowercase();
-        let words = name.split(|letter: char| !letter.is_alphanumeric());
-        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-        let path = folder.join(words.join("-") + ".callgrind");
-        fs::create_dir_all(folder).expect("create the folder for profiles");
-        fs::write(&path, &profile).expect("keep the profile");
-        eprintln!("wrote {}, which counts {COUNTED} of them", path.display());
-    }
-    let Instructions { all, own } = read_profile(&profile);
-    assert!(side == Side::Peer || own > 0.0, "the profile does not name the module");
-    Instructions { all: all / COUNTED as f64, own: own / COUNTED as f64 }
+    server.profile(|wire| wire.pipeline(&counted, work.pipeline))
+}
+
+fn keep(folder: &Path, name: &str, profile: &str) {
+    let words = name.split(|letter: char| !letter.is_alphanumeric());
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    let path = folder.join(words.join("-").to_lowercase() + ".callgrind");
+    fs::create_dir_all(folder).expect("create the folder for profiles");
+    fs::write(&path, profile).expect("keep the profile");
+    eprintln!("wrote {}; divide its counts by {COUNTED}", path.display());
 }

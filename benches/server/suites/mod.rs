@@ -13,15 +13,15 @@ use crate::options::Options;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Suite {
-    /// The headline ratios at 10 million members, with a chart
+    /// CPU and memory beside their targets, from boards of 30 to 10 million members
     Targets,
-    /// Instructions per command at 1,000 members, counted by callgrind, beside their budgets
+    /// Instructions per command beside their budgets, counted by callgrind at 1,000 members
     Instructions,
-    /// Every command at 100, 100 thousand and 10 million members
+    /// The commands that `targets` leaves out, at 1,000, 100,000 and 10 million members
     Commands,
     /// rankboard alone at 1, 10 and 100 million members
     Scale,
-    /// Other inputs, clients and server settings, at 1 million members
+    /// Other ids, scores and clients, at 1 million members
     Shapes,
     /// The slowest commands, memory after removal and copy-on-write, at 10 million members
     Stalls,

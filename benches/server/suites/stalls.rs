@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::iter::once;
 use std::mem::replace;
 
-use crate::arena::Arena;
-use crate::data::{Data, PLAIN, Shape};
-use crate::host::{Host, main_thread_cpu};
 use crate::options::Options;
-use crate::report::{Row, Table, Target, count};
-use crate::template::{Pick, Template};
-use crate::work::{INCREMENT, PIPELINE, REMOVE_HUNDRED};
+use crate::report::{Row, Table, Target};
+use crate::servers::instance::main_thread_cpu;
+use crate::servers::{Instance, Testbed};
+use crate::workload::data::{Dataset, PLAIN, Shape};
+use crate::workload::work::{INCREMENT, PIPELINE, REMOVE_HUNDRED};
+use crate::workload::{Pick, Size, Template};
 
 /// Microseconds. Quicker commands are not logged, so no figure is lower.
 const LOGGED_FROM: i64 = 100;
@@ -20,9 +20,9 @@ struct Phase {
     name: &'static str,
     shape: Shape,
     starts_full: bool,
-    /// Run once, with the log already on.
+    /// Runs once, with the log already on.
     opening: [&'static str; 2],
-    /// Run for every member in turn.
+    /// Runs for every member in turn.
     sweep: [&'static str; 2],
 }
 
@@ -79,85 +79,93 @@ const PHASES: &[Phase] = &[
     },
 ];
 
-/// With the number of members for each write.
+/// The number says that one member in so many gets an increment.
 const COPIED: [(&str, u64); 2] = [
     ("Copied during BGSAVE, with increments to 0.1% of members", 1000),
     ("Copied during BGSAVE, with increments to 1% of members", 100),
 ];
 
-/// With the number of members for each one left.
-const REMOVED: [(&str, u64); 3] = [("Full", 1), ("90% removed", 10), ("99% removed", 100)];
+/// The number says that one member in so many is left.
+const REMOVED: [(&str, u64); 2] = [("90% removed", 10), ("99% removed", 100)];
 
 pub fn run(options: &Options) {
-    let members = options.members.unwrap_or(10_000_000);
-    let size = count(members);
-    let mut table = Table::new(options, format!("The slowest command, {size} members"));
+    for size in options.one_board_sizes(&[Size::TEN_MILLION]) {
+        slowest_commands(options, size);
+        memory(options, size);
+    }
+}
+
+fn slowest_commands(options: &Options, size: Size) {
+    let mut table = Table::new(options, format!("The slowest command, {size}"));
     let one_side = options.one_side();
     for phase in PHASES.iter().filter(|phase| options.wants_any(phase.labels())) {
-        for row in slowest(&one_side, phase, members) {
+        for row in slowest(&one_side, phase, size) {
             table.add(row);
         }
     }
+}
 
+fn memory(options: &Options, size: Size) {
+    let members = size.members;
     let labels =
         |stage| ["bytes", "resident bytes"].map(|of| format!("{stage}: {of} per member left"));
     let after_removal = options.wants_any(REMOVED.iter().flat_map(|&(stage, _)| labels(stage)));
     if !after_removal && !options.wants_any(COPIED.map(|(name, _)| name)) {
         return;
     }
-    let mut table = Table::new(options, format!("Memory, {size} members"));
-    let mut arena = Arena::loaded(options, PLAIN, members);
+    let mut table = Table::new(options, format!("Memory, {size}"));
+    let mut testbed = Testbed::loaded(options, PLAIN.sized(size));
     for (name, share) in COPIED.into_iter().filter(|(name, _)| options.wants(name)) {
-        table.add(copy_on_write(&mut arena, name, members / share));
+        table.add(copy_on_write(&mut testbed, name, members / share));
     }
     for (stage, share) in REMOVED.into_iter().filter(|_| after_removal) {
-        arena.shrink_to(members / share);
+        testbed.shrink_to(members / share);
         let [used, resident] = labels(stage);
-        for row in arena.memory([&used, &resident]) {
-            table.add(row);
+        for row in testbed.memory([&used, &resident]) {
+            table.add(row.per(testbed.data.size.members));
         }
     }
 }
 
 /// The log measures elapsed time, so on a busy machine it also counts waiting for a core. The CPU of
 /// a whole batch does not, and bounds that of any command in it.
-fn slowest(options: &Options, phase: &Phase, members: u64) -> [Row; 2] {
-    let mut arena = Arena::empty(options, phase.shape, members);
+fn slowest(options: &Options, phase: &Phase, size: Size) -> [Row; 2] {
+    let mut testbed = Testbed::empty(options, phase.shape.sized(size));
     if phase.starts_full {
-        arena.load();
+        testbed.load();
     }
-    let data = arena.data;
-    let cpu = arena.each(|host| {
-        let log = format!("slowlog-log-slower-than {LOGGED_FROM} slowlog-max-len {members}");
-        host.server.ok(format!("CONFIG SET {log}"));
-        host.server.ok("SLOWLOG RESET");
-        Some(costliest_batch(host, &data, phase))
+    let data = testbed.data;
+    let cpu = testbed.in_turn(|instance| {
+        let log = format!("slowlog-log-slower-than {LOGGED_FROM} slowlog-max-len {}", size.members);
+        instance.server.ok(format!("CONFIG SET {log}"));
+        instance.server.ok("SLOWLOG RESET");
+        Some(costliest_batch(instance, data, phase))
     });
-    let logged = arena.each(|host| Some(worst_logged(host) as f64));
+    let logged = testbed.in_turn(|instance| Some(worst_logged(instance) as f64));
     let [first, second] = phase.labels();
     [(first, logged), (second, cpu)].map(|(name, worst)| {
         Row::new(&name, "ZSET", worst, "µs").target(Target::AtMost(LIMIT as f64))
     })
 }
 
-fn costliest_batch(host: &mut Host, data: &Data, phase: &Phase) -> f64 {
-    let side = host.side as usize;
+fn costliest_batch(instance: &mut Instance, data: Dataset, phase: &Phase) -> f64 {
+    let side = instance.side;
     let [opening, sweep] =
         [phase.opening, phase.sweep].map(|texts| Template::parse(texts[side], data, side));
-    let firsts = (0..data.members).step_by(sweep.width as usize);
+    let firsts = (0..data.size.members).step_by(sweep.width as usize);
     let batches = once((&opening, 0)).chain(firsts.map(|first| (&sweep, first)));
-    let mut clock = main_thread_cpu(&mut host.server);
+    let mut clock = main_thread_cpu(&mut instance.server);
     let costs = batches.map(|(template, first)| {
-        let requests = template.encode(data, Pick::InOrder, once(first));
-        host.wire.pipeline(&requests, PIPELINE);
-        let before = replace(&mut clock, main_thread_cpu(&mut host.server));
+        let requests = template.encode_each(Pick::InOrder, once(first));
+        instance.wire.pipeline(&requests, PIPELINE);
+        let before = replace(&mut clock, main_thread_cpu(&mut instance.server));
         clock - before
     });
     costs.fold(0.0, f64::max)
 }
 
-fn worst_logged(host: &mut Host) -> i64 {
-    let log = host.server.ok("SLOWLOG GET -1");
+fn worst_logged(instance: &mut Instance) -> i64 {
+    let log = instance.server.ok("SLOWLOG GET -1");
     let entries = log.items().iter();
     let mut entries: Vec<_> = entries
         .map(|entry| (entry[2].int(), entry[3][0].text()))
@@ -170,17 +178,18 @@ fn worst_logged(host: &mut Host) -> i64 {
     entries.first().map_or(LOGGED_FROM, |&(micros, _)| micros)
 }
 
-/// The child lingers, so that all the writes land during the save however soon it is done.
-fn copy_on_write(arena: &mut Arena, name: &str, writes: u64) -> Row {
+/// The saving process is made to pause, so that all the writes land while it is still running.
+fn copy_on_write(testbed: &mut Testbed, name: &str, writes: u64) -> Row {
     let linger = 1_000_000 + 30 * writes;
-    let requests = arena.at_random(INCREMENT.requests, writes);
-    let copied = arena.each(|host| {
-        host.server.ok(format!("CONFIG SET rdb-key-save-delay {linger}"));
-        host.server.ok("BGSAVE");
-        host.run(&requests[host.side as usize], PIPELINE);
-        assert!(host.has_child(), "the save ended before the writes");
-        host.wait_for_child();
-        Some(host.server.stat("rdb_last_cow_size") as f64)
+    let requests =
+        testbed.parse(INCREMENT.requests).map(|each| each.encode(Pick::AtRandom, 0..writes));
+    let copied = testbed.in_turn(|instance| {
+        instance.server.ok(format!("CONFIG SET rdb-key-save-delay {linger}"));
+        instance.server.ok("BGSAVE");
+        instance.time(&requests[instance.side], PIPELINE);
+        assert!(instance.is_saving(), "the save ended before the writes");
+        instance.server.wait_for_saves();
+        Some(instance.server.stat("rdb_last_cow_size") as f64)
     });
     Row::new(name, "ZINCRBY", copied, "MB").per(1_000_000)
 }

@@ -2,40 +2,10 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, TcpStream};
+use std::ops::Range;
 
-/// Commands, encoded ahead of time.
-#[derive(Default)]
-pub struct Requests {
-    bytes: Vec<u8>,
-    starts: Vec<usize>,
-}
-
-impl Requests {
-    pub fn push(&mut self, words: &[impl AsRef<[u8]>]) {
-        self.starts.push(self.bytes.len());
-        self.header(b'*', words.len());
-        for word in words {
-            self.header(b'$', word.as_ref().len());
-            self.bytes.extend_from_slice(word.as_ref());
-            self.bytes.extend_from_slice(b"\r\n");
-        }
-    }
-
-    fn header(&mut self, kind: u8, length: usize) {
-        self.bytes.push(kind);
-        self.bytes.extend_from_slice(itoa::Buffer::new().format(length).as_bytes());
-        self.bytes.extend_from_slice(b"\r\n");
-    }
-
-    /// The bytes of up to `depth` commands at a time, each with its number of commands.
-    pub fn windows(&self, depth: usize) -> impl Iterator<Item = (&[u8], usize)> {
-        self.starts.chunks(depth).enumerate().map(move |(n, starts)| {
-            let next = self.starts.get((n + 1) * depth);
-            let end = next.copied().unwrap_or(self.bytes.len());
-            (&self.bytes[starts[0]..end], starts.len())
-        })
-    }
-}
+use crate::workload::work::PIPELINE;
+use crate::workload::{Pick, Requests, Template};
 
 pub struct Wire {
     stream: BufReader<TcpStream>,
@@ -49,9 +19,17 @@ impl Wire {
         Self { stream: BufReader::with_capacity(1 << 16, stream), line: String::new() }
     }
 
+    /// Runs the template over any number of items, which it encodes some thousands at a time.
+    pub fn run(&mut self, template: &Template, pick: Pick, items: Range<u64>) {
+        let step = template.width * (10 * PIPELINE as u64).div_ceil(template.width);
+        for start in items.clone().step_by(step as usize) {
+            self.pipeline(&template.encode(pick, start..items.end.min(start + step)), PIPELINE);
+        }
+    }
+
     /// Sends the commands, `depth` at a time, and skips their replies.
     pub fn pipeline(&mut self, requests: &Requests, depth: usize) {
-        for (bytes, replies) in requests.windows(depth) {
+        for (bytes, replies) in requests.chunks(depth) {
             self.write(bytes);
             (0..replies).for_each(|_| self.skip_reply());
         }
@@ -66,7 +44,7 @@ impl Wire {
     }
 
     pub fn send(&mut self, requests: &Requests) {
-        self.write(&requests.bytes);
+        self.write(requests.bytes());
     }
 
     fn write(&mut self, bytes: &[u8]) {

@@ -1,6 +1,8 @@
-//! One job as each side does it, and the jobs that several suites time.
+//! One job as each side does it, and the jobs that several suites measure.
 
-use crate::report::Target;
+use super::data::Dataset;
+use super::side::Side;
+use super::template::Template;
 
 /// Deep enough that system calls hardly count.
 pub const PIPELINE: usize = 1000;
@@ -10,28 +12,18 @@ pub struct Work {
     pub name: &'static str,
     /// The peer's template, empty if sorted sets have no counterpart, then rankboard's.
     pub requests: [&'static str; 2],
-    /// Run once, untimed.
+    /// Runs once, untimed.
     pub setup: [&'static str; 2],
     /// The script whose hash `{lua}` stands for.
     pub lua: &'static str,
-    /// The cost of one use of the templates is divided by this.
-    pub per: u32,
+    /// How many commands, events or members one use of the templates stands for.
+    pub per: u64,
     /// Commands in flight.
     pub pipeline: usize,
-    pub target: Target,
 }
 
-/// By default rankboard only has to be no slower.
 pub const fn work(name: &'static str, peer: &'static str, ours: &'static str) -> Work {
-    Work {
-        name,
-        requests: [peer, ours],
-        setup: [""; 2],
-        lua: "",
-        per: 1,
-        pipeline: PIPELINE,
-        target: Target::TimesLess(1.0),
-    }
+    Work { name, requests: [peer, ours], setup: [""; 2], lua: "", per: 1, pipeline: PIPELINE }
 }
 
 impl Work {
@@ -48,7 +40,7 @@ impl Work {
         Self { lua, ..self }
     }
 
-    pub const fn per(self, per: u32) -> Self {
+    pub const fn per(self, per: u64) -> Self {
         Self { per, ..self }
     }
 
@@ -56,22 +48,23 @@ impl Work {
         Self { pipeline, ..self }
     }
 
-    pub const fn faster(self, times: f64) -> Self {
-        let target = Target::TimesLess(times);
-        Self { target, ..self }
-    }
-
-    /// A module pays more than the server for each element of a reply, so these have no target
-    /// unless they are given one. A deep pipeline would only push their replies out of the cache.
+    /// A deep pipeline would push long replies out of the CPU's cache.
     pub const fn long_reply(self) -> Self {
-        let target = Target::None;
-        Self { target, ..self }.pipeline(100)
+        self.pipeline(100)
     }
 
-    /// The commands that the peer runs.
+    pub fn is_done_by(&self, side: Side) -> bool {
+        !self.requests[side].is_empty()
+    }
+
+    pub fn template(&self, data: Dataset, side: Side, script_hash: &str) -> Template {
+        Template::parse(&self.requests[side].replace("{lua}", script_hash), data, side)
+    }
+
+    /// The names of the commands that the peer runs.
     pub fn peer(&self) -> String {
         let mut names = Vec::new();
-        let words = [self.requests[0], self.lua]
+        let words = [self.requests[Side::Peer], self.lua]
             .into_iter()
             .flat_map(|text| text.split(|letter: char| !letter.is_ascii_uppercase()));
         for word in words {
@@ -89,13 +82,35 @@ pub const INCREMENT: Work =
 
 pub const RANK: Work = work("Rank", "ZREVRANK {key} {member}", "LB.RANK {key} {member}");
 
-pub const TOP: Work =
-    work("Top 100", "ZREVRANGE {key} 0 99 WITHSCORES", "LB.TOP {key} 100").long_reply();
+pub const SCORE: Work = work("Score", "ZSCORE {key} {member}", "LB.SCORE {key} {member}");
 
-pub const PAGE: Work = work(
+pub const FEED: Work = work(
+    "LB.FEED, per event of 100",
+    "( ZINCRBY {key} {delta} {member} ; )x100",
+    "LB.FEED {key} queue ( {item} * {delta} {member} )x100",
+)
+.per(100);
+
+pub const MSET: Work = work(
+    "LB.MSET, per member of 100",
+    "ZADD {key} ( {score} {member} )x100",
+    "LB.MSET {key} ( {score} {member} )x100",
+)
+.per(100);
+
+/// One command in ten is an increment, and the figure is the average of all ten.
+pub const TOP_UNDER_WRITES: Work = work(
+    "Top 100 under writes",
+    "( ZREVRANGE {key} 0 99 WITHSCORES ; )x9 ZINCRBY {key} {delta} {member}",
+    "( LB.TOP {key} 100 ; )x9 LB.INCRBY {key} {delta} {member}",
+)
+.per(10)
+.long_reply();
+
+pub const RANGE: Work = work(
     "100 rows at a random depth",
-    "ZREVRANGE {key} {start} {stop} WITHSCORES",
-    "LB.RANGE {key} {from} {to}",
+    "ZREVRANGE {key} {depth} {depth+99} WITHSCORES",
+    "LB.RANGE {key} {depth+1} {depth+100}",
 )
 .long_reply();
 
@@ -105,24 +120,6 @@ pub const AROUND: Work =
      local first = rank > 5 and rank - 5 or 0
      return {first + 1, redis.call('ZREVRANGE', KEYS[1], first, rank + 5, 'WITHSCORES')}",
     );
-
-/// The peer sorts plain numbers, which needs no comparator, and is spared the scores.
-pub const FRIENDS: Work = work(
-    "100 friends",
-    "EVALSHA {lua} 1 {key} ( {member} )x100",
-    "LB.AMONG {key} MEMBERS 100 ( {member} )x100",
-)
-.lua(
-    "local call, key, ranks, holder, rows = redis.call, KEYS[1], {}, {}, {}
-     for i, member in ipairs(ARGV) do
-       local rank = call('ZREVRANK', key, member)
-       ranks[i], holder[rank] = rank, member
-     end
-     table.sort(ranks)
-     for i, rank in ipairs(ranks) do rows[2 * i - 1], rows[2 * i] = rank + 1, holder[rank] end
-     return rows",
-)
-.pipeline(100);
 
 /// A script that increments a member on each of its keys.
 pub const INCREMENT_EACH: &str = "local call, delta, member = redis.call, ARGV[1], ARGV[2]

@@ -5,9 +5,10 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Child, Command};
 
-use crate::host::Side;
+use super::instance::start_server;
+use super::wire::Wire;
 use crate::support::{Client, Server, wait_until};
-use crate::wire::Wire;
+use crate::workload::Side;
 
 /// Callgrind resets its counts when the server enters `TIME`, and writes them out when it enters
 /// `ECHO`. Names are written in full, so that each line of the file can be read by itself.
@@ -38,7 +39,7 @@ pub struct Callgrind {
 impl Callgrind {
     pub fn start(side: Side) -> Self {
         // The server's periodic jobs would count too, so they run as seldom as it allows.
-        let mut stopped = side.start(&["hz 1", "slowlog-log-slower-than -1"]);
+        let mut stopped = start_server(side, &["hz 1", "slowlog-log-slower-than -1"]);
         stopped.kill();
         let log_path = stopped.dir().join("callgrind.log");
         let log = File::create(&log_path).expect("create the log");
@@ -82,10 +83,12 @@ impl Drop for Callgrind {
     }
 }
 
-/// Adds up the cost lines of a profile, whose format is in chapter 3 of valgrind's technical manual.
-pub fn read_profile(text: &str) -> Instructions {
-    let module = env::var_os("RANKBOARD_MODULE").unwrap_or("librankboard.so".into());
-    let module = Path::new(&module).canonicalize().unwrap_or(module.into());
+/// Adds up the cost lines of a profile, as valgrind's "Callgrind Format Specification" has them.
+pub fn count(text: &str) -> Instructions {
+    let module = match env::var_os("RANKBOARD_MODULE") {
+        Some(path) => fs::canonicalize(path).expect("find the module"),
+        None => "librankboard.so".into(),
+    };
     let mut counts = Instructions { all: 0.0, own: 0.0 };
     let mut in_module = false;
     let mut lines = text.lines();
