@@ -32,7 +32,7 @@ pub struct Options {
     only: Option<Side>,
 
     /// Timed rounds for each side of a row, of which the median counts
-    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
     pub rounds: u32,
 
     /// Commands in flight, in place of each row's own number

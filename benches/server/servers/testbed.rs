@@ -100,14 +100,18 @@ impl<'a> Testbed<'a> {
         for instance in self.instances.iter_mut().filter(|_| self.options.show) {
             encode(instance.side, 1).iter().for_each(|one| instance.show(one));
         }
+        // The other side's round has pushed this side's data out of the CPU's cache, which would cost
+        // the peer more, as its data is larger. So the first third of a round is not timed.
         let mut round = |instance: &mut Instance, uses: u64| {
+            let warm_up = encode(instance.side, uses / 2)?;
             let requests = encode(instance.side, uses)?;
+            instance.wire.pipeline(&warm_up, pipeline);
             Some(instance.time(&requests, pipeline) / uses as f64)
         };
 
-        // Two trials warm the servers up, and tell how many uses fill a round on the slower side.
+        // Two short trials tell how many uses fill a round on the slower side.
         let (mut uses, micros) = (20, self.round_micros());
-        for share in [0.3, 1.0] {
+        for share in [0.2, 1.0] {
             let costs = self.instances.iter_mut().filter_map(|instance| round(instance, uses));
             uses = (share * micros / costs.fold(0.1, f64::max)).ceil() as u64;
         }
@@ -116,10 +120,14 @@ impl<'a> Testbed<'a> {
         Row::new(work.name, &work.peer(), figures, "µs").per(work.per)
     }
 
-    /// On a large data set, each side pushes the other's upper levels out of the CPU's cache. Rounds
-    /// are longer there, so that getting them back is a small part of one.
+    /// The timed part of a round on the slower side. More data needs a longer warm-up to get back
+    /// into the CPU's cache.
     fn round_micros(&self) -> f64 {
-        if self.data.size.members > 1_000_000 { 200_000.0 } else { 50_000.0 }
+        match self.data.size.members {
+            ..=10_000 => 40_000.0,
+            10_001..=1_000_000 => 100_000.0,
+            _ => 140_000.0,
+        }
     }
 
     fn load_script(&mut self, lua: &str) -> String {

@@ -18,6 +18,8 @@ pub struct Shape {
     pub member: &'static str,
     pub score: [&'static str; 2],
     pub delta: [&'static str; 2],
+    /// What `{points}`, a random whole score, stands for.
+    pub points: &'static str,
     /// Runs once, before the load.
     pub create: [&'static str; 2],
     /// Adds one batch of members.
@@ -31,6 +33,7 @@ pub const PLAIN: Shape = Shape {
     member: "{id}",
     score: ["{points}"; 2],
     delta: ["{gain}"; 2],
+    points: "{skewed}",
     create: [""; 2],
     load: ["ZADD {key} ( {score} {member} )x{batch}", "LB.MSET {key} ( {score} {member} )x{batch}"],
     hot: false,
@@ -54,7 +57,7 @@ impl Shape {
 
     /// These scores lie closer together, so an increment passes more members.
     pub const fn with_lognormal_scores(self) -> Self {
-        Self { score: ["{lognormal}"; 2], ..self }
+        Self { points: "{lognormal}", ..self }
     }
 
     pub const fn sized(self, size: Size) -> Dataset {

@@ -34,7 +34,7 @@ impl Field {
             "mixed-id" => Text(|draw, text| text.extend(mixed_id(draw.member))),
             "uuid" => Text(|draw, text| *text += &uuid(draw.member)),
             // Half are under 62,500 and a tenth under 100, where ties abound.
-            "points" => Number(|draw| (uniform(draw.item, 9).powi(4) * 1e6) as u64),
+            "skewed" => Number(|draw| (uniform(draw.item, 9).powi(4) * 1e6) as u64),
             "lognormal" => Number(|draw| lognormal(draw.item)),
             "gain" => Number(|draw| 1 + random(draw.item, 4) % 100),
             "cents" => Text(|draw, text| *text += &format!("{:02}", random(draw.item, 5) % 100)),

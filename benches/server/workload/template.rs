@@ -6,8 +6,8 @@
 //!
 //! Spaces separate words, and `;` separates commands. `( ... )xN` repeats a group, with a new member
 //! and new numbers each time. `{name}` is a [`Field`], to which `+N` adds if it is a number.
-//! `{member}`, `{score}` and `{delta}` stand for what the data set's shape says, `{key}` for the
-//! member's board, and `{bucket}` for the board that has the number of the repetition.
+//! `{member}`, `{score}`, `{delta}` and `{points}` stand for what the data set's shape says, `{key}`
+//! for the member's board, and `{bucket}` for the board that has the number of the repetition.
 
 use std::ops::Range;
 
@@ -46,6 +46,7 @@ impl Template {
             .replace("{member}", data.shape.member)
             .replace("{score}", data.shape.score[side])
             .replace("{delta}", data.shape.delta[side])
+            .replace("{points}", data.shape.points)
             .replace("{key}", &key("{board}"))
             .replace("{bucket}", &key("{repetition}"))
             .replace("{batch}", &data.size.batch().to_string());

@@ -153,16 +153,28 @@ impl Data {
     pub const ALL: [Self; 4] = [Self::Plain, Self::FirstCome, Self::FourPeriods, Self::Buckets];
 
     pub fn dataset(self, variant: Variant, size: Size) -> Dataset {
-        let (shape, size) = match self {
-            Self::Plain => (PLAIN, size),
-            Self::FirstCome => {
-                (Shape { score: ["{points}{countdown}", "{points}"], ..PLAIN }, size)
-            }
-            Self::FourPeriods => (FOUR_PERIODS, Size::one_board(size.members / 4)),
-            Self::Buckets => (PLAIN, Size { boards: BUCKETS, ..size }),
+        let mut shape = match self {
+            Self::Plain | Self::Buckets => PLAIN,
+            Self::FirstCome => Shape { score: ["{points}{countdown}", "{points}"], ..PLAIN },
+            Self::FourPeriods => FOUR_PERIODS,
         };
-        if variant == Variant::MixedIds { shape.with_mixed_ids() } else { shape }.sized(size)
+        // The usual scores lie so far apart on a smaller board that few increments would change a rank.
+        if !is_large(size) {
+            shape = shape.with_lognormal_scores();
+        }
+        if variant == Variant::MixedIds {
+            shape = shape.with_mixed_ids();
+        }
+        shape.sized(match self {
+            Self::Plain | Self::FirstCome => size,
+            Self::FourPeriods => Size::one_board(size.members / 4),
+            Self::Buckets => Size { boards: BUCKETS, ..size },
+        })
     }
+}
+
+fn is_large(size: Size) -> bool {
+    size.per_board() > 100_000
 }
 
 #[derive(Clone, Copy)]
@@ -202,7 +214,7 @@ impl TargetRow {
     }
 
     const fn large_board(self) -> Self {
-        Self { fits: |size| size.per_board() > 100_000, ..self }
+        Self { fits: is_large, ..self }
     }
 
     const fn in_every_variant(self) -> Self {
