@@ -6,7 +6,7 @@ use super::table::Table;
 /// Widths in pixels, from left to right.
 const LABELS: f64 = 350.0;
 const PLOT: f64 = 420.0;
-const MARGIN: f64 = 120.0;
+const MARGIN: f64 = 140.0;
 /// Heights in pixels.
 const HEADING: usize = 72;
 const LINE: usize = 21;
