@@ -62,6 +62,28 @@ need_module() {
     export RANKBOARD_MODULE
 }
 
+# Builds the last release from this repository's history, once, and exports its path as
+# RANKBOARD_RELEASED_MODULE, unless that names one already. Its package is renamed so that it can share the
+# compiled dependencies without replacing the present module, and has the tests' profile, as LTO is slow.
+need_released_module() {
+    local commit=a48c95b target source
+    target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+    source=$target/released/$commit
+    if [[ -z ${RANKBOARD_RELEASED_MODULE:-} && ! -e $source.so ]]; then
+        git cat-file -e "$commit^{commit}" || die "the tests of upgrades need commit $commit; fetch the full history"
+        say "building the released module from commit $commit"
+        mkdir -p "$source"
+        git archive "$commit" | tar -x -C "$source"
+        sed -i 's/^name = "rankboard"$/name = "released"/' "$source"/Cargo.{toml,lock}
+        printf '\n[workspace]\n' >>"$source/Cargo.toml"
+        cargo build --manifest-path "$source/Cargo.toml" --target-dir "$target"
+        cp "$target/debug/libreleased.so" "$source.so"
+        rm -r "$source"
+    fi
+    RANKBOARD_RELEASED_MODULE=$(realpath "${RANKBOARD_RELEASED_MODULE:-$source.so}")
+    export RANKBOARD_RELEASED_MODULE
+}
+
 system_server() { command -v redis-server || command -v valkey-server; }
 
 # Exports the system's server as RANKBOARD_SERVER, unless that names one already.

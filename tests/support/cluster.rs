@@ -51,6 +51,11 @@ impl Cluster {
         cluster
     }
 
+    /// Waits until a cluster without replicas is whole again, as after a restart of a node.
+    pub fn wait_until_formed(&mut self) {
+        self.wait_for_view(0);
+    }
+
     /// Waits until every node is up and knows all the others, `replicas` of them as replicas.
     fn wait_for_view(&mut self, replicas: usize) {
         let size = self.nodes.len();

@@ -1,10 +1,8 @@
 //! Restarts from an RDB or an AOF.
 
-use super::fill_large;
+use super::{AOF, fill_large};
 use crate::showcase;
 use crate::support::{Server, cmd};
-
-const AOF: [&str; 2] = ["appendonly yes", "appendfsync always"];
 
 fn with_aof(preamble: &str) -> Server {
     Server::with(&[&AOF[..], &[&format!("aof-use-rdb-preamble {preamble}")]].concat())
