@@ -1,6 +1,5 @@
 //! Commands that read one period of one or many boards.
 
-use std::borrow::Cow;
 use std::ops::Bound;
 
 use foldhash::{HashSet, HashSetExt};
@@ -10,134 +9,130 @@ use crate::engine::codec::Cursor;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Decimal, Score, Span, Time};
 use crate::error::{Error, Result};
-use crate::host::{self, Arg, Ctx, Keyspace};
+use crate::host::{self, Ctx, Keyspace};
 use crate::limits;
-use crate::query::{self, BoardSet, PageCursor, Query, Read, Style};
+use crate::query::{self, BoardSet, PageCursor, Query, Read};
 
-/// Reads the options that follow a command's fixed arguments, and answers it.
-fn answer<'a>(
-    ctx: Ctx,
-    keyspace: &mut Keyspace,
-    key: &Arg,
-    read: Read<'a>,
-    args: &mut Args<'a>,
-) -> Result<()> {
-    let mut query = Query { read, period: PeriodArg::Default, style: Style::default() };
-    let mut set = None;
-    while let Some(keyword) = args.keyword()? {
-        parse_option(keyword, args, &mut query, &mut set)?;
-    }
-    args.end()?;
-    args.require_not_both(Keyword::Buckets, Keyword::Across)?;
-    match &query.read {
-        Read::Among(_) if !args.has(Keyword::Members) => return Err(args.miscounted()),
-        // A listing of `daily` stays in its day, even if that day ends between two pages.
-        Read::Page { cursor: Some(cursor), .. } if query.period.may_mean(&cursor.period) => {
-            query.period = cursor.period.clone()
-        }
-        Read::Page { cursor: Some(_), .. } => return Err(Error::ForeignCursor),
-        _ => {}
-    }
-    match set {
-        None => query::answer(ctx, keyspace, key, &query),
-        Some(set) => query::answer_for_set(ctx, keyspace, args.command(), key, set, query),
-    }
-}
-
-fn parse_option<'a>(
-    keyword: Keyword,
+/// Reads the options that follow a command's fixed arguments. `own` gets each keyword that only this
+/// command has, and reads its value.
+#[inline(always)]
+fn parse_options_with<'a>(
     args: &mut Args<'a>,
     query: &mut Query<'a>,
-    set: &mut Option<BoardSet<'a>>,
+    mut own: impl FnMut(Keyword, &mut Args<'a>) -> Result<()>,
 ) -> Result<()> {
-    match (keyword, &mut query.read) {
-        (Keyword::Period, _) => query.period = PeriodArg::parse(args.text()?)?,
-        (Keyword::Shared, _) => query.style.shared = true,
-        (Keyword::WithTime, _) => query.style.with_time = true,
-        (Keyword::Rev, _) => query.style.reversed = true,
-        (Keyword::Buckets, _) => {
-            let count = args.integer("BUCKETS", 1..=limits::BOARDS as u64)?;
-            *set = Some(BoardSet::Buckets(count as usize));
+    while let Some(keyword) = args.keyword()? {
+        match keyword {
+            Keyword::Period => query.period = PeriodArg::parse(args.text()?)?,
+            Keyword::Shared => query.style.shared = true,
+            Keyword::WithTime => query.style.with_time = true,
+            Keyword::Rev => query.style.reversed = true,
+            Keyword::Buckets | Keyword::Across => query.set = Some(parse_set(keyword, args)?),
+            _ => own(keyword, args)?,
         }
-        (Keyword::Across, _) => *set = Some(BoardSet::Across(args.other_keys()?)),
-        (Keyword::Fill, Read::Around { fill, .. }) => *fill = true,
-        (Keyword::At, Read::RankOf { at, .. }) => {
-            *at = Some(Time::parse_event(args.text()?, host::horizon(host::now()))?)
-        }
-        (Keyword::Member, Read::RankOf { member, .. }) => *member = Some(parse_member(args)?),
-        (Keyword::Members, Read::Among(members)) => *members = parse_members(args)?,
-        _ => unreachable!("a read's syntax shows only its own options"),
     }
-    Ok(())
+    args.end()?;
+    args.require_not_both(Keyword::Buckets, Keyword::Across)
 }
 
-#[inline]
-fn parse_member<'a>(args: &mut Args<'a>) -> Result<Cow<'a, [u8]>> {
-    args.name("member").map(Cow::Borrowed)
+/// For a read whose own options, if any, take no value.
+#[inline(always)]
+fn parse_options<'a>(args: &mut Args<'a>, query: &mut Query<'a>) -> Result<()> {
+    parse_options_with(args, query, |_, _| Ok(()))
+}
+
+fn parse_set<'a>(keyword: Keyword, args: &mut Args<'a>) -> Result<(BoardSet<'a>, &'static str)> {
+    let set = match keyword {
+        Keyword::Buckets => {
+            BoardSet::Buckets(args.integer("BUCKETS", 1..=limits::BOARDS as u64)? as usize)
+        }
+        _ => BoardSet::Across(args.other_keys()?),
+    };
+    Ok((set, args.command()))
 }
 
 /// A count and that many members, of which repeats are left out.
-#[inline(never)]
-fn parse_members<'a>(args: &mut Args<'a>) -> Result<Vec<Cow<'a, [u8]>>> {
+fn parse_members<'a>(args: &mut Args<'a>) -> Result<Vec<&'a [u8]>> {
     let count = args.integer("the number of members", 0..=limits::BATCH as u64)? as usize;
     let list = args.take(count)?;
     let (mut members, mut seen) = (Vec::with_capacity(count), HashSet::with_capacity(count));
     for member in list {
         let member = args::name("member", member)?;
         if seen.insert(member) {
-            members.push(member.into());
+            members.push(member);
         }
     }
     Ok(members)
 }
 
-pub fn rank(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    answer(ctx, keyspace, args.key()?, Read::Rank(parse_member(&mut args)?), &mut args)
+#[inline]
+fn about_member(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args, read: impl Read) -> Result<()> {
+    let (mut query, member) = (Query::new(args.key()?), args.name("member")?);
+    parse_options(&mut args, &mut query)?;
+    query.answer(ctx, keyspace, read, &[member])
 }
 
-pub fn score(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    answer(ctx, keyspace, args.key()?, Read::Score(parse_member(&mut args)?), &mut args)
+pub fn rank(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    about_member(ctx, keyspace, args, query::Rank)
 }
 
-pub fn get(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    answer(ctx, keyspace, args.key()?, Read::Get(parse_member(&mut args)?), &mut args)
+pub fn score(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    about_member(ctx, keyspace, args, query::Score)
+}
+
+pub fn get(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    about_member(ctx, keyspace, args, query::Get)
 }
 
 pub fn top(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    let (key, count) = (args.key()?, args.count("count", 0)?);
-    answer(ctx, keyspace, key, Read::Range(Span { from: 1, to: count as i64 }), &mut args)
+    let (mut query, count) = (Query::new(args.key()?), args.count("count", 0)?);
+    parse_options(&mut args, &mut query)?;
+    query.answer(ctx, keyspace, query::Range(Span { from: 1, to: count as i64 }), &[])
 }
 
 pub fn range(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    answer(ctx, keyspace, args.key()?, Read::Range(args.span()?), &mut args)
+    let (mut query, span) = (Query::new(args.key()?), args.span()?);
+    parse_options(&mut args, &mut query)?;
+    query.answer(ctx, keyspace, query::Range(span), &[])
 }
 
 pub fn page(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    let key = args.key()?;
-    let read = Read::Page {
-        cursor: PageCursor::parse(args.text()?)?.map(Box::new),
-        count: args.count("count", 1)?,
-    };
-    answer(ctx, keyspace, key, read, &mut args)
+    let mut query = Query::new(args.key()?);
+    let (cursor, count) = (PageCursor::parse(args.text()?)?, args.count("count", 1)?);
+    parse_options(&mut args, &mut query)?;
+    if let Some(PageCursor { period, .. }) = &cursor {
+        if !query.period.may_mean(period) {
+            return Err(Error::ForeignCursor);
+        }
+        // A listing of `daily` stays in its day, even if that day ends between two pages.
+        query.period = period.clone();
+    }
+    query.answer(ctx, keyspace, query::Page { cursor, count }, &[])
 }
 
 pub fn around(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    let key = args.key()?;
-    let read = Read::Around {
-        member: parse_member(&mut args)?,
-        before: args.count("before", 0)?,
-        after: args.count("after", 0)?,
-        fill: false,
-    };
-    answer(ctx, keyspace, key, read, &mut args)
+    let (mut query, member) = (Query::new(args.key()?), args.name("member")?);
+    let (before, after) = (args.count("before", 0)?, args.count("after", 0)?);
+    parse_options(&mut args, &mut query)?;
+    let read = query::Around { before, after, fill: args.has(Keyword::Fill) };
+    query.answer(ctx, keyspace, read, &[member])
 }
 
 pub fn among(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    answer(ctx, keyspace, args.key()?, Read::Among(Vec::new()), &mut args)
+    let (mut query, mut members) = (Query::new(args.key()?), None);
+    parse_options_with(&mut args, &mut query, |keyword, args| {
+        if keyword == Keyword::Members {
+            members = Some(parse_members(args)?);
+        }
+        Ok(())
+    })?;
+    query.answer(ctx, keyspace, query::Among, &members.ok_or_else(|| args.miscounted())?)
 }
 
 pub fn card(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    answer(ctx, keyspace, args.key()?, Read::Card, &mut args)
+    let mut query = Query::new(args.key()?);
+    parse_options(&mut args, &mut query)?;
+    query.answer(ctx, keyspace, query::Card, &[])
 }
 
 /// A bound as `ZCOUNT` takes it. `is_max` says which infinity leaves the range open.
@@ -160,14 +155,24 @@ fn parse_bound(text: &[u8], is_max: bool) -> Result<Bound<Decimal>> {
 }
 
 pub fn count(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    let key = args.key()?;
-    let bounds = [parse_bound(args.text()?, false)?, parse_bound(args.text()?, true)?];
-    answer(ctx, keyspace, key, Read::Count(bounds.into()), &mut args)
+    let mut query = Query::new(args.key()?);
+    let (min, max) = (parse_bound(args.text()?, false)?, parse_bound(args.text()?, true)?);
+    parse_options(&mut args, &mut query)?;
+    query.answer(ctx, keyspace, query::Count { min, max }, &[])
 }
 
 pub fn rank_of(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    let (key, score) = (args.key()?, Score::parse(args.text()?)?);
-    answer(ctx, keyspace, key, Read::RankOf { score, at: None, member: None }, &mut args)
+    let (mut query, score) = (Query::new(args.key()?), Score::parse(args.text()?)?);
+    let (mut at, mut member) = (None, None);
+    parse_options_with(&mut args, &mut query, |keyword, args| {
+        match keyword {
+            Keyword::At => at = Some(Time::parse_event(args.text()?, host::horizon(host::now()))?),
+            Keyword::Member => member = Some(args.name("member")?),
+            _ => {}
+        }
+        Ok(())
+    })?;
+    query.answer(ctx, keyspace, query::RankOf { score, at }, member.as_slice())
 }
 
 pub fn render(ctx: Ctx, _: &mut Keyspace, _: Args) -> Result<()> {

@@ -1,16 +1,16 @@
 //! The few questions that a read can put to its boards, and their answers.
 
-use std::borrow::Cow;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::rows::{Format, Style};
 use super::slice::{Consecutive, SliceRequest};
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::PeriodArg;
-use crate::engine::value::{Entry, Order};
+use crate::engine::value::{Entry, Order, Words};
 use crate::error::Result;
 
 /// One or more boards in one period. Each answer reads each board at one instant.
@@ -32,18 +32,28 @@ pub trait Boards<'a> {
     }
 
     async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts>;
-    async fn lookup(&self, members: &[Cow<'_, [u8]>], ranks: RankMode) -> Result<Lookup<'a>>;
+    async fn lookup(&self, members: &[&[u8]], ranks: RankMode) -> Result<Lookup<'a>>;
 
-    /// The member's entry, and how many entries there are.
-    async fn lookup_one(&self, member: &[u8], ranks: RankMode) -> Result<(Option<Found<'a>>, u64)> {
-        let Lookup { total, mut found } = self.lookup(&[member.into()], ranks).await?;
-        Ok((found.pop().flatten(), total))
+    /// [`Boards::lookup`] for one member.
+    async fn standing(&self, member: &[u8], ranks: RankMode) -> Result<Option<Standing>> {
+        let Lookup { total, mut found } = self.lookup(&[member], ranks).await?;
+        let Some(Found { entry, ahead }) = found.pop().flatten() else {
+            return Ok(None);
+        };
+        let rank = ahead.map(|ahead| ahead + 1);
+        Ok(self.order().await?.map(|order| Standing { order, words: entry.words, rank, total }))
     }
 
     /// `None` if the anchor is a member who is not ranked. It may also be `None` if there are no entries.
     async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<Self::Slice>>;
     /// `None` if no entry lies within the interval.
     async fn pivot(&self, interval: &Interval<'_>) -> Result<Option<Pivot<'a>>>;
+
+    /// The format for rows of these boards. In a cluster, this costs nothing after another question.
+    async fn format(&self, style: Style) -> Result<Format> {
+        // Without a board there are no scores to print, so any order will do.
+        Ok(Format { order: self.order().await?.unwrap_or(Order::HIGH_FIRST), style })
+    }
 }
 
 /// How many entries there are, and how many precede each key.
@@ -60,6 +70,12 @@ pub enum RankMode {
     Unique,
     /// Equal scores share the best of their ranks.
     Shared,
+}
+
+impl From<Style> for RankMode {
+    fn from(style: Style) -> Self {
+        if style.shared { Self::Shared } else { Self::Unique }
+    }
 }
 
 impl RankMode {
@@ -87,6 +103,16 @@ pub struct Found<'a> {
     pub entry: Entry<'a>,
     /// How many entries rank higher, if ranks were asked for. `None` for a hidden member.
     pub ahead: Option<u64>,
+}
+
+/// A member's score, time and rank.
+pub struct Standing {
+    pub order: Order,
+    pub words: Words,
+    /// From 1, if ranks were asked for. `None` for a hidden member.
+    pub rank: Option<u64>,
+    /// How many entries there are.
+    pub total: u64,
 }
 
 /// The entries strictly between two keys. A missing key is that end of the order.

@@ -87,7 +87,10 @@ pub fn fit_budget() {
 }
 
 /// Replies with `rows`, from the cache if possible.
-pub fn send(mut ctx: Ctx, format: Format, rows: &impl Rows) {
+pub fn send(mut ctx: Ctx, format: Format, rows: Option<&impl Rows>) {
+    let Some(rows) = rows else {
+        return ctx.array(0);
+    };
     if rows.len() >= LEAST_ROWS && budget() > 0 {
         let request = (rows.cache_key(), rows.len(), format.style);
         let request = foldhash::quality::FixedState::default().hash_one(request);

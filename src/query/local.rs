@@ -1,10 +1,5 @@
 //! Several boards on this node, which answer at once.
 
-use std::borrow::Cow;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
-
 use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode};
 use super::single::Single;
 use super::slice::{Anchor, Slice, SliceRequest};
@@ -116,33 +111,41 @@ impl<'a> Local<'a> {
         Some(Found { entry, ahead: Some(ahead) })
     }
 
-    /// The first `count` entries from `positions` on, going down the order if `step` is 1 and up if it
-    /// is -1. `wrap` must make the nearest entry the greatest `K`.
-    fn merge<K: Ord>(
-        &self,
-        positions: &[u64],
-        (count, step): (u64, i64),
-        wrap: impl Fn(Entry<'a>) -> K,
-        unwrap: impl Fn(K) -> Entry<'a>,
-    ) -> Vec<Entry<'a>> {
-        let head = |index: usize, position: u64| {
-            Some((wrap(self.rankings[index].at(position)?), index, position))
-        };
-        let starts = positions.iter().enumerate().filter(|_| count > 0);
-        let mut heads: BinaryHeap<_> = starts
-            .filter_map(|(index, position)| head(index, position.wrapping_add_signed(step.min(0))))
-            .collect();
-        let mut rows = Vec::with_capacity(count.min(self.total()) as usize);
-        while (rows.len() as u64) < count
-            && let Some(mut top) = heads.peek_mut()
-        {
-            let (key, ..) = match head(top.1, top.2.wrapping_add_signed(step)) {
-                Some(next) => std::mem::replace(&mut *top, next),
-                None => PeekMut::pop(top),
-            };
-            rows.push(unwrap(key));
+    /// Appends the `count` entries that follow `positions`, or that precede them if `backward`. The
+    /// nearest comes first.
+    ///
+    /// The next entries of the rankings play a tournament, so each row costs one comparison for each
+    /// round. A heap would make twice as many, and would move the entries about.
+    fn merge(&self, positions: &[u64], count: u64, backward: bool, rows: &mut Vec<Entry<'a>>) {
+        let len = self.rankings.len();
+        if count == 0 || len == 0 {
+            return;
         }
-        rows
+        let mut positions = positions.to_vec();
+        let mut advance = |index: usize| {
+            let position = positions[index].checked_sub(backward.into())?;
+            positions[index] = position + u64::from(!backward);
+            self.rankings[index].at(position)
+        };
+        let mut heads: Vec<_> = (0..len).map(&mut advance).collect();
+        // Node `n` has the winner of nodes `2n` and `2n + 1`, and the rankings start at node `len`.
+        let mut winners: Vec<_> = (0..len).chain(0..len).collect();
+        let play = |winners: &mut [usize], heads: &[Option<Entry>], node: usize| {
+            let [left, right] = [winners[2 * node], winners[2 * node + 1]];
+            let left_wins = match (&heads[left], &heads[right]) {
+                (Some(left), Some(right)) => (left <= right) != backward,
+                (left, _) => left.is_some(),
+            };
+            winners[node] = if left_wins { left } else { right };
+        };
+        (1..len).rev().for_each(|node| play(&mut winners, &heads, node));
+        for _ in 0..count {
+            let winner = winners[1];
+            let Some(row) = std::mem::replace(&mut heads[winner], advance(winner)) else { break };
+            rows.push(row);
+            let path = std::iter::successors(Some((len + winner) / 2), |node| Some(node / 2));
+            path.take_while(|&node| node > 0).for_each(|node| play(&mut winners, &heads, node));
+        }
     }
 }
 
@@ -166,7 +169,7 @@ impl<'a> Boards<'a> for Local<'a> {
         })
     }
 
-    async fn lookup(&self, members: &[Cow<'_, [u8]>], ranks: RankMode) -> Result<Lookup<'a>> {
+    async fn lookup(&self, members: &[&[u8]], ranks: RankMode) -> Result<Lookup<'a>> {
         let found = members.iter().map(|member| self.find(member, ranks)).collect();
         Ok(Lookup { total: self.total(), found })
     }
@@ -183,13 +186,15 @@ impl<'a> Boards<'a> for Local<'a> {
             },
         };
         let anchor: u64 = positions.iter().sum();
-        let mut rows = self.merge(&positions, (before, -1), |entry| entry, |entry| entry);
-        let first = anchor - rows.len() as u64;
+        let total = self.total();
+        let (before, after) = (before.min(anchor), after.min(total - anchor));
+        let mut rows = Vec::with_capacity((before + after) as usize);
+        self.merge(&positions, before, true, &mut rows);
         rows.reverse();
-        rows.append(&mut self.merge(&positions, (after, 1), Reverse, |Reverse(entry)| entry));
+        self.merge(&positions, after, false, &mut rows);
         let better =
             rows.first().filter(|_| shared).map(|first| self.count_before(&first.tie_start()));
-        Ok(Some(Slice { total: self.total(), anchor, first, better, rows }))
+        Ok(Some(Slice { total, anchor, first: anchor - before, better, rows }))
     }
 
     async fn pivot(

@@ -3,12 +3,38 @@
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::boards::Boards;
+use super::cache;
+use super::read::Read;
 use super::rows::Style;
 use super::slice::{Anchor, Consecutive, RowLimit, SliceRequest};
 use crate::engine::codec::Cursor;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Entry, Order, Words};
 use crate::error::{Error, Result};
+use crate::host::Ctx;
+
+pub struct Page {
+    /// `None` for the first page.
+    pub cursor: Option<PageCursor>,
+    pub count: u64,
+}
+
+impl Read for Page {
+    async fn answer<'a, B: Boards<'a>>(
+        &self,
+        boards: &B,
+        _: &[&[u8]],
+        style: Style,
+    ) -> Result<impl Fn(Ctx) + use<'a, B>> {
+        let (rows, next) = rows(boards, self.cursor.as_ref(), self.count, style).await?;
+        let (next, format) = (PageCursor::to_text(next.as_ref()), boards.format(style).await?);
+        Ok(move |ctx: Ctx| {
+            ctx.array(2);
+            ctx.bulk(next.as_bytes());
+            cache::send(ctx, format, rows.as_ref());
+        })
+    }
+}
 
 /// The last row of a page, and the period that it was in.
 #[derive(Serialize, Deserialize)]
@@ -16,6 +42,7 @@ pub struct PageCursor {
     pub period: PeriodArg,
     order: Order,
     words: Words,
+    #[serde(with = "serde_bytes")]
     member: Vec<u8>,
     /// Several boards can hold the same entry. If the page ended among such copies, this is how many
     /// of them have been listed. Otherwise it is 0, and is left out of the cursor's text.
@@ -49,12 +76,11 @@ impl PageCursor {
 }
 
 /// Up to `count` rows after `cursor`, and the cursor after them if more rows follow.
-pub async fn read<'a, B: Boards<'a>>(
+async fn rows<'a, B: Boards<'a>>(
     boards: &B,
     cursor: Option<&PageCursor>,
     count: u64,
     Style { shared, reversed, .. }: Style,
-    limit: RowLimit,
 ) -> Result<(Option<B::Slice>, Option<PageCursor>)> {
     if let Some(PageCursor { order, words, .. }) = cursor
         && boards.order().await?.is_some_and(|own| own != *order || !own.admits(words))
@@ -64,6 +90,7 @@ pub async fn read<'a, B: Boards<'a>>(
     let start = if reversed { Anchor::End } else { Anchor::Start };
     let anchor = cursor.map_or(start, |cursor| cursor.anchor(reversed));
     let copies_listed = cursor.map_or(0, |cursor| cursor.copies_listed.into());
+    let limit = RowLimit::configured();
     // One more row shows whether the page ends among copies.
     let reach = copies_listed + limit.clip(count) + 1;
     let (before, after) = if reversed { (reach, 0) } else { (0, reach) };

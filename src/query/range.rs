@@ -1,4 +1,4 @@
-//! The rows between two ranks, found without reading all that lie above them.
+//! `LB.TOP` and `LB.RANGE`: the rows between two ranks, found without reading all above them.
 //!
 //! Over several boards, a search first looks for a key near the wanted position, which it keeps
 //! between two keys. Each board offers a pivot: the entry that lies the same fraction of the way
@@ -8,22 +8,36 @@
 //! logarithmic in number.
 
 use super::boards::{Boards, Interval, Pivot};
+use super::cache;
+use super::read::Read;
+use super::rows::Style;
 use super::slice::{Anchor, Consecutive, RowLimit, SliceRequest};
 use crate::engine::value::Span;
 use crate::error::{Error, Result};
+use crate::host::Ctx;
 
 /// Only boards that are being rewritten under the search need as many.
 const MOST_STEPS: usize = 256;
 
+pub struct Range(pub Span);
+
+impl Read for Range {
+    async fn answer<'a, B: Boards<'a>>(
+        &self,
+        boards: &B,
+        _: &[&[u8]],
+        style: Style,
+    ) -> Result<impl Fn(Ctx) + use<'a, B>> {
+        let rows = rows(boards, self.0, style.shared).await?;
+        let format = boards.format(style).await?;
+        Ok(move |ctx: Ctx| cache::send(ctx, format, rows.as_ref()))
+    }
+}
+
 /// The search only picks an anchor. The rows and their ranks come from one slice, so they are exact
 /// even if the boards have moved meanwhile. If they have moved too far, the search is repeated.
-pub async fn read<'a, B: Boards<'a>>(
-    boards: &B,
-    span: Span,
-    shared: bool,
-    limit: RowLimit,
-) -> Result<Option<B::Slice>> {
-    let mut wanted = span.positions(u64::MAX);
+async fn rows<'a, B: Boards<'a>>(boards: &B, span: Span, shared: bool) -> Result<Option<B::Slice>> {
+    let (mut wanted, limit) = (span.positions(u64::MAX), RowLimit::configured());
     // Such rows are read from the top, with no need to know how many entries there are.
     let is_near_top = span.is_from_top() && !wanted.is_empty() && wanted.start <= B::NEAR;
     let mut total = if is_near_top { u64::MAX } else { boards.counts(&[]).await?.total };

@@ -26,8 +26,14 @@ enum Value {
     Bulk(usize),
 }
 
+/// What `LB.RENDER` is to send.
+struct Pending {
+    recording: Recording,
+    is_sent: bool,
+}
+
 thread_local! {
-    static PENDING: RefCell<Option<Recording>> = const { RefCell::new(None) };
+    static PENDING: RefCell<Option<Pending>> = const { RefCell::new(None) };
 }
 
 impl Recording {
@@ -57,14 +63,12 @@ impl Recording {
     ///
     /// The reply is in RESP2. These kinds of value are the same in RESP3, but a nil would not be.
     pub fn send_and_render(self, ctx: Ctx) -> Option<Reply> {
-        let outer = PENDING.replace(Some(self));
+        let outer = PENDING.replace(Some(Pending { recording: self, is_sent: false }));
         let reply = host::call_own(c"LB.RENDER");
-        match (PENDING.replace(outer), reply) {
-            (Some(unsent), _) => unsent.send(ctx),
-            (None, Some(reply)) => return Some(reply).inspect(|reply| ctx.forward(reply)),
-            (None, None) => ctx.error(&Error::Internal),
-        }
-        None
+        let Pending { recording, is_sent } = PENDING.replace(outer).expect("it was left above");
+        let reply = reply.filter(|_| is_sent);
+        reply.as_ref().map_or_else(|| recording.send(ctx), |reply| ctx.forward(reply));
+        reply
     }
 }
 
@@ -86,5 +90,10 @@ impl Encoder for Recording {
 
 /// The handler of `LB.RENDER`.
 pub fn render_pending(ctx: Ctx) -> Result<()> {
-    PENDING.take().map(|recording| recording.send(ctx)).ok_or(Error::Internal)
+    PENDING.with_borrow_mut(|pending| {
+        let pending = pending.as_mut().ok_or(Error::Internal)?;
+        pending.recording.send(ctx);
+        pending.is_sent = true;
+        Ok(())
+    })
 }

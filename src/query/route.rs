@@ -1,49 +1,86 @@
 //! Finding the boards of a read, on this node or in the cluster.
 
-use super::boards::{Boards, at_once};
+use super::boards::at_once;
 use super::cluster;
 use super::keys::{BoardKey, BoardSet};
 use super::local::Local;
-use super::reads::Query;
+use super::read::{OwnedQuery, Read};
+use super::rows::Style;
 use super::single::Single;
 use crate::engine::board::Board;
-use crate::error::Result;
+use crate::engine::schedule::PeriodArg;
+use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, Flags, Keyspace, now};
+use crate::limits;
 
-/// Answers `query` for the board at `key`.
-#[inline]
-pub fn answer(ctx: Ctx, keyspace: &mut Keyspace, key: &Arg, query: &Query) -> Result<()> {
-    match keyspace.board(key)? {
-        Some(board) => reply(ctx, query, &Single::new(board, &query.period, now)?),
-        None => reply(ctx, query, &Local::default()),
-    }
+/// The arguments that any read command may have.
+pub struct Query<'a> {
+    pub key: &'a Arg,
+    /// The other boards, and the command's name, which ACL rules must allow on them.
+    pub set: Option<(BoardSet<'a>, &'static str)>,
+    pub period: PeriodArg,
+    pub style: Style,
 }
 
-/// Answers `query` for `key` and the other boards of `set`. If some are on other nodes, this blocks
-/// the client, and the reply comes later.
-pub fn answer_for_set(
-    ctx: Ctx,
-    keyspace: &mut Keyspace,
-    command: &str,
-    key: &Arg,
-    set: BoardSet,
-    query: Query,
-) -> Result<()> {
-    let flags = ctx.flags();
-    let (names, home) = set.names(key.bytes())?;
-    query.require_few_lookups(names.len())?;
-    ctx.require_permitted(flags, command, names.iter().map(|name| &*name.key))?;
-    match open_all(keyspace, flags, &names, home)? {
-        Some((own, others)) => {
-            reply(ctx, &query, &Local::many(own, &others, &query.period, now())?)
+impl<'a> Query<'a> {
+    pub fn new(key: &'a Arg) -> Self {
+        Self { key, set: None, period: PeriodArg::Default, style: Style::default() }
+    }
+
+    /// Replies to `read`. If boards are on other nodes, this blocks the client and replies later.
+    #[inline]
+    pub fn answer(
+        &self,
+        ctx: Ctx,
+        keyspace: &mut Keyspace,
+        read: impl Read,
+        members: &[&[u8]],
+    ) -> Result<()> {
+        if let Some((set, command)) = &self.set {
+            return self.answer_for_set(ctx, keyspace, (set, command), read, members);
         }
-        None => cluster::gather(ctx, flags.can_block(), &names, home, query.into_owned()),
+        let Some(board) = keyspace.board(self.key)? else {
+            return self.reply_for_many(ctx, &Local::default(), &read, members);
+        };
+        let board = Single::new(board, &self.period, now)?;
+        at_once(read.answer(&board, members, self.style)).map(|send| send(ctx))
     }
-}
 
-#[inline(never)]
-fn reply<'a>(ctx: Ctx, query: &Query, boards: &impl Boards<'a>) -> Result<()> {
-    at_once(query.answer(boards)).map(|outcome| outcome.reply(ctx))
+    #[inline(never)]
+    fn answer_for_set(
+        &self,
+        ctx: Ctx,
+        keyspace: &mut Keyspace,
+        (set, command): (&BoardSet, &str),
+        read: impl Read,
+        members: &[&[u8]],
+    ) -> Result<()> {
+        let flags = ctx.flags();
+        let (names, home) = set.names(self.key.bytes())?;
+        let most = limits::LOOKUPS / names.len();
+        if members.len() > most {
+            return Err(Error::TooMany("members at once for so many boards", most));
+        }
+        ctx.require_permitted(flags, command, names.iter().map(|name| &*name.key))?;
+        let Some((own, others)) = open_all(keyspace, flags, &names, home)? else {
+            let members = members.iter().map(|&member| member.into()).collect();
+            let query =
+                OwnedQuery { read, members, period: self.period.clone(), style: self.style };
+            return cluster::gather(ctx, flags.can_block(), &names, home, query);
+        };
+        self.reply_for_many(ctx, &Local::many(own, &others, &self.period, now())?, &read, members)
+    }
+
+    #[inline(never)]
+    fn reply_for_many(
+        &self,
+        ctx: Ctx,
+        boards: &Local,
+        read: &impl Read,
+        members: &[&[u8]],
+    ) -> Result<()> {
+        at_once(read.answer(boards, members, self.style)).map(|send| send(ctx))
+    }
 }
 
 /// The board of the command's key, and the others that exist.

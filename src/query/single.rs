@@ -1,15 +1,15 @@
 //! One board, which answers at once and copies no rows.
 
-use std::borrow::Cow;
+use std::future::ready;
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode};
+use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Standing};
 use super::rows::{Row, Rows};
 use super::slice::{Anchor, Consecutive, SliceRequest};
 use crate::engine::board::Board;
-use crate::engine::ranking::{Ranking, SIDE_BY_SIDE};
+use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
 use crate::engine::schedule::{Kind, Period, PeriodArg};
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::Result;
@@ -47,19 +47,25 @@ impl<'a> Single<'a> {
     }
 
     #[inline]
-    fn find(&self, member: &[u8], ranks: RankMode) -> Option<Found<'a>> {
-        let ranked = self.ranking.and_then(|ranking| Some((ranking, ranking.find(member)?)));
-        let Some((ranking, spot)) = ranked else {
-            return self.find_hidden(member);
-        };
-        let entry = ranking.entry(spot);
-        let ahead = match ranks {
-            RankMode::None => 0,
-            RankMode::Unique => ranking.position(spot),
-            RankMode::Shared => ranking.count_before(&entry.tie_start()),
-        };
-        Some(Found { entry, ahead: Some(ahead) })
+    fn locate(&self, member: &[u8]) -> Option<(&'a Ranking, Spot)> {
+        self.ranking.and_then(|ranking| Some((ranking, ranking.find(member)?)))
     }
+}
+
+/// How many entries rank higher than the one at `spot`.
+#[inline]
+fn count_ahead(ranking: &Ranking, spot: Spot, ranks: RankMode) -> u64 {
+    match ranks {
+        RankMode::None => 0,
+        RankMode::Unique => ranking.position(spot),
+        RankMode::Shared => count_better(ranking, spot),
+    }
+}
+
+/// How many entries have a better score than the one at `spot`.
+#[inline(never)]
+fn count_better(ranking: &Ranking, spot: Spot) -> u64 {
+    ranking.count_before(&ranking.entry(spot).tie_start())
 }
 
 impl<'a> Boards<'a> for Single<'a> {
@@ -85,19 +91,38 @@ impl<'a> Boards<'a> for Single<'a> {
         Ok(Counts { total: self.total(), ahead })
     }
 
-    async fn lookup(&self, members: &[Cow<'_, [u8]>], ranks: RankMode) -> Result<Lookup<'a>> {
+    async fn lookup(&self, members: &[&[u8]], ranks: RankMode) -> Result<Lookup<'a>> {
         let mut found = SmallVec::with_capacity(members.len());
         for group in members.chunks(SIDE_BY_SIDE) {
             if let Some(ranking) = self.ranking {
-                Ranking::prepare_finds(group.iter().map(|member| (ranking, &**member)));
+                Ranking::prepare_finds(group.iter().map(|&member| (ranking, member)));
             }
-            found.extend(group.iter().map(|member| self.find(member, ranks)));
+            found.extend(group.iter().map(|member| match self.locate(member) {
+                Some((ranking, spot)) => {
+                    let ahead = Some(count_ahead(ranking, spot, ranks));
+                    Some(Found { entry: ranking.entry(spot), ahead })
+                }
+                None => self.find_hidden(member),
+            }));
         }
         Ok(Lookup { total: self.total(), found })
     }
 
-    async fn lookup_one(&self, member: &[u8], ranks: RankMode) -> Result<(Option<Found<'a>>, u64)> {
-        Ok((self.find(member, ranks), self.total()))
+    /// The future is ready-made, so that this is compiled into each read that calls it.
+    #[inline(always)]
+    fn standing(
+        &self,
+        member: &[u8],
+        ranks: RankMode,
+    ) -> impl Future<Output = Result<Option<Standing>>> {
+        let (order, total) = (self.board.settings().order, self.total());
+        let standing = |words, rank| Standing { order, words, rank, total };
+        ready(Ok(match self.locate(member) {
+            Some((ranking, spot)) => {
+                Some(standing(ranking.words(spot), Some(count_ahead(ranking, spot, ranks) + 1)))
+            }
+            None => self.find_hidden(member).map(|found| standing(found.entry.words, None)),
+        }))
     }
 
     async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<RankingSlice<'a>>> {
@@ -149,8 +174,8 @@ impl Consecutive for RankingSlice<'_> {
 
     #[inline]
     fn better(&self) -> Option<u64> {
-        let first = self.shared.then(|| self.entry(self.span.start))??;
-        Some(self.ranking.count_before(&first.tie_start()))
+        let has_first = self.shared && !self.span.is_empty();
+        has_first.then(|| count_better(self.ranking, self.ranking.spot_at(self.span.start)))
     }
 
     fn entry(&self, position: u64) -> Option<Entry<'_>> {

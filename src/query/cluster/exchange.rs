@@ -23,7 +23,7 @@ use super::{serve, slots};
 use crate::error::{Error, Result};
 use crate::host::{self, Blocked, Ctx, Keyspace, NodeId, config, info};
 use crate::query::boards::poll;
-use crate::query::outcome::Outcome;
+use crate::query::read::Outcome;
 
 /// How long to work before letting the server attend to its clients and heartbeats.
 const TURN: Duration = Duration::from_millis(5);
@@ -71,7 +71,7 @@ impl Mailbox {
     }
 }
 
-type Work = Pin<Box<dyn Future<Output = Result<Outcome<'static>>>>>;
+type Work = Pin<Box<dyn Future<Output = Result<Outcome>>>>;
 
 struct Read {
     client: Blocked,
@@ -244,7 +244,7 @@ impl Exchange {
         match poll(read.work.as_mut()) {
             Poll::Ready(outcome) => {
                 self.finish(client).expect("it was there").finish(move |ctx| match &outcome {
-                    Ok(outcome) => outcome.reply(ctx),
+                    Ok(send) => send(ctx),
                     Err(error) => ctx.error(error),
                 })
             }

@@ -14,7 +14,7 @@ mod slots;
 mod wire;
 
 use super::keys::BoardKey;
-use super::reads::Query;
+use super::read::{OwnedQuery, Read};
 use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, Events, Keyspace};
 
@@ -27,12 +27,13 @@ pub(super) fn gather(
     can_block: bool,
     names: &[BoardKey],
     home: usize,
-    query: Query<'static>,
+    query: OwnedQuery<impl Read>,
 ) -> Result<()> {
     if !can_block {
         return Err(Error::CannotBlock);
     }
-    let remote = remote::Remote::new(slots::group(ctx, names, home)?, ctx.database(), &query);
+    let remote =
+        remote::Remote::new(slots::group(ctx, names, home)?, ctx.database(), query.period.clone());
     exchange::start(ctx, remote.mailbox(), Box::pin(async move { query.answer(&remote).await }));
     Ok(())
 }

@@ -15,7 +15,6 @@ use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
 use crate::host;
 use crate::query::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode};
-use crate::query::reads::Query;
 use crate::query::slice::{Anchor, Slice, SliceRequest};
 
 const MALFORMED: Error = Error::TryAgain("a node gave an answer that cannot be read");
@@ -35,8 +34,8 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub fn new(groups: Vec<Group>, database: i32, query: &Query) -> Self {
-        let (period, now) = (query.period.clone(), host::now());
+    pub fn new(groups: Vec<Group>, database: i32, period: PeriodArg) -> Self {
+        let now = host::now();
         Self {
             groups,
             database,
@@ -133,7 +132,7 @@ impl Remote {
     /// Each member's entry with the group that holds it, and the size of each group that was asked.
     async fn find(
         &self,
-        members: &[Cow<'_, [u8]>],
+        members: &[&[u8]],
         ranks: RankMode,
     ) -> Result<(Vec<Option<(usize, Found<'static>)>>, Vec<u64>)> {
         let mut held: Vec<Option<(usize, Found)>> = members.iter().map(|_| None).collect();
@@ -147,7 +146,7 @@ impl Remote {
                 break;
             }
             let question = Question::Lookup(
-                sought.iter().map(|&index| Bytes::new(&members[index])).collect(),
+                sought.iter().map(|&index| Bytes::new(members[index])).collect(),
                 ranks,
             );
             for (group, lookup) in
@@ -222,7 +221,7 @@ impl Boards<'static> for Remote {
 
     /// The holder counts what is ahead of a member in the instant that it finds the member. If it
     /// counted later, a member who had moved up meanwhile would be counted ahead of itself.
-    async fn lookup(&self, members: &[Cow<'_, [u8]>], ranks: RankMode) -> Result<Lookup<'static>> {
+    async fn lookup(&self, members: &[&[u8]], ranks: RankMode) -> Result<Lookup<'static>> {
         let (mut held, mut totals) = self.find(members, ranks).await?;
         let mut ranked: Vec<_> =
             held.iter_mut().flatten().filter(|(_, found)| found.ahead.is_some()).collect();

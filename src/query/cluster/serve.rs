@@ -1,6 +1,5 @@
 //! Answering the asks of another node, or of this one.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
@@ -128,7 +127,7 @@ fn answer(boards: &[&Board], subject: &Subject, question: &Question) -> Result<V
     match question {
         Question::Counts(keys) => reply(&local, local.counts(keys)),
         Question::Lookup(members, ranks) => {
-            let members: Vec<_> = members.iter().map(|member| Cow::Borrowed(&member[..])).collect();
+            let members: Vec<_> = members.iter().map(|member| &member[..]).collect();
             reply(&local, local.lookup(&members, *ranks))
         }
         Question::Slice(request) => reply(&local, local.slice(request)),

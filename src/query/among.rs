@@ -1,0 +1,75 @@
+//! `LB.AMONG`: the rows of the members in a list.
+
+use super::boards::{Boards, Found};
+use super::cache;
+use super::read::Read;
+use super::rows::{Row, Rows, Style};
+use super::slice::{RowLimit, SharedRanks};
+use crate::engine::value::Entry;
+use crate::error::Result;
+use crate::host::Ctx;
+
+pub struct Among;
+
+impl Read for Among {
+    async fn answer<'a, B: Boards<'a>>(
+        &self,
+        boards: &B,
+        members: &[&[u8]],
+        style: Style,
+    ) -> Result<impl Fn(Ctx) + use<'a, B>> {
+        let found = boards.lookup(members, style.into()).await?.found.into_vec();
+        let list = List::new(found, style.shared);
+        RowLimit::configured().check(0..list.len() as u64)?;
+        let format = boards.format(style).await?;
+        Ok(move |ctx: Ctx| cache::send(ctx, format, Some(&list)))
+    }
+}
+
+struct List<'a> {
+    /// In the order of the command's members.
+    found: Vec<Option<Found<'a>>>,
+    /// For each ranked member, in board order: its index in `found`, and its rank in the list.
+    rows: Vec<(usize, u64)>,
+}
+
+impl<'a> List<'a> {
+    fn new(found: Vec<Option<Found<'a>>>, shared: bool) -> Self {
+        let mut ranked = Vec::with_capacity(found.len());
+        for (index, found) in found.iter().enumerate() {
+            if let Some(Found { entry, ahead: Some(_) }) = found {
+                // The first word decides most comparisons.
+                ranked.push((entry.words[0], entry, index));
+            }
+        }
+        ranked.sort_unstable();
+        let mut shared_ranks = SharedRanks::new(0, 0);
+        let rows = ranked.into_iter().zip(1..).map(|((_, entry, index), unique)| {
+            (index, if shared { shared_ranks.next(&entry.words) } else { unique })
+        });
+        Self { rows: rows.collect(), found }
+    }
+}
+
+impl Rows for List<'_> {
+    fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn for_each(&self, reversed: bool, mut visit: impl FnMut(Row)) {
+        let mut rows = self.rows.iter();
+        while let Some(&(index, list_rank)) = if reversed { rows.next_back() } else { rows.next() }
+        {
+            let Some(Found { entry, ahead: Some(ahead) }) = &self.found[index] else {
+                unreachable!("only ranked members have rows")
+            };
+            let Entry { words, member, payload } = entry;
+            visit(Row { rank: ahead + 1, words, member, payload, list_rank: Some(list_rank) });
+        }
+    }
+
+    fn cache_key(&self) -> u64 {
+        let times = self.found.iter().flatten().map(|found| found.entry.time().0 as u64);
+        times.fold(0, u64::wrapping_add)
+    }
+}
