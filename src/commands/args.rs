@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::engine::value::{Span, digits};
+use crate::engine::value::Span;
 use crate::error::{Error, Result};
 use crate::host::Arg;
 use crate::limits;
@@ -106,6 +106,20 @@ pub fn name<'a>(what: &'static str, arg: &'a Arg) -> Result<&'a [u8]> {
     }
 }
 
+/// Parses decimal digits and nothing else, without the detour through a `str`.
+#[inline]
+fn unsigned(text: &[u8]) -> Option<u64> {
+    let append = |number: u64, &digit: &u8| {
+        number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into())
+    };
+    text.iter().try_fold(0, append).filter(|_| !text.is_empty())
+}
+
+#[cold]
+fn not_in_range(what: &'static str, range: RangeInclusive<u64>, text: &[u8]) -> Error {
+    Error::expected(what, &format!("an integer from {} to {}", range.start(), range.end()), text)
+}
+
 impl<'a> Args<'a> {
     pub fn new(rest: &'a [Arg], syntax: &'static Syntax) -> Self {
         Self { rest, syntax, seen: 0 }
@@ -138,15 +152,11 @@ impl<'a> Args<'a> {
         name(what, self.key()?)
     }
 
+    #[inline]
     pub fn integer(&mut self, what: &'static str, range: RangeInclusive<u64>) -> Result<u64> {
         let text = self.text()?;
-        digits(text).filter(|number| range.contains(number)).ok_or_else(|| {
-            Error::expected(
-                what,
-                &format!("an integer from {} to {}", range.start(), range.end()),
-                text,
-            )
-        })
+        let number = unsigned(text).filter(|number| range.contains(number));
+        number.ok_or_else(|| not_in_range(what, range, text))
     }
 
     /// A number of rows, at least `least`.
@@ -154,17 +164,19 @@ impl<'a> Args<'a> {
         self.integer(what, least..=i64::MAX as u64)
     }
 
+    #[inline]
     pub fn span(&mut self) -> Result<Span> {
-        let mut rank = |what| {
-            let text = self.text()?;
-            let rank =
-                digits::<i64>(text.strip_prefix(b"-").unwrap_or(text)).filter(|&rank| rank != 0);
-            let rank = rank.ok_or_else(|| {
-                Error::expected(what, "a rank: 1 is the first, and -1 the last", text)
-            })?;
-            Ok(if text[0] == b'-' { -rank } else { rank })
-        };
-        Ok(Span { from: rank("from")?, to: rank("to")? })
+        Ok(Span { from: self.rank("from")?, to: self.rank("to")? })
+    }
+
+    #[inline(always)]
+    fn rank(&mut self, what: &'static str) -> Result<i64> {
+        let text = self.text()?;
+        let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
+        match unsigned(digits).map(i64::try_from) {
+            Some(Ok(rank @ 1..)) => Ok(sign * rank),
+            _ => Err(Error::expected(what, "a rank: 1 is the first, and -1 the last", text)),
+        }
     }
 
     /// A count of other keys, and those keys.

@@ -55,14 +55,10 @@ pub trait Encoder {
     fn array(&mut self, len: usize, items: impl FnOnce(&mut Self));
     fn integer(&mut self, number: u64);
     fn bulk(&mut self, bytes: &[u8]);
-
-    /// A bulk string of decimal digits.
-    fn digits(&mut self, number: i64) {
-        self.bulk(itoa::Buffer::new().format(number).as_bytes());
-    }
 }
 
 impl Encoder for Ctx<'_> {
+    #[inline(always)]
     fn array(&mut self, len: usize, items: impl FnOnce(&mut Self)) {
         Ctx::array(*self, len);
         items(self);
@@ -97,10 +93,10 @@ pub fn encode(out: &mut impl Encoder, Format { order, style }: Format, rows: &im
     });
 }
 
-#[inline]
+#[inline(always)]
 fn encode_score(out: &mut impl Encoder, order: Order, words: &[u64]) {
     match order.whole(words) {
-        Some(whole) => out.digits(whole),
+        Some(whole) => out.bulk(itoa::Buffer::new().format(whole).as_bytes()),
         None => out.bulk(&order.text(words)),
     }
 }

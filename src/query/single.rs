@@ -24,7 +24,7 @@ pub struct Single<'a> {
 }
 
 impl<'a> Single<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(board: &'a Board, period: &PeriodArg, now: impl Fn() -> Time) -> Result<Self> {
         let period = match period {
             // The total is the same at any time, so the clock need not be read.
