@@ -3,8 +3,7 @@
 use super::boards::{Boards, Found};
 use super::cache;
 use super::read::Read;
-use super::rows::{Row, Rows, Style};
-use super::slice::{RowLimit, SharedRanks};
+use super::rows::{Row, RowLimit, Rows, SharedRanks, Style};
 use crate::engine::value::Entry;
 use crate::error::Result;
 use crate::host::Ctx;

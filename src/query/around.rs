@@ -3,8 +3,8 @@
 use super::boards::Boards;
 use super::cache;
 use super::read::Read;
-use super::rows::Style;
-use super::slice::{Anchor, Consecutive, RowLimit, SliceRequest};
+use super::rows::{RowLimit, Style};
+use super::slice::{Anchor, Consecutive, SliceRequest};
 use crate::error::Result;
 use crate::host::Ctx;
 

@@ -10,8 +10,8 @@
 use super::boards::{Boards, Interval, Pivot};
 use super::cache;
 use super::read::Read;
-use super::rows::Style;
-use super::slice::{Anchor, Consecutive, RowLimit, SliceRequest};
+use super::rows::{RowLimit, Style};
+use super::slice::{Anchor, Consecutive, SliceRequest};
 use crate::engine::value::Span;
 use crate::error::{Error, Result};
 use crate::host::Ctx;

@@ -86,7 +86,7 @@ impl<'a> Query<'a> {
 /// The board of the command's key, and the others that exist.
 type Opened<'a> = (Option<&'a Board>, Vec<&'a Board>);
 
-/// `None` if the boards must be gathered from the cluster's masters.
+/// Opens the boards on this node. `None` if the cluster's masters must be asked for them.
 fn open_all<'a>(
     keyspace: &'a mut Keyspace,
     flags: Flags,

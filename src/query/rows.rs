@@ -1,7 +1,10 @@
 //! The form that rows have in a reply. All rows are sent through [`encode`].
 
-use crate::engine::value::{Order, time_of};
-use crate::host::Ctx;
+use std::ops::Range;
+
+use crate::engine::value::{Order, Words, time_of};
+use crate::error::{Error, Result};
+use crate::host::{Ctx, config};
 
 /// How a command wants its rows.
 #[derive(Clone, Copy, Default, Hash, PartialEq)]
@@ -19,7 +22,7 @@ pub struct Format {
     pub style: Style,
 }
 
-/// All that a row can show.
+/// All that a row can show. A new field must also go into each [`Rows::fingerprint`].
 pub struct Row<'a> {
     pub rank: u64,
     pub words: &'a [u64],
@@ -49,7 +52,53 @@ pub trait Rows {
     }
 }
 
-/// Takes the values of a reply, in order.
+/// The most rows that a reply may have.
+#[derive(Clone, Copy)]
+pub struct RowLimit(u64);
+
+impl RowLimit {
+    pub fn configured() -> Self {
+        Self(config::MAX_REPLY_ROWS.get())
+    }
+
+    pub fn clip(self, rows: u64) -> u64 {
+        rows.min(self.0)
+    }
+
+    pub fn check(self, span: Range<u64>) -> Result<Range<u64>> {
+        let is_few = span.end.saturating_sub(span.start) <= self.0;
+        if is_few { Ok(span) } else { Err(Error::TooManyRows(self.0)) }
+    }
+}
+
+/// Numbers consecutive entries from the best down, so that equal scores share a rank: 1, 2, 2, 4.
+pub struct SharedRanks {
+    position: u64,
+    rank: u64,
+    /// The score of the last entry, or empty before the first.
+    score: Words,
+}
+
+impl SharedRanks {
+    /// The first entry is at `position`, and `better` entries have a better score than it.
+    pub fn new(position: u64, better: u64) -> Self {
+        Self { position, rank: better + 1, score: Words::new() }
+    }
+
+    pub fn next(&mut self, words: &[u64]) -> u64 {
+        let score = &words[..words.len() - 1];
+        self.position += 1;
+        if self.score[..] != *score {
+            if !self.score.is_empty() {
+                self.rank = self.position;
+            }
+            self.score = Words::from_slice(score);
+        }
+        self.rank
+    }
+}
+
+/// Takes the values of a reply, in order: to send them, or to keep them for later.
 pub trait Encoder {
     /// `items` must write `len` values.
     fn array(&mut self, len: usize, items: impl FnOnce(&mut Self));

@@ -5,10 +5,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Row, Rows};
-use crate::engine::value::{Entry, Words};
+use super::rows::{Row, Rows, SharedRanks};
+use crate::engine::value::Entry;
 use crate::error::{Error, Result};
-use crate::host::config;
 
 /// The point in the order from which a slice is counted.
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,25 +28,6 @@ pub struct SliceRequest<'a> {
     pub before: u64,
     pub after: u64,
     pub shared: bool,
-}
-
-/// The most rows that a reply may have.
-#[derive(Clone, Copy)]
-pub struct RowLimit(u64);
-
-impl RowLimit {
-    pub fn configured() -> Self {
-        Self(config::MAX_REPLY_ROWS.get())
-    }
-
-    pub fn clip(self, rows: u64) -> u64 {
-        rows.min(self.0)
-    }
-
-    pub fn check(self, span: Range<u64>) -> Result<Range<u64>> {
-        let is_few = span.end.saturating_sub(span.start) <= self.0;
-        if is_few { Ok(span) } else { Err(Error::TooManyRows(self.0)) }
-    }
 }
 
 /// The answer to a [`SliceRequest`]. Positions count from 0, over all the boards.
@@ -97,33 +77,6 @@ pub trait Consecutive: Rows + Sized {
             unique = unique.wrapping_add_signed(step);
             visit(Row { rank, words, member, payload, list_rank: None });
         });
-    }
-}
-
-/// Numbers consecutive entries from the best down, so that equal scores share a rank: 1, 2, 2, 4.
-pub struct SharedRanks {
-    position: u64,
-    rank: u64,
-    /// That of the last entry, or empty before the first.
-    score: Words,
-}
-
-impl SharedRanks {
-    /// The first entry is at `position`, and `better` entries have a better score than it.
-    pub fn new(position: u64, better: u64) -> Self {
-        Self { position, rank: better + 1, score: Words::new() }
-    }
-
-    pub fn next(&mut self, words: &[u64]) -> u64 {
-        let score = &words[..words.len() - 1];
-        self.position += 1;
-        if self.score[..] != *score {
-            if !self.score.is_empty() {
-                self.rank = self.position;
-            }
-            self.score = Words::from_slice(score);
-        }
-        self.rank
     }
 }
 
