@@ -190,10 +190,16 @@ pub enum Error {
     // Global reads
     #[error("with BUCKETS {0} the key must end in a number below {0}, without leading zeros")]
     NotABucket(usize),
-    #[error("this user has no permissions to read the {0} key")]
+    #[error("this user has no permissions to access the {0} key")]
     NoPermission(Quoted),
+    #[error("this user has no permissions to run the {0} command")]
+    CommandDenied(Quoted),
+    #[error("Keys in request don't hash to the same slot")]
+    CrossSlot,
+    #[error("command not allowed when used memory > 'maxmemory'.")]
+    OutOfMemory,
     #[error(
-        "boards in other slots, or missing on a replica, cannot be read inside MULTI or a script; send the command by itself"
+        "boards in other slots, or missing on a replica, cannot be read inside MULTI or a script, or by a subscriber; send the command by itself"
     )]
     CannotBlock,
     #[error("{0}")]
@@ -208,7 +214,9 @@ pub enum Error {
 
     #[error("this command is for the module's own use")]
     Internal,
-    #[error("rankboard has met a fault of its own and changed nothing; see the server's log")]
+    #[error(
+        "rankboard has met a fault of its own, and a write may or may not have been applied; see the server's log"
+    )]
     Panicked,
 }
 
@@ -249,7 +257,9 @@ impl Error {
         let code = match self {
             Self::Relayed(line) => return line.to_string(),
             Self::WrongType => "WRONGTYPE",
-            Self::NoPermission(_) => "NOPERM",
+            Self::NoPermission(_) | Self::CommandDenied(_) => "NOPERM",
+            Self::CrossSlot => "CROSSSLOT",
+            Self::OutOfMemory => "OOM",
             Self::TryAgain(_) => "TRYAGAIN",
             _ => "ERR",
         };

@@ -19,7 +19,7 @@ static ALLOCATOR: ServerAllocator = ServerAllocator;
 /// no more than this. Nothing large of ours asks for more.
 const SERVER_ALIGN: usize = 8;
 
-// SAFETY: a block goes back to the allocator that it came from. PeriodArg one that is depends on its
+// SAFETY: a block goes back to the allocator that it came from. Which one that is depends on its
 // alignment, and on whether there is a server. In a server, the API is bound before the module's
 // first allocation and never changes; in tests and benchmarks it is never bound.
 unsafe impl GlobalAlloc for ServerAllocator {

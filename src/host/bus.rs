@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use redis_module::raw::{RedisModuleBlockedClient, RedisModuleCtx, RedisModuleString};
 
-use super::{Ctx, Keyspace, OK};
+use super::{Ctx, Keyspace, OK, reply};
+use crate::error::{Error, Result};
 
 pub type NodeId = [u8; 40];
 
@@ -92,7 +93,7 @@ impl Ctx<'_> {
     ///
     /// It gets no time-out from the server. If that fell due just after an unblocking, the server
     /// would call neither callback, and the client would get no reply.
-    pub fn block(self) -> Blocked {
+    pub fn block(self) -> Result<Blocked> {
         unsafe extern "C" fn reply(
             ctx: *mut RedisModuleCtx,
             _: *mut *mut RedisModuleString,
@@ -102,12 +103,8 @@ impl Ctx<'_> {
             unsafe {
                 let reply =
                     api!(RedisModule_GetBlockedClientPrivateData)(ctx).cast::<Replier>().as_ref();
-                dispatch(ctx, |_, ctx| {
-                    reply.map_or_else(
-                        || ctx.error(&crate::error::Error::Panicked),
-                        |reply| reply(ctx),
-                    )
-                });
+                let ctx = Ctx::new(ctx);
+                ctx.reply_with(|| reply.map(|reply| reply(ctx)).ok_or(Error::Panicked));
             }
             OK
         }
@@ -140,8 +137,13 @@ impl Ctx<'_> {
         unsafe {
             let handle =
                 api!(RedisModule_BlockClient)(self.0, Some(reply), Some(dismissed), Some(free), 0);
+            // Valkey will not block a subscriber.
+            if handle.is_null() {
+                return Err(Error::CannotBlock);
+            }
+            reply::count_element(0);
             api!(RedisModule_SetDisconnectCallback)(handle, Some(disconnected));
-            Blocked { handle, reply: None }
+            Ok(Blocked { handle, reply: None })
         }
     }
 

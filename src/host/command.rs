@@ -1,12 +1,13 @@
 //! Declaring commands to the server, and entering their handlers.
 
 use std::ffi::{CStr, CString, c_int};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
 
 use redis_module::raw::{self, RedisModuleCommandKeySpec, RedisModuleCtx, RedisModuleString};
 
-use super::{Arg, Ctx, Keyspace, NAME, OK, command_docs};
+use super::acl::KeyUse;
+use super::fault::{self, Point};
+use super::{Arg, Ctx, Keyspace, NAME, OK, categories, command_docs, slot};
 use crate::engine::value::digits;
 use crate::error::{Error, Result};
 
@@ -17,7 +18,11 @@ pub enum Access {
     Grow,
     /// A write that still works at `maxmemory`.
     Trim,
-    /// A write that can do what any other can, as `RESTORE` does.
+    /// A write of stored data. It is refused at `maxmemory` unless it must be obeyed, whereas the
+    /// server would refuse a `Grow` on a full replica even from its master.
+    #[allow(dead_code)]
+    Load,
+    /// A `Load` that can do what any other write can, as `RESTORE` does.
     Raw,
     /// Called only by the module itself.
     Private,
@@ -31,7 +36,10 @@ pub enum Keys {
     Pair,
     /// The first argument, and a second that is only read.
     FirstAndSource,
-    /// The first argument, then a count and that many more.
+    /// The first argument, then a count and that many more, all written.
+    ///
+    /// Only the first is declared, and the module checks the others. A server finds no key at all
+    /// if a key spec's count is `0` or `01`, and its I/O threads crash in a `getkeys-api` handler.
     FirstAndCounted,
 }
 
@@ -68,26 +76,19 @@ unsafe extern "C" fn enter<D: Declared>(
     argc: c_int,
 ) -> c_int {
     let command = D::COMMAND;
-    // SAFETY: the context and the arguments last until this function returns.
-    let (ctx, args) = unsafe { (Ctx::new(ctx), &Arg::slice(argv, argc)[1..]) };
-    // SAFETY: the context is valid.
-    let wants_keys = || unsafe { api!(RedisModule_IsKeysPositionRequest)(ctx.0) } != 0;
-    if command.keys == Keys::FirstAndCounted && wants_keys() {
-        report_counted_keys(ctx, args);
-        return OK;
-    }
-    // SAFETY: this is the only keyspace of the callback.
-    let mut keyspace = unsafe { Keyspace::new(ctx) };
-    let mut run = || (command.handler)(ctx, &mut keyspace, args);
-    let result = match command.access {
-        Access::Read => catch_unwind(AssertUnwindSafe(run)).unwrap_or(Err(Error::Panicked)),
-        // A panic here aborts the server. Going on with a board half written and not replicated
-        // would be worse than a restart from the last good state.
-        _ => run(),
+    // SAFETY: the context and the arguments last until this function returns, and the first
+    // argument is always there: it is the command's name.
+    let (ctx, args) = unsafe {
+        std::hint::assert_unchecked(argc > 0);
+        (Ctx::new(ctx), &Arg::slice(argv, argc)[1..])
     };
-    if let Err(error) = result {
-        ctx.error(&error);
-    }
+    // A write that panics with a board changed and not committed aborts before it unwinds to here.
+    ctx.reply_with(|| {
+        fault::inject(Point::Parse);
+        command.admit(ctx, args)?;
+        // SAFETY: this is the only keyspace of the callback.
+        (command.handler)(ctx, &mut unsafe { Keyspace::new(ctx) }, args)
+    });
     OK
 }
 
@@ -95,69 +96,82 @@ const WRITTEN: u32 =
     raw::REDISMODULE_CMD_KEY_RW | raw::REDISMODULE_CMD_KEY_UPDATE | raw::REDISMODULE_CMD_KEY_ACCESS;
 const READ: u32 = raw::REDISMODULE_CMD_KEY_RO | raw::REDISMODULE_CMD_KEY_ACCESS;
 
-/// Routing and client tracking ignore a key spec with a count, and ask the handler.
-fn report_counted_keys(ctx: Ctx, args: &[Arg]) {
-    let count = args.get(1).and_then(|count| digits::<usize>(count.bytes())).unwrap_or(0);
-    for position in (1..=args.len()).filter(|&position| position != 2).take(count.saturating_add(1))
-    {
-        // SAFETY: the context is valid, and the position is that of an argument.
-        unsafe { api!(RedisModule_KeyAtPosWithFlags)(ctx.0, position as c_int, WRITTEN as c_int) };
-    }
-}
-
-fn key_spec(position: c_int, flags: u32, counted: bool) -> RedisModuleCommandKeySpec {
+fn key_spec(position: c_int, flags: u32) -> RedisModuleCommandKeySpec {
     // SAFETY: the spec is integers and pointers, and all zeros mean "the one key at the position".
     let mut spec: RedisModuleCommandKeySpec = unsafe { std::mem::zeroed() };
     spec.flags = flags.into();
     spec.begin_search_type = raw::RedisModuleKeySpecBeginSearchType_REDISMODULE_KSPEC_BS_INDEX;
     spec.bs.index.pos = position;
-    if counted {
-        spec.find_keys_type = raw::RedisModuleKeySpecFindKeysType_REDISMODULE_KSPEC_FK_KEYNUM;
-        spec.fk.keynum.firstkey = 1;
-        spec.fk.keynum.keystep = 1;
-    }
     spec
 }
 
 impl Command {
-    fn key_specs(&self) -> Vec<RedisModuleCommandKeySpec> {
-        let first = key_spec(1, if self.access == Access::Read { READ } else { WRITTEN }, false);
-        let mut specs = match self.keys {
-            Keys::None => vec![],
-            Keys::First => vec![first],
-            Keys::Pair => vec![first, key_spec(2, WRITTEN, false)],
-            Keys::FirstAndSource => vec![first, key_spec(2, READ, false)],
-            Keys::FirstAndCounted => vec![first, key_spec(2, WRITTEN, true)],
-        };
-        // SAFETY: all zeros end the list.
-        specs.push(unsafe { std::mem::zeroed() });
-        specs
+    /// Makes the checks that the server leaves to the module. The command is a constant wherever
+    /// this is inlined, so it pays only for those that apply to it.
+    #[inline(always)]
+    fn admit(&self, ctx: Ctx, args: &[Arg]) -> Result<()> {
+        if !matches!(self.access, Access::Read | Access::Private) {
+            categories::require_write(ctx, self.name, self.access == Access::Raw, args)?;
+        }
+        if matches!(self.access, Access::Load | Access::Raw) {
+            let flags = ctx.flags();
+            if flags.is_out_of_memory() && !ctx.must_obey_with(flags) {
+                return Err(Error::OutOfMemory);
+            }
+        }
+        match self.keys {
+            Keys::FirstAndCounted => require_counted_keys(ctx, self.name, args),
+            _ => Ok(()),
+        }
     }
+
+    fn key_specs(&self) -> Vec<RedisModuleCommandKeySpec> {
+        let first = key_spec(1, if self.access == Access::Read { READ } else { WRITTEN });
+        match self.keys {
+            Keys::None => vec![],
+            Keys::First | Keys::FirstAndCounted => vec![first],
+            Keys::Pair => vec![first, key_spec(2, WRITTEN)],
+            Keys::FirstAndSource => vec![first, key_spec(2, READ)],
+        }
+    }
+}
+
+/// Checks the caller's rights to the keys that follow a count, and their slots.
+fn require_counted_keys(ctx: Ctx, command: &CStr, args: &[Arg]) -> Result<()> {
+    let [first, count, rest @ ..] = args else { return Ok(()) };
+    // The handler reads the count with `digits` too, and has the error for a bad one.
+    let others = digits::<usize>(count.bytes()).and_then(|count| rest.get(..count));
+    let Some(others @ [_, ..]) = others else { return Ok(()) };
+    let flags = ctx.flags();
+    if ctx.must_obey_with(flags) {
+        return Ok(());
+    }
+    ctx.require_keys(flags, command.to_bytes(), KeyUse::Write, others.iter())?;
+    if flags.is_cluster() { slot::require_together(ctx, first, others) } else { Ok(()) }
 }
 
 impl Registration {
     pub(super) fn register(&self, ctx: Ctx, has_own_category: bool) -> bool {
         let command = self.command;
         let (flags, category) = match command.access {
-            Access::Read => ("readonly", "read"),
-            Access::Grow => ("write deny-oom", "write"),
-            Access::Trim => ("write", "write"),
-            Access::Raw => ("write deny-oom", "write dangerous"),
-            Access::Private => ("no-monitor no-slowlog", "slow"),
+            Access::Read => (c"readonly", "read"),
+            Access::Grow => (c"write deny-oom", "write"),
+            Access::Trim | Access::Load => (c"write", "write"),
+            Access::Raw => (c"write", "write dangerous"),
+            Access::Private => (c"no-monitor no-slowlog", "slow"),
         };
-        let join = |first: &str, second: Option<&str>| {
-            CString::new([first, second.unwrap_or("")].join(" ").trim()).expect("no NUL")
-        };
-        let flags = join(flags, (command.keys == Keys::FirstAndCounted).then_some("getkeys-api"));
-        let categories = join(category, NAME.to_str().ok().filter(|_| has_own_category));
+        let own_category = NAME.to_str().ok().filter(|_| has_own_category).unwrap_or("");
+        let categories = CString::new([category, own_category].join(" ").trim()).expect("no NUL");
         let version = raw::RedisModuleCommandInfoVersion {
             version: 1,
             sizeof_historyentry: size_of::<raw::RedisModuleCommandHistoryEntry>(),
             sizeof_keyspec: size_of::<RedisModuleCommandKeySpec>(),
             sizeof_arg: size_of::<raw::RedisModuleCommandArg>(),
         };
-        let (mut key_specs, mut hints) =
-            (command.key_specs(), command_docs::Hints::parse(command.syntax));
+        let mut key_specs = command.key_specs();
+        let mut hints = command_docs::Hints::parse(command.syntax, key_specs.len());
+        // SAFETY: a spec is integers and pointers, and all zeros end the list.
+        key_specs.push(unsafe { std::mem::zeroed() });
         let info = raw::RedisModuleCommandInfo {
             version: &version,
             summary: command.summary.as_ptr(),
@@ -170,7 +184,6 @@ impl Registration {
             args: hints.as_mut_ptr(),
         };
         let first_key = c_int::from(command.keys != Keys::None);
-        // Redis 7.0 puts a module's commands in no ACL category.
         // SAFETY: the context is that of the load, and the server copies all that it is given.
         unsafe {
             let name = command.name.as_ptr();
@@ -188,7 +201,8 @@ impl Registration {
             }
             let created = api!(RedisModule_GetCommand)(ctx.0, name);
             let set_categories = raw::RedisModule_SetCommandACLCategories;
-            api!(RedisModule_SetCommandInfo)(created, &info) == OK
+            !created.is_null()
+                && api!(RedisModule_SetCommandInfo)(created, &info) == OK
                 && set_categories.is_none_or(|set| set(created, categories.as_ptr()) == OK)
         }
     }

@@ -3,6 +3,7 @@
 //!
 //! `[a]` is optional, `(a b)` is a group, `a|b` is a choice, and `...` repeats what stands before it.
 //! Upper case is a keyword. `key`, `source-key` and the like are keys, in the order of their specs.
+//! One that has no spec is shown as a string, since the server wants a spec for every key.
 
 use std::ffi::{CString, c_char, c_int};
 use std::iter::Peekable;
@@ -17,6 +18,7 @@ pub struct Hints {
     /// The last is the top of the tree.
     lists: Vec<Vec<Hint>>,
     keys: c_int,
+    key_specs: c_int,
 }
 
 fn blank() -> Hint {
@@ -25,11 +27,11 @@ fn blank() -> Hint {
 }
 
 impl Hints {
-    pub fn parse(syntax: &str) -> Self {
+    pub fn parse(syntax: &str, key_specs: usize) -> Self {
         let spaced = ["[", "]", "(", ")", "|"]
             .iter()
             .fold(syntax.to_owned(), |text, mark| text.replace(mark, &format!(" {mark} ")));
-        let mut hints = Self::default();
+        let mut hints = Self { key_specs: key_specs as c_int, ..Self::default() };
         let top = hints.sequence(&mut spaced.split_whitespace().skip(1).peekable());
         hints.list(top);
         hints
@@ -103,7 +105,7 @@ impl Hints {
                 token: self.text(word),
                 ..hint
             }
-        } else if word.ends_with("key") {
+        } else if word.ends_with("key") && self.keys < self.key_specs {
             self.keys += 1;
             Hint {
                 type_: raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_KEY,

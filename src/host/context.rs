@@ -1,4 +1,4 @@
-//! What a callback can ask of the server: its state, the caller's rights, and other commands.
+//! What a callback can ask of the server: its state, and other commands.
 
 use std::ffi::{CStr, CString, c_int};
 use std::marker::PhantomData;
@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use redis_module::raw::{self, RedisModuleCallReply, RedisModuleCtx};
 
-use super::{Arg, OK, OwnedArg};
-use crate::error::{Error, Result};
+use super::{Arg, OK, OwnedArg, info};
 
 /// The server, for the length of one callback.
 #[derive(Clone, Copy)]
@@ -38,6 +37,21 @@ impl Flags {
     pub fn is_loading(self) -> bool {
         self.0 & (raw::REDISMODULE_CTX_FLAGS_LOADING | raw::REDISMODULE_CTX_FLAGS_ASYNC_LOADING)
             != 0
+    }
+
+    /// Whether the server is loading, and runs no client's commands meanwhile.
+    pub(super) fn is_loading_alone(self) -> bool {
+        self.0 & raw::REDISMODULE_CTX_FLAGS_LOADING != 0
+    }
+
+    pub(super) fn is_in_script(self) -> bool {
+        self.0 & raw::REDISMODULE_CTX_FLAGS_LUA != 0
+    }
+
+    /// Whether the server is over a `maxmemory` that it enforces.
+    pub fn is_out_of_memory(self) -> bool {
+        const BOTH: u32 = raw::REDISMODULE_CTX_FLAGS_MAXMEMORY | raw::REDISMODULE_CTX_FLAGS_OOM;
+        self.0 & BOTH == BOTH
     }
 }
 
@@ -91,6 +105,24 @@ impl Ctx<'_> {
         Flags(unsafe { api!(RedisModule_GetContextFlags)(self.0) } as u32)
     }
 
+    pub(super) fn client_id(self) -> u64 {
+        // SAFETY: the context is valid.
+        unsafe { api!(RedisModule_GetClientId)(self.0) }
+    }
+
+    /// Whether the command comes from a master, the AOF or a slot import. It has then taken effect
+    /// elsewhere, and refusing it would make this server's data differ.
+    #[allow(dead_code)]
+    pub fn must_obey(self) -> bool {
+        self.must_obey_with(self.flags())
+    }
+
+    /// As [`Self::must_obey`], for a caller that has the flags already.
+    pub fn must_obey_with(self, flags: Flags) -> bool {
+        const AOF_CLIENT: u64 = u64::MAX;
+        flags.0 & raw::REDISMODULE_CTX_FLAGS_REPLICATED != 0 || self.client_id() == AOF_CLIENT
+    }
+
     pub fn database(self) -> i32 {
         // SAFETY: the context is valid.
         unsafe { api!(RedisModule_GetSelectedDb)(self.0) }
@@ -123,25 +155,6 @@ impl Ctx<'_> {
     pub fn cluster_nodes(self) -> Option<Reply> {
         self.call(c"CLUSTER", &[&OwnedArg::new(b"NODES")])
     }
-
-    /// Checks that the caller may run `command` on keys that it has not declared, which the server
-    /// therefore has not checked.
-    pub fn require_permitted<'k>(
-        self,
-        flags: Flags,
-        command: &str,
-        mut keys: impl Iterator<Item = &'k Arg>,
-    ) -> Result<()> {
-        let (user, command) = (User::calling(self, flags), OwnedArg::new(command.as_bytes()));
-        let may_read = |key: &Arg| user.as_ref().is_some_and(|user| user.may_run(&command, key));
-        // Only `allkeys` and the empty pattern match the empty key, and only the first of them
-        // matches any other.
-        if [&b""[..], b"\0"].iter().all(|probe| may_read(&OwnedArg::new(probe))) {
-            return Ok(());
-        }
-        keys.find(|key| !may_read(key))
-            .map_or(Ok(()), |key| Err(Error::NoPermission(key.bytes().into())))
-    }
 }
 
 /// A context that is never freed, since a reply must not outlive the context of its call.
@@ -153,50 +166,12 @@ pub(super) fn detach(ctx: Ctx) {
 }
 
 /// Calls one of the module's own commands that opens no key. The reply may be held for any time.
+/// There is none if the command panics, since errors would stand for a part of it.
 pub fn call_own(command: &CStr) -> Option<Reply> {
+    let panics = info::PANICS.get();
     // SAFETY: the detached context is never freed, and this is the main thread.
-    unsafe { Ctx::new(DETACHED.load(Relaxed)) }.call(command, &[])
-}
-
-struct User(NonNull<raw::RedisModuleUser>);
-
-impl User {
-    fn calling(ctx: Ctx, flags: Flags) -> Option<Self> {
-        // SAFETY: the context is valid, and the name is ours to free. Redis 7.0 crashes if asked for
-        // the current user of a client that has none; a script always has one.
-        unsafe {
-            let name = match flags.0 & raw::REDISMODULE_CTX_FLAGS_LUA {
-                0 => api!(RedisModule_GetClientUserNameById)(
-                    ctx.0,
-                    api!(RedisModule_GetClientId)(ctx.0),
-                ),
-                _ => api!(RedisModule_GetCurrentUserName)(ctx.0),
-            };
-            let name = (!name.is_null()).then(|| OwnedArg(Arg(name)))?;
-            NonNull::new(api!(RedisModule_GetModuleUserFromUserName)(name.0.0)).map(Self)
-        }
-    }
-
-    /// Command and key are checked together, since each of a user's selectors pairs its own.
-    fn may_run(&self, command: &Arg, key: &Arg) -> bool {
-        // Redis 8 checks the arity too, so the key is repeated to make up the longest.
-        let mut argv = [command.0, key.0, key.0, key.0, key.0];
-        // SAFETY: the user and both strings are valid.
-        unsafe {
-            api!(RedisModule_ACLCheckCommandPermissions)(
-                self.0.as_ptr(),
-                argv.as_mut_ptr(),
-                argv.len() as c_int,
-            ) == OK
-        }
-    }
-}
-
-impl Drop for User {
-    fn drop(&mut self) {
-        // SAFETY: this frees our handle, and not the server's user.
-        unsafe { api!(RedisModule_FreeModuleUser)(self.0.as_ptr()) };
-    }
+    let reply = unsafe { Ctx::new(DETACHED.load(Relaxed)) }.call(command, &[]);
+    reply.filter(|_| info::PANICS.get() == panics)
 }
 
 pub fn warn(message: &str) {

@@ -10,6 +10,10 @@ use crate::engine::board::Board;
 pub struct Counter(&'static CStr, AtomicI64);
 
 impl Counter {
+    pub fn get(&self) -> i64 {
+        self.1.load(Relaxed)
+    }
+
     pub fn add(&self, amount: i64) {
         if amount != 0 {
             self.1.fetch_add(amount, Relaxed);
@@ -32,6 +36,7 @@ counters! {
     REJECTED_EVENTS c"rejected_events",
     REPLY_CACHE_BYTES c"reply_cache_bytes",
     REPLY_CACHE_HITS c"reply_cache_hits",
+    PANICS c"panics",
     CLUSTER_READS c"cluster_reads",
     CLUSTER_READS_WAITING c"cluster_reads_waiting",
     CLUSTER_TIMEOUTS c"cluster_timeouts",

@@ -5,10 +5,11 @@ use std::ffi::c_int;
 use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
 use super::context::warn;
-use super::{
-    Arg, Ctx, ERR, Events, NAME, OK, Registration, bus, config, context, datatype, info, keyspace,
-};
+use super::{Arg, Ctx, ERR, Events, NAME, OK, Registration};
+use super::{api, bus, categories, config, context, datatype, fault, info, keyspace};
 
+/// Spares `Replicate` a lookup of the command, which is always one of ours.
+const VALKEY_SKIP_COMMAND_VALIDATION: c_int = 1 << 4;
 /// Valkey refuses `CLUSTER MIGRATESLOTS` unless every module sets this. The bindings lack it.
 const VALKEY_ATOMIC_SLOT_MIGRATION: c_int = 1 << 5;
 
@@ -45,6 +46,13 @@ pub unsafe fn load(
         }
         (Ctx::new(ctx), Arg::slice(argv, argc))
     };
+    if let Err(missing) = api::check() {
+        // SAFETY: the API's pointers are written only while it is being bound.
+        if unsafe { raw::RedisModule_Log }.is_some() {
+            warn(&format!("the module needs Redis 7.0 or later, or Valkey; {missing} is missing"));
+        }
+        return ERR;
+    }
     match start(ctx, args, commands, events, on_config_change) {
         Ok(()) => OK,
         Err(reason) => {
@@ -63,18 +71,21 @@ fn start(
 ) -> Result<(), &'static str> {
     let require = |holds: bool, reason| holds.then_some(()).ok_or(reason);
     // SAFETY: the API's pointers are written only while it is being bound.
-    let (set_info, add_category) =
-        unsafe { (raw::RedisModule_SetCommandInfo, raw::RedisModule_AddACLCategory) };
-    require(set_info.is_some(), "the module needs Redis 7.0 or later, or Valkey")?;
+    let (set_categories, add_category) =
+        unsafe { (raw::RedisModule_SetCommandACLCategories, raw::RedisModule_AddACLCategory) };
     require(
         args.iter().all(|arg| arg.bytes() == b"test-clock"),
         "unknown argument; settings go in the config, as rankboard.*",
     )?;
-    std::panic::set_hook(Box::new(|panic| warn(&panic.to_string())));
+    std::panic::set_hook(Box::new(|panic| {
+        info::PANICS.add(1);
+        warn(&panic.to_string());
+    }));
 
     set_options(ctx);
     require(
-        config::register(ctx, !args.is_empty(), on_config_change),
+        (args.is_empty() || fault::register(ctx))
+            && config::register(ctx, !args.is_empty(), on_config_change),
         "a rankboard.* setting is invalid",
     )?;
     // SAFETY: the context is that of the load.
@@ -83,6 +94,7 @@ fn start(
         commands.iter().all(|command| command.register(ctx, has_category)),
         "an LB command's name is taken",
     )?;
+    require(set_categories.is_some() || categories::emulate(ctx), "no command filter can be set")?;
     require(datatype::register(ctx), "the type's name is taken")?;
     // SAFETY: the context is that of the load.
     unsafe { api!(RedisModule_RegisterInfoFunc)(ctx.0, Some(info::report)) };
@@ -98,16 +110,12 @@ fn set_options(ctx: Ctx) {
     let options = raw::REDISMODULE_OPTIONS_HANDLE_IO_ERRORS
         | raw::REDISMODULE_OPTION_NO_IMPLICIT_SIGNAL_MODIFIED
         | raw::REDISMODULE_OPTIONS_HANDLE_REPL_ASYNC_LOAD;
-    // SAFETY: the context is that of the load, and `GetApi` writes one pointer.
+    // SAFETY: the context is that of the load.
     unsafe {
-        let mut found: *mut std::ffi::c_void = std::ptr::null_mut();
-        let is_valkey =
-            api!(RedisModule_GetApi)(c"ValkeyModule_Alloc".as_ptr(), (&raw mut found).cast()) == OK;
-        let known =
-            raw::RedisModule_GetModuleOptionsAll.filter(|_| is_valkey).map_or(0, |all| all());
-        api!(RedisModule_SetModuleOptions)(
-            ctx.0,
-            options as c_int | known & VALKEY_ATOMIC_SLOT_MIGRATION,
-        );
+        // Redis gives these bits other meanings.
+        let all = raw::RedisModule_GetModuleOptionsAll.filter(|_| api::server().is_valkey);
+        let of_valkey = all.map_or(0, |all| all())
+            & (VALKEY_SKIP_COMMAND_VALIDATION | VALKEY_ATOMIC_SLOT_MIGRATION);
+        api!(RedisModule_SetModuleOptions)(ctx.0, options as c_int | of_valkey);
     }
 }

@@ -8,27 +8,27 @@
 //! the callback returns, which is what the lifetime of a [`Ctx`] stands for.
 #![allow(unsafe_code)]
 
-/// A function of the module API that every supported server has.
-macro_rules! api {
-    ($name:ident) => {
-        redis_module::raw::$name.expect(concat!("the server has ", stringify!($name)))
-    };
-}
+#[macro_use]
+mod api;
 
+mod acl;
 mod alloc;
 mod bus;
+mod categories;
 mod clock;
 mod command;
 mod command_docs;
 pub mod config;
 mod context;
 mod datatype;
+pub mod fault;
 pub mod info;
 mod keys;
 mod keyspace;
 mod load;
 pub mod nagle;
 mod reply;
+mod slot;
 mod string;
 
 pub use bus::{Blocked, Events, NodeId};
@@ -37,6 +37,7 @@ pub use command::{Access, Command, Declared, Keys, Registration};
 pub use context::{Ctx, Flags, Reply, call_own};
 pub use keyspace::Keyspace;
 pub use load::load;
+pub use slot::{SLOTS, slot_of};
 pub use string::{Arg, OwnedArg};
 
 /// Defines the function that the server calls to load the module.

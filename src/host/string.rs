@@ -21,12 +21,14 @@ impl Arg {
         }
     }
 
+    #[inline]
     pub fn bytes(&self) -> &[u8] {
-        let mut len = 0;
-        // SAFETY: the string lives as long as `self`, and nothing changes it meanwhile.
+        let mut len = std::mem::MaybeUninit::uninit();
+        // SAFETY: the string lives as long as `self`, and nothing changes it meanwhile. The server
+        // always writes the length.
         unsafe {
-            let start = api!(RedisModule_StringPtrLen)(self.0, &mut len);
-            std::slice::from_raw_parts(start.cast(), len)
+            let start = api!(RedisModule_StringPtrLen)(self.0, len.as_mut_ptr());
+            std::slice::from_raw_parts(start.cast(), len.assume_init())
         }
     }
 }
@@ -40,6 +42,12 @@ impl OwnedArg {
         Self(Arg(unsafe {
             api!(RedisModule_CreateString)(null_mut(), bytes.as_ptr().cast(), bytes.len())
         }))
+    }
+
+    /// # Safety
+    /// `string` is null, or a reference that the server has given us to free.
+    pub(super) unsafe fn adopt(string: *mut RedisModuleString) -> Option<Self> {
+        (!string.is_null()).then(|| Self(Arg(string)))
     }
 }
 

@@ -4,14 +4,10 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use crc::{CRC_16_XMODEM, Crc};
-
-use crate::engine::value::{digits, split_once};
+use crate::engine::value::digits;
 use crate::error::{Error, Result};
-use crate::host::{Arg, OwnedArg};
+use crate::host::{Arg, OwnedArg, slot_of};
 use crate::limits;
-
-pub const SLOTS: u16 = 16384;
 
 /// The boards of a read besides its key.
 pub enum BoardSet<'a> {
@@ -27,13 +23,6 @@ pub struct BoardKey {
 
 /// In byte order, and without repeats.
 pub type BoardKeys = Rc<[BoardKey]>;
-
-pub fn slot_of(key: &[u8]) -> u16 {
-    static CRC: Crc<u16> = Crc::<u16>::new(&CRC_16_XMODEM);
-    let tag =
-        split_once(key, b'{').and_then(|(_, rest)| split_once(rest, b'}')).map(|(tag, _)| tag);
-    CRC.checksum(tag.filter(|tag| !tag.is_empty()).unwrap_or(key)) % SLOTS
-}
 
 fn names_of<K: AsRef<[u8]> + Ord>(mut keys: Vec<K>) -> BoardKeys {
     keys.sort_unstable();

@@ -120,8 +120,8 @@ fn with<T>(use_it: impl FnOnce(&mut Exchange) -> T) -> T {
 }
 
 /// Blocks the client until `work` is done.
-pub fn start(ctx: Ctx, mailbox: Rc<Mailbox>, work: Work) {
-    let client = ctx.block();
+pub fn start(ctx: Ctx, mailbox: Rc<Mailbox>, work: Work) -> Result<()> {
+    let client = ctx.block()?;
     let id = client.id();
     mailbox.0.borrow_mut().client = id;
     info::CLUSTER_READS.add(1);
@@ -131,6 +131,7 @@ pub fn start(ctx: Ctx, mailbox: Rc<Mailbox>, work: Work) {
         exchange.ready.push(id);
         exchange.wake(ctx);
     });
+    Ok(())
 }
 
 pub fn receive(ctx: Ctx, sender: NodeId, message: &[u8]) {

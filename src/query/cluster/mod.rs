@@ -34,8 +34,7 @@ pub(super) fn gather(
     }
     let remote =
         remote::Remote::new(slots::group(ctx, names, home)?, ctx.database(), query.period.clone());
-    exchange::start(ctx, remote.mailbox(), Box::pin(async move { query.answer(&remote).await }));
-    Ok(())
+    exchange::start(ctx, remote.mailbox(), Box::pin(async move { query.answer(&remote).await }))
 }
 
 /// Fails unless this node serves `keys`, which share a slot. The server will not run a command on

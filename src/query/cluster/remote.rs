@@ -92,13 +92,13 @@ impl Remote {
                 }
                 Err(_) => return Err(MALFORMED),
             };
-        let order = scope.as_ref().map(|scope| scope.settings.order);
+        let order = scope.as_ref().map(|scope| scope.order);
         match (&mut *self.scope.borrow_mut(), scope) {
             (_, None) => {}
-            (_, Some(scope)) if !scope.settings.is_valid() => return Err(MALFORMED),
+            (_, Some(scope)) if !scope.order.is_valid() => return Err(MALFORMED),
             (held @ None, scope) => *held = scope,
             (Some(held), Some(scope)) => {
-                if let Some(setting) = held.settings.ranking_difference(&scope.settings) {
+                if let Some(setting) = held.difference(&scope) {
                     return Err(Error::BoardsDiffer(setting));
                 } else if held.period != scope.period {
                     return Err(Error::PeriodsDiffer);
@@ -202,7 +202,7 @@ impl Boards<'static> for Remote {
     async fn order(&self) -> Result<Option<Order>> {
         self.learn_scope(false).await?;
         self.learn_scope(true).await?;
-        Ok(self.scope.borrow().as_ref().map(|scope| scope.settings.order))
+        Ok(self.scope.borrow().as_ref().map(|scope| scope.order))
     }
 
     fn period(&self) -> Option<PeriodArg> {

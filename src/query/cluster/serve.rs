@@ -12,8 +12,8 @@ use crate::engine::board::Board;
 use crate::engine::codec;
 use crate::error::{Error, Result};
 use crate::host::{Ctx, Keyspace, OwnedArg};
+use crate::host::{SLOTS, slot_of};
 use crate::query::boards::{Boards, at_once};
-use crate::query::keys::{SLOTS, slot_of};
 use crate::query::local::Local;
 
 const MALFORMED: Error = Error::TryAgain("a node got a message that it cannot read");
@@ -136,11 +136,8 @@ fn answer(boards: &[&Board], subject: &Subject, question: &Question) -> Result<V
 }
 
 fn reply<T: Serialize>(local: &Local, reply: impl Future<Output = Result<T>>) -> Result<Vec<u8>> {
-    let scope = local
-        .settings()
-        .cloned()
-        .zip(local.period())
-        .map(|(settings, period)| Scope { settings, period });
+    let scope =
+        local.settings().zip(local.period()).map(|(settings, period)| Scope::new(settings, period));
     let answer = encode(&Answer::Ok((scope, at_once(reply)?)));
     if answer.len() > ITEM_BYTES { Err(Error::MessageTooLarge(ITEM_BYTES)) } else { Ok(answer) }
 }

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::wire::KeyList;
 use crate::error::{Error, Result};
+use crate::host::SLOTS;
 use crate::host::{Ctx, NodeId};
-use crate::query::keys::{BoardKey, SLOTS};
+use crate::query::keys::BoardKey;
 
 /// A stale view costs only a `TRYAGAIN`, since each node checks that the boards are its own.
 const FRESH_FOR: Duration = Duration::from_millis(100);

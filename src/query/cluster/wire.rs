@@ -14,7 +14,7 @@ use crate::query::boards::{Counts, Found, Interval, Lookup, Pivot, RankMode};
 use crate::query::slice::{Slice, SliceRequest};
 
 /// A node ignores messages of another version, so reads across a half-upgraded cluster time out.
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 /// The most bytes in one ask or answer. The bus carries heartbeats too, and they wait behind it.
 pub const ITEM_BYTES: usize = 4 << 20;
 /// A message takes no further item once it has this many bytes.
@@ -109,8 +109,25 @@ impl Question<'_> {
 /// What the boards of a read must agree on.
 #[derive(Serialize, Deserialize)]
 pub struct Scope {
-    pub settings: Settings,
+    pub order: Order,
+    /// Checksums of the texts of `TZ`, `DAYSTART` and `WEEKSTART`.
+    calendar: [u32; 3],
     pub period: PeriodArg,
+}
+
+impl Scope {
+    pub fn new(Settings { order, calendar, .. }: &Settings, period: PeriodArg) -> Self {
+        let texts = [&*calendar.zone.name(), &calendar.day_start(), calendar.week_start()];
+        Self { order: *order, calendar: texts.map(|text| crc32fast::hash(text.as_bytes())), period }
+    }
+
+    /// The first setting in which the two differ.
+    pub fn difference(&self, other: &Self) -> Option<&'static str> {
+        let calendar = (0..3).find(|&index| self.calendar[index] != other.calendar[index]);
+        (self.order != other.order)
+            .then_some("ORDER")
+            .or(calendar.map(|index| ["TZ", "DAYSTART", "WEEKSTART"][index]))
+    }
 }
 
 /// An answer is the line of an error, or the scope of the boards if any exists and then the reply

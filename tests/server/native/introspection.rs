@@ -51,7 +51,7 @@ fn the_server_knows_each_commands_keys_and_flags() {
         "
         COMMAND GETKEYSANDFLAGS LB.MOVE a b m  -> [['a', [RW, access, update]], ['b', [RW, access, update]]]
         COMMAND GETKEYSANDFLAGS LB.FROMZSET a z -> [['a', [RW, access, update]], ['z', [RO, access]]]
-        COMMAND GETKEYS LB.INCRBYALL a 2 b c 1 m -> ['a', 'b', 'c']
+        COMMAND GETKEYS LB.INCRBYALL a 2 b c 1 m -> ['a']
         COMMAND GETKEYS LB.INCRBYALL a 0 1 m     -> ['a']
         COMMAND INFO LB.MOVE                     -> ...module], 1, 2, 1,...
         LB.RENDER                                -> ERR ...own use
