@@ -21,6 +21,16 @@ const SKEWED: Keys = Keys {
     words: |rng, step| vec![(1 << 63) - rng.random_range(0..12_u64).pow(4), 0, step],
 };
 
+fn saved(ranking: &Ranking) -> Vec<Vec<u8>> {
+    let (mut leaves, mut position) = (Vec::new(), 0);
+    while position < ranking.len() {
+        let mut leaf = Vec::new();
+        position = ranking.save_leaf(position, &mut leaf);
+        leaves.push(leaf);
+    }
+    leaves
+}
+
 #[derive(Default)]
 struct Pair {
     ranking: Ranking,
@@ -72,8 +82,8 @@ impl Pair {
 
     fn reload(&mut self) {
         let mut builder = Builder::default();
-        for (leaf, _) in self.ranking.leaves(0..u64::MAX) {
-            builder.push(CheckedLeaf::parse(leaf, |_| true).unwrap());
+        for leaf in saved(&self.ranking) {
+            builder.push(CheckedLeaf::parse(&leaf, |_| true).unwrap());
         }
         self.ranking = builder.finish().unwrap();
     }
@@ -166,7 +176,7 @@ fn the_builder_refuses_repeated_members_and_leaves_out_of_order() {
         for &(word, member) in entries {
             ranking.put(None, &Entry::new([word][..].into(), member.as_bytes()), &mut Vec::new());
         }
-        ranking.leaves(0..u64::MAX).next().unwrap().0.to_vec()
+        saved(&ranking).remove(0)
     };
     let build = |leaves: &[&[(u64, &str)]]| {
         let mut builder = Builder::default();

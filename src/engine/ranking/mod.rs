@@ -1,39 +1,49 @@
 //! A ranking: entries in order, found by member, by key or by position.
 //!
 //! ```text
-//!   member ──hash──▶ index               branch   counts and separators
+//!   member ──hash──▶ index               branch   counts, and the pages of its children
 //!                      │ leaf number      ▲   ╲
 //!                      ▼                 ╱     ▼
-//!                    leaf ───────────────     leaf    packed entries, members included
+//!                    link ───────────────     leaf    a page of entries, members included
 //! ```
 //!
-//! Cache misses decide the speed. A rank is one probe of the index, one leaf, and a climb through
-//! counts that are mostly in cache. A sorted set instead keeps a node for each member, and chases
-//! a pointer at every step of its skip list.
+//! It is a counted B+ tree with a hash index. A rank is one probe of the index, one leaf, and a climb
+//! through counts that are mostly in cache. An entry that moves a short way stays in its leaf, and
+//! then neither the index nor any count changes. A ranking that fits in one leaf is just that leaf,
+//! with no tree and no index.
 //!
-//! A ranking that fits in one leaf is just that leaf, with no tree and no index.
+//! The rejected design is a sorted set's: a node for each member, which a hash table and an ordered
+//! structure both point to. Its members never move, but the pointers alone take more memory than a
+//! whole entry does here, and every step of a search is a cache miss. The price of packing members
+//! into leaves is that the index must be told when they change leaves.
 //!
-//! It knows keys as words and bytes, not as scores. All keys of one ranking, and those that it is
-//! searched for, have equally many words.
+//! A ranking knows keys as words and bytes, not as scores. All keys of one ranking, and those that
+//! it is searched for, have equally many words. When an entry leaves, its bytes are overwritten.
 
-mod balance;
-mod block;
+mod batch;
 mod build;
-mod check;
-mod hint;
+mod field;
+mod fill;
+mod hash;
 mod index;
-mod slab;
-mod table;
+mod page;
+mod prefetch;
+mod row;
+mod scan;
+mod stored;
 mod tree;
 
 use std::mem::take;
-use std::ops::Range;
 
-use block::{Block, View};
-pub use build::{Builder, CheckedLeaf};
-use hint::prefetch;
-use smallvec::SmallVec;
-use tree::{ROWS, Tree};
+pub use batch::SIDE_BY_SIDE;
+pub use build::Builder;
+use fill::{ONLY_LEAF_BYTES, fits};
+use hash::hash;
+use page::Page;
+use row::Row;
+pub use row::{MAX_MEMBER_BYTES, MAX_PAYLOAD_BYTES, MAX_WORDS};
+pub use stored::CheckedLeaf;
+use tree::{Link, Tree};
 
 use super::Trash;
 use super::value::{Entry, Words};
@@ -43,7 +53,7 @@ pub struct Ranking(Shape);
 
 #[derive(Clone)]
 enum Shape {
-    Leaf(Block),
+    Leaf(Page),
     Tree(Box<Tree>),
 }
 
@@ -51,25 +61,23 @@ const _: () = assert!(size_of::<Ranking>() == 16);
 
 impl Default for Shape {
     fn default() -> Self {
-        Self::Leaf(Block::default())
+        Self::Leaf(Page::default())
     }
 }
 
-/// Where an entry is. It holds until the ranking is next written.
+/// Where an entry is in memory. It holds until the ranking is next written.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spot {
-    leaf: u32,
+    leaf: Link,
     index: u32,
 }
 
-/// About as many searches as a core can wait for at once.
-pub const SIDE_BY_SIDE: usize = 16;
-
 impl Ranking {
+    #[inline]
     pub fn len(&self) -> u64 {
         match &self.0 {
-            Shape::Leaf(block) => block.count() as u64,
-            Shape::Tree(tree) => tree.len.into(),
+            Shape::Leaf(page) => page.count() as u64,
+            Shape::Tree(tree) => tree.len().into(),
         }
     }
 
@@ -80,11 +88,12 @@ impl Ranking {
     /// The heap memory that it holds.
     pub fn bytes(&self) -> usize {
         match &self.0 {
-            Shape::Leaf(block) => block.capacity(),
+            Shape::Leaf(page) => page.capacity(),
             Shape::Tree(tree) => tree.bytes(),
         }
     }
 
+    #[inline(always)]
     fn tree(&self) -> Option<&Tree> {
         match &self.0 {
             Shape::Leaf(_) => None,
@@ -92,94 +101,41 @@ impl Ranking {
         }
     }
 
-    fn block(&self, leaf: u32) -> &Block {
+    #[inline(always)]
+    fn page(&self, leaf: Link) -> &Page {
         match &self.0 {
-            Shape::Leaf(block) => block,
-            Shape::Tree(tree) => &tree.leaves[leaf].block,
+            Shape::Leaf(page) => page,
+            Shape::Tree(tree) => tree.page(leaf),
         }
     }
 
     pub fn find(&self, member: &[u8]) -> Option<Spot> {
         match &self.0 {
-            Shape::Leaf(block) => Some(Spot { leaf: 0, index: block.view().find(member)? as u32 }),
+            Shape::Leaf(page) => {
+                page.prefetch();
+                let index = page.view().find(member, hash(member))? as u32;
+                Some(Spot { leaf: Link::ROOT, index })
+            }
             Shape::Tree(tree) => tree.find(member),
         }
     }
 
-    /// Starts loading what [`Ranking::find`] will need for each pair, so that the cache misses of
-    /// all of them overlap.
-    pub fn prepare_finds<'a>(pairs: impl Iterator<Item = (&'a Self, &'a [u8])>) {
-        let hashed = pairs.filter_map(|(ranking, member)| {
-            let tree = ranking.tree()?;
-            let hash = tree.index.hash(member);
-            tree.index.prefetch(hash);
-            Some((tree, hash))
-        });
-        let hashed: SmallVec<[_; SIDE_BY_SIDE]> = hashed.collect();
-        let leaves = hashed.iter().filter_map(|&(tree, hash)| {
-            let leaf = tree.index.find(hash, Some)?;
-            prefetch(&tree.leaves[leaf]);
-            Some((tree, leaf))
-        });
-        for (tree, leaf) in leaves.collect::<SmallVec<[_; SIDE_BY_SIDE]>>() {
-            tree.prefetch_leaf(leaf);
-        }
+    #[inline]
+    pub fn words(&self, spot: Spot) -> Words {
+        self.page(spot.leaf).view().words(spot.index as usize)
     }
 
-    pub fn words(&self, spot: Spot) -> Words {
-        self.block(spot.leaf).view().words(spot.index as usize)
+    #[inline]
+    pub fn payload(&self, spot: Spot) -> &[u8] {
+        self.page(spot.leaf).view().member_and_payload(spot.index as usize).1
     }
 
     pub fn entry(&self, spot: Spot) -> Entry<'_> {
-        self.block(spot.leaf).view().entry(spot.index as usize)
-    }
-
-    pub fn payload(&self, _spot: Spot) -> &[u8] {
-        &[]
-    }
-
-    /// Gives `visit` the words, member and payload of each entry at the positions in `span`, as far
-    /// as there are any. If `reversed`, the last of them comes first.
-    pub fn for_each_row(
-        &self,
-        span: Range<u64>,
-        reversed: bool,
-        mut visit: impl FnMut(&[u64], &[u8], &[u8]),
-    ) {
-        let visit = |entry: Entry| visit(&entry.words, &entry.member, &entry.payload);
-        if reversed {
-            (span.start..span.end.min(self.len()))
-                .rev()
-                .filter_map(|at| self.at(at))
-                .for_each(visit);
-        } else {
-            self.entries(span).for_each(visit);
-        }
-    }
-
-    /// Appends the stored form of the entries from `position`, which is below the length, to the end
-    /// of their leaf. Returns the position after them. [`CheckedLeaf::parse`] reads it back.
-    pub fn save_leaf(&self, position: u64, out: &mut Vec<u8>) -> u64 {
-        let (view, range) = self.runs(position..u64::MAX).next().expect("a position of an entry");
-        let end = position + range.len() as u64;
-        out.extend_from_slice(Block::pack(&[block::Run::Of(view, range)]).view().bytes());
-        end
-    }
-
-    /// Does [`Ranking::set`] for each entry of `leaf`.
-    pub fn append(&mut self, leaf: CheckedLeaf, trash: &mut Trash) {
-        leaf.entries().for_each(|entry| _ = self.set(&entry, trash));
-    }
-
-    /// Starts loading the leaf that [`Ranking::put`] will need for an entry with these words, for
-    /// each pair, so that the cache misses of all of them overlap.
-    pub fn prepare_puts<'a>(pairs: impl Iterator<Item = (&'a Self, &'a [u64])>) {
-        for (tree, words) in pairs.filter_map(|(ranking, words)| Some((ranking.tree()?, words))) {
-            tree.descend(&Entry::new(words.into(), &[]), tree::WHOLE);
-        }
+        self.page(spot.leaf).view().entry(spot.index as usize)
     }
 
     /// How many entries precede the one at `spot`.
+    #[inline]
     pub fn position(&self, spot: Spot) -> u64 {
         self.tree().map_or(spot.index, |tree| tree.position(spot)).into()
     }
@@ -187,7 +143,7 @@ impl Ranking {
     /// The spot of the entry at `position`, which is below the length.
     pub fn spot_at(&self, position: u64) -> Spot {
         let index = position as u32;
-        self.tree().map_or(Spot { leaf: 0, index }, |tree| tree.spot_at(index))
+        self.tree().map_or(Spot { leaf: Link::ROOT, index }, |tree| tree.spot_at(index))
     }
 
     pub fn at(&self, position: u64) -> Option<Entry<'_>> {
@@ -196,85 +152,41 @@ impl Ranking {
 
     /// How many entries are less than `key`.
     pub fn count_before(&self, key: &Entry) -> u64 {
+        let key = &Row::of(key);
         match &self.0 {
-            Shape::Leaf(block) => block.view().search(key).unwrap_or_else(|index| index) as u64,
-            Shape::Tree(tree) => tree.count_before(tree.descend(key, ROWS), key).into(),
-        }
-    }
-
-    /// [`Ranking::count_before`] for each of `rankings`. The trees are descended side by side, so
-    /// that their cache misses overlap.
-    pub fn count_before_each(rankings: &[&Self], key: &Entry, mut report: impl FnMut(u64)) {
-        for group in rankings.chunks(SIDE_BY_SIDE) {
-            let trees = group.iter().filter_map(|ranking| ranking.tree());
-            let mut walks: SmallVec<[_; SIDE_BY_SIDE]> =
-                trees.map(|tree| (tree, tree.start_descent(ROWS))).collect();
-            walks.iter().for_each(|(tree, _)| tree.branches[tree.root].separators.prefetch());
-            let mut moving = true;
-            while take(&mut moving) {
-                walks.iter_mut().for_each(|(tree, descent)| moving |= tree.step(descent, key));
-            }
-            let mut counts = walks.iter().map(|&(tree, descent)| tree.count_before(descent, key));
-            for ranking in group {
-                report(match ranking.tree().and_then(|_| counts.next()) {
-                    Some(count) => count.into(),
-                    None => ranking.count_before(key),
-                });
+            Shape::Leaf(page) => page.count_before(key),
+            Shape::Tree(tree) => {
+                let descent = tree.descend(key);
+                u64::from(descent.passed) + descent.page.count_before(key)
             }
         }
-    }
-
-    /// The leaves that hold the positions in `span`, each with its share of them.
-    fn runs(&self, span: Range<u64>) -> impl Iterator<Item = (View<'_>, Range<usize>)> {
-        let (mut position, end) = (span.start, span.end.min(self.len()));
-        std::iter::from_fn(move || {
-            let Spot { leaf, index } = (position < end).then(|| self.spot_at(position))?;
-            let block = self.block(leaf);
-            block.prefetch();
-            let count = (block.count() - index as usize).min((end - position) as usize);
-            let is_first = position == span.start;
-            position += count as u64;
-            if let Some(tree) = self.tree().filter(|_| is_first) {
-                tree.prefetch_following(leaf, (end - position) as u32);
-            }
-            Some((block.view(), index as usize..index as usize + count))
-        })
-    }
-
-    /// The entries at the positions in `span`, as far as there are any.
-    pub fn entries(&self, span: Range<u64>) -> impl Iterator<Item = Entry<'_>> {
-        self.runs(span).flat_map(|(view, range)| view.entries(range))
-    }
-
-    pub fn members(&self, span: Range<u64>) -> impl Iterator<Item = &[u8]> {
-        self.runs(span).flat_map(|(view, range)| view.members(range))
-    }
-
-    /// The stored form of each leaf that holds a position in `span`, and the position that follows
-    /// the leaf.
-    pub fn leaves(&self, span: Range<u64>) -> impl Iterator<Item = (&[u8], u64)> {
-        let mut end = span.start;
-        self.runs(span).map(move |(view, range)| {
-            end += (view.count() - range.start) as u64;
-            (view.bytes(), end)
-        })
     }
 
     /// Adds `entry` in place of the member's present one, which is at `old`. Returns its position.
+    /// The entry is within [`MAX_WORDS`], [`MAX_MEMBER_BYTES`] and [`MAX_PAYLOAD_BYTES`].
     pub fn put(&mut self, old: Option<Spot>, entry: &Entry, trash: &mut Trash) -> u64 {
-        let position = match &mut self.0 {
-            Shape::Tree(tree) => tree.put(old, entry, trash).into(),
-            Shape::Leaf(block) => {
-                if let Some(old) = old {
-                    block.remove(old.index as usize);
-                }
-                let (Ok(index) | Err(index)) = block.view().search(entry);
-                block.insert(index, entry);
-                index as u64
+        let row = &Row::of(entry);
+        let page = match &mut self.0 {
+            Shape::Leaf(page) => page,
+            Shape::Tree(tree) => {
+                let position = tree.put(old, row, trash);
+                self.shed_tree();
+                return position.into();
             }
         };
-        self.reshape();
-        position
+        if let Some(old) = old.map(|old| old.index as usize) {
+            if let Some(index) = page.try_replace(old, row, page.view().probe(row.words)) {
+                return index as u64;
+            }
+            page.remove(old);
+        }
+        if fits(page.count() + 1, page.view().size_with(row), ONLY_LEAF_BYTES) {
+            return page.insert(row, hash(row.member)) as u64;
+        }
+        // The leaf is too full for a tree as well, so this put splits it.
+        let tree = Tree::of_leaves(vec![take(page)]).expect("members are distinct");
+        self.0 = Shape::Tree(tree.into());
+        self.put(None, entry, trash)
     }
 
     /// Adds `entry` in place of any that the member has.
@@ -284,10 +196,10 @@ impl Ranking {
 
     pub fn remove(&mut self, spot: Spot, trash: &mut Trash) {
         match &mut self.0 {
-            Shape::Leaf(block) => block.remove(spot.index as usize),
+            Shape::Leaf(page) => page.remove(spot.index as usize),
             Shape::Tree(tree) => tree.remove(spot, trash),
         }
-        self.reshape();
+        self.shed_tree();
     }
 
     /// Removes `member`, and returns the words that it had.
@@ -298,35 +210,36 @@ impl Ranking {
         Some(words)
     }
 
-    fn reshape(&mut self) {
-        match &mut self.0 {
-            Shape::Leaf(block) if balance::is_full(block.view()) => {
-                let mut tree = Tree::of_leaves(vec![take(block)]).expect("members are unique");
-                tree.split_if_full(0);
-                self.0 = Shape::Tree(tree.into());
-            }
-            Shape::Tree(tree) if tree.leaves.len() == 1 => {
-                self.0 = Shape::Leaf(tree.edit_leaf(0, take))
-            }
-            _ => {}
+    /// Replaces a tree of one leaf with that leaf.
+    #[inline(always)]
+    fn shed_tree(&mut self) {
+        if let Shape::Tree(tree) = &mut self.0
+            && let Some(page) = tree.take_only_leaf()
+        {
+            self.0 = Shape::Leaf(page);
         }
     }
 
     /// How many allocations [`Ranking::allocation`] can give.
     pub fn allocations(&self) -> u32 {
-        self.tree().map_or(1, |tree| tree.leaves.len() + tree.branches.len())
+        self.tree().map_or(1, Tree::allocations)
     }
 
-    /// One of the small allocations, for the server's defragmenter to move. Its bytes must stay as
-    /// they are.
+    /// One of the small allocations, for the server's defragmenter to move. It may be empty. Its
+    /// bytes must stay as they are.
     pub fn allocation(&mut self, number: u32) -> &mut Box<[u8]> {
-        let block = match &mut self.0 {
-            Shape::Leaf(block) => block,
-            Shape::Tree(tree) => match number.checked_sub(tree.leaves.len()) {
-                None => &mut tree.leaves[number].block,
-                Some(branch) => &mut tree.branches[branch].separators,
-            },
-        };
-        &mut block.0
+        match &mut self.0 {
+            Shape::Leaf(page) => &mut page.0,
+            Shape::Tree(tree) => &mut tree.allocation(number).0,
+        }
+    }
+
+    /// Names the first broken invariant. It is a validator for tests.
+    pub fn check(&self) -> Result<(), &'static str> {
+        match &self.0 {
+            Shape::Leaf(page) if page.capacity() == 0 => Ok(()),
+            Shape::Leaf(page) => page.check_leaf(),
+            Shape::Tree(tree) => tree.check(),
+        }
     }
 }

@@ -2,13 +2,11 @@
 
 use std::ops::{Index, IndexMut};
 
-const CHUNK: usize = 1024;
-
 /// A vector in chunks, so that growing never copies more than one of them.
 #[derive(Clone)]
-pub struct Slab<T>(Vec<Vec<T>>);
+pub struct Slab<T, const CHUNK: usize>(Vec<Vec<T>>);
 
-impl<T> Slab<T> {
+impl<T, const CHUNK: usize> Slab<T, CHUNK> {
     pub fn new() -> Self {
         Self(Vec::new())
     }
@@ -31,7 +29,7 @@ impl<T> Slab<T> {
         }
         let last = self.0.last_mut().expect("a chunk with room");
         if last.len() == last.capacity() {
-            last.reserve_exact((last.len() / 2).clamp(1, CHUNK - last.len()));
+            last.reserve_exact((last.len() / 4).clamp(1, CHUNK - last.len()));
         }
         last.push(item);
         number
@@ -43,7 +41,7 @@ impl<T> Slab<T> {
         let last = chunk.pop().expect("chunks are never empty");
         if chunk.is_empty() {
             self.0.pop();
-        } else if chunk.len() < chunk.capacity() / 3 {
+        } else if chunk.len() < chunk.capacity() / 2 {
             chunk.shrink_to_fit();
         }
         if number < self.len() {
@@ -52,7 +50,7 @@ impl<T> Slab<T> {
     }
 }
 
-impl<T> Index<u32> for Slab<T> {
+impl<T, const CHUNK: usize> Index<u32> for Slab<T, CHUNK> {
     type Output = T;
 
     fn index(&self, number: u32) -> &T {
@@ -60,7 +58,7 @@ impl<T> Index<u32> for Slab<T> {
     }
 }
 
-impl<T> IndexMut<u32> for Slab<T> {
+impl<T, const CHUNK: usize> IndexMut<u32> for Slab<T, CHUNK> {
     fn index_mut(&mut self, number: u32) -> &mut T {
         &mut self.0[number as usize / CHUNK][number as usize % CHUNK]
     }

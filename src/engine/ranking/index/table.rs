@@ -4,14 +4,17 @@
 //! bucket, one cache line:  | slot × 15 | passed |        slot, 32 bits:  | tag | leaf + 1 |
 //! ```
 //!
-//! The member itself is only in the leaf, so a slot is a hint that the caller confirms. A full
+//! The member itself is only in the leaf, so the caller confirms each candidate. A full
 //! bucket sends newcomers on to the next and counts them in `passed`. A search ends at a bucket
 //! that nobody has passed, so removal needs no tombstones.
 //!
 //! Two members may have equal slots. Either slot then serves either member, since whichever lies
 //! further on is on the way of both.
 
-use super::hint::prefetch;
+use bytemuck::cast;
+use wide::{i8x16, i16x8, i32x8};
+
+use crate::engine::ranking::prefetch::prefetch;
 
 const SLOTS: usize = 15;
 const PASSED: usize = SLOTS;
@@ -22,14 +25,18 @@ type Bucket = [u32; SLOTS + 1];
 #[derive(Clone)]
 pub struct Table {
     buckets: Box<[Bucket]>,
-    /// The bits of a slot that hold the leaf. The rest are tag, so few leaves mean few false hints.
+    /// The bits of a slot that hold the leaf. The rest are tag, so few leaves mean few false matches.
     leaf_mask: u32,
+    taken: u64,
 }
 
 /// A bit for each slot that has `wanted` under `mask`.
+#[inline(always)]
 fn matches(bucket: &Bucket, mask: u32, wanted: u32) -> u32 {
-    let bit = |lane: usize| u32::from(bucket[lane] & mask == wanted) << lane;
-    (0..=SLOTS).fold(0, |bits, lane| bits | bit(lane)) & !(1 << PASSED)
+    let (mask, wanted) = (i32x8::splat(mask as i32), i32x8::splat(wanted as i32));
+    let equal = |half: i32x8| i16x8::from_i32x8_saturate((half & mask).simd_eq(wanted));
+    let [low, high]: [i32x8; 2] = cast(*bucket);
+    i8x16::from_i16x16_saturate(cast([equal(low), equal(high)])).to_bitmask() & !(1 << PASSED)
 }
 
 /// The memory for a table, cleared in steps. The system provides a page when it is first touched, and
@@ -64,6 +71,7 @@ impl Blank {
         Table {
             buckets: self.cleared.into(),
             leaf_mask: u32::try_from((leaves + 1).next_power_of_two() - 1).unwrap_or(u32::MAX),
+            taken: 0,
         }
     }
 }
@@ -71,6 +79,10 @@ impl Blank {
 impl Table {
     pub fn slots(&self) -> u64 {
         (self.buckets.len() * SLOTS) as u64
+    }
+
+    pub fn free_slots(&self) -> u64 {
+        self.slots() - self.taken
     }
 
     /// How many leaves a slot can tell apart.
@@ -103,6 +115,7 @@ impl Table {
     }
 
     /// Offers `confirm` each leaf that may hold the member with this hash, until it accepts one.
+    #[inline(always)]
     pub fn find<T>(&self, hash: u64, mut confirm: impl FnMut(u32) -> Option<T>) -> Option<T> {
         let mut at = self.home(hash);
         for _ in 0..self.buckets.len() {
@@ -125,6 +138,7 @@ impl Table {
 
     /// Replaces the first slot equal to `old`, which exists, and adds `passing` to the count of
     /// each bucket on the way.
+    #[inline(always)]
     fn swap(&mut self, hash: u64, old: u32, new: u32, passing: i32) {
         let mut at = self.home(hash);
         for _ in 0..self.buckets.len() {
@@ -140,10 +154,12 @@ impl Table {
 
     pub fn insert(&mut self, hash: u64, leaf: u32) {
         self.swap(hash, EMPTY, self.slot(hash, leaf), 1);
+        self.taken += 1;
     }
 
     pub fn remove(&mut self, hash: u64, leaf: u32) {
         self.swap(hash, self.slot(hash, leaf), EMPTY, -1);
+        self.taken -= 1;
     }
 
     pub fn relabel(&mut self, hash: u64, from: u32, to: u32) {

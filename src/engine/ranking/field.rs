@@ -1,0 +1,116 @@
+//! Numbers stored as their distance from a base, in as few bytes as their spread needs.
+
+use crate::engine::value::Words;
+
+/// The words of a key on a board of one column. Loops over so many words are unrolled.
+pub const USUAL_WORDS: usize = 3;
+
+/// How one column of numbers is stored: the big-endian distance from `base`, in `width` bytes.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Field {
+    pub width: usize,
+    pub base: u64,
+}
+
+pub type EncodedField = [u8; 9];
+
+impl Field {
+    /// A field for values from `least` to `most`. It leaves room on both sides, so that a value
+    /// that creeps outward, as a time does, seldom needs a new field.
+    pub fn around(least: u64, most: u64) -> Self {
+        let spread = most - least;
+        let width = width_of(spread.saturating_add(spread / 4));
+        let below = (mask(width) - spread) / 2;
+        Self { width, base: least.saturating_sub(below).min(u64::MAX - mask(width)) }
+    }
+
+    #[inline(always)]
+    pub fn decode(&[width, ref base @ ..]: &EncodedField) -> Self {
+        Self { width: width.into(), base: u64::from_le_bytes(*base) }
+    }
+
+    pub fn encode(self) -> EncodedField {
+        let mut bytes = [self.width as u8; 9];
+        bytes[1..].copy_from_slice(&self.base.to_le_bytes());
+        bytes
+    }
+
+    /// Whether every distance gives a 64-bit value, so that distances sort as values do.
+    pub fn is_sound(self) -> bool {
+        self.width <= 8 && self.base.checked_add(mask(self.width)).is_some()
+    }
+
+    pub fn holds(self, value: u64) -> bool {
+        value.wrapping_sub(self.base) <= mask(self.width)
+    }
+
+    /// The value that is stored just before `end`.
+    #[inline(always)]
+    pub fn read(self, bytes: &[u8], end: usize) -> u64 {
+        self.base + (load(bytes, end) & mask(self.width))
+    }
+
+    #[inline(always)]
+    pub fn write(self, bytes: &mut [u8], end: usize, value: u64) {
+        store(bytes, end, self.width, value - self.base);
+    }
+}
+
+/// Decodes the key at `start`, which has a value for each of `fields`.
+#[inline(always)]
+pub fn read_words(fields: &[EncodedField], bytes: &[u8], start: usize, words: &mut [u64]) {
+    let mut end = start;
+    for (field, word) in fields.iter().map(Field::decode).zip(words) {
+        end += field.width;
+        *word = field.read(bytes, end);
+    }
+}
+
+#[inline(always)]
+pub fn words_at(fields: &[EncodedField], bytes: &[u8], start: usize) -> Words {
+    if fields.len() == USUAL_WORDS {
+        let mut words = [0; USUAL_WORDS];
+        read_words(fields, bytes, start, &mut words);
+        return Words::from_buf(words);
+    }
+    let mut words = Words::from_elem(0, fields.len());
+    read_words(fields, bytes, start, &mut words);
+    words
+}
+
+/// The bytes that `value` needs.
+pub fn width_of(value: u64) -> usize {
+    8 - value.leading_zeros() as usize / 8
+}
+
+/// The greatest number of `width` bytes.
+#[inline(always)]
+pub fn mask(width: usize) -> u64 {
+    // An entry for every byte value spares the lookup a bounds check.
+    static MASKS: [u64; 256] = {
+        let mut masks = [u64::MAX; 256];
+        let mut width = 0;
+        while width < 8 {
+            masks[width] = (1 << (8 * width)) - 1;
+            width += 1;
+        }
+        masks
+    };
+    MASKS[width % 256]
+}
+
+/// The big-endian number in the eight bytes before `end`. A header comes before every stored
+/// number, so there are always eight bytes to load.
+#[inline(always)]
+pub fn load(bytes: &[u8], end: usize) -> u64 {
+    let start = end.wrapping_sub(8);
+    assert!(bytes.len() >= 8 && start <= bytes.len() - 8);
+    u64::from_be_bytes(*bytes[start..].first_chunk().expect("eight bytes"))
+}
+
+/// Writes `value`, which fits, to the `width` bytes before `end`.
+#[inline(always)]
+pub fn store(bytes: &mut [u8], end: usize, width: usize, value: u64) {
+    let merged = load(bytes, end) & !mask(width) | value;
+    bytes[end - 8..end].copy_from_slice(&merged.to_be_bytes());
+}

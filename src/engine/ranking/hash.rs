@@ -1,0 +1,16 @@
+//! The hash of a member, of which the index and the pages each keep a few bits.
+
+use std::hash::{BuildHasher, Hasher};
+use std::sync::LazyLock;
+
+use foldhash::quality::RandomState;
+
+/// The seed is random, so that clients cannot choose members that collide. All rankings share it,
+/// since a small one has no room for its own. It affects no result and is never stored.
+#[inline(always)]
+pub fn hash(member: &[u8]) -> u64 {
+    static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+    let mut hasher = SEED.build_hasher();
+    hasher.write(member);
+    hasher.finish()
+}

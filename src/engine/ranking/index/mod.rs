@@ -1,0 +1,201 @@
+//! The member index: a [`Table`] that is replaced, a few leaves at a time, when its size no longer
+//! suits.
+//!
+//! Slots hold too little of a hash to be moved between tables, so a new table is filled from the
+//! leaves. While that goes on, a leaf's number says which table has its members.
+
+mod table;
+
+use smallvec::SmallVec;
+use table::{Blank, Table};
+
+use super::fill::MAX_ENTRIES;
+use super::hash::hash;
+use super::page::View;
+use crate::engine::Trash;
+
+/// Loads, in percent: a new table's, and those at which it is replaced.
+const FRESH: u64 = 66;
+const FULL: u64 = 88;
+const SPARSE: u64 = 35;
+/// Members that one write copies to the new table.
+const STEP: usize = 128;
+/// Bytes of the next table that one write clears.
+const CLEARED: usize = 8 << 10;
+/// More slots and leaf numbers than one write can take. If a table has fewer left, its replacement
+/// cannot wait. At the pace above, that happens only to small tables.
+const SLOT_RESERVE: u64 = 6 * MAX_ENTRIES as u64;
+const LEAF_RESERVE: u32 = 16;
+/// A table smaller than this is quicker to free than to hand to another thread.
+const TRASH_BYTES: usize = 1 << 20;
+
+#[derive(Clone)]
+pub struct Index {
+    table: Table,
+    /// What will replace `table`, once it is cleared.
+    next: Option<Box<Blank>>,
+    /// The table being replaced. It counts only for the leaves numbered below `uncopied`.
+    old: Option<Box<Table>>,
+    uncopied: u32,
+}
+
+fn blank_for(members: u64) -> Blank {
+    Blank::new(members * 100 / FRESH + 16)
+}
+
+fn table_from(blank: Blank, leaves: u32) -> Table {
+    blank.into_table(2 * u64::from(leaves + LEAF_RESERVE))
+}
+
+impl Index {
+    pub fn new(members: u64, leaves: u32) -> Self {
+        Self { table: table_from(blank_for(members), leaves), next: None, old: None, uncopied: 0 }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.table.bytes()
+            + self.next.as_ref().map_or(0, |next| next.bytes())
+            + self.old.as_ref().map_or(0, |old| old.bytes())
+    }
+
+    /// Hashes the members of `leaf` and starts loading their buckets.
+    pub fn hash_all(&self, leaf: View) -> SmallVec<[u64; MAX_ENTRIES]> {
+        let mut hashes = SmallVec::from_elem(0, leaf.count());
+        for (index, held) in hashes.iter_mut().enumerate() {
+            *held = hash(leaf.member(index));
+            self.prefetch(*held);
+        }
+        hashes
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, hash: u64) {
+        self.table.prefetch(hash);
+        if let Some(old) = &self.old {
+            old.prefetch(hash);
+        }
+    }
+
+    /// See [`Table::find`].
+    #[inline(always)]
+    pub fn find<T>(&self, hash: u64, mut confirm: impl FnMut(u32) -> Option<T>) -> Option<T> {
+        match &self.old {
+            None => self.table.find(hash, confirm),
+            Some(old) => self.find_in_both(old, hash, &mut confirm),
+        }
+    }
+
+    #[cold]
+    fn find_in_both<T>(
+        &self,
+        old: &Table,
+        hash: u64,
+        confirm: &mut dyn FnMut(u32) -> Option<T>,
+    ) -> Option<T> {
+        old.prefetch(hash);
+        let found = self.table.find(hash, &mut *confirm);
+        found.or_else(|| {
+            old.find(hash, |leaf| if leaf < self.uncopied { confirm(leaf) } else { None })
+        })
+    }
+
+    #[inline(always)]
+    fn table_of(&mut self, leaf: u32) -> &mut Table {
+        match &mut self.old {
+            Some(old) if leaf < self.uncopied => old,
+            _ => &mut self.table,
+        }
+    }
+
+    pub fn insert(&mut self, hash: u64, leaf: u32) {
+        self.table_of(leaf).insert(hash, leaf);
+    }
+
+    pub fn remove(&mut self, hash: u64, leaf: u32) {
+        self.table_of(leaf).remove(hash, leaf);
+    }
+
+    /// Notes that a member has gone from one leaf to another.
+    #[inline(always)]
+    pub fn relabel(&mut self, hash: u64, from: u32, to: u32) {
+        if (from < self.uncopied) == (to < self.uncopied) {
+            self.table_of(from).relabel(hash, from, to);
+        } else {
+            self.remove(hash, from);
+            self.insert(hash, to);
+        }
+    }
+
+    /// Notes that all members of `leaf` have gone from one leaf number to another.
+    pub fn relabel_all(&mut self, leaf: View, from: u32, to: u32) {
+        self.hash_all(leaf).iter().for_each(|&hash| self.relabel(hash, from, to));
+    }
+
+    /// Whether a whole leaf of new members can be added in one write.
+    pub fn has_room_for_leaf(&self) -> bool {
+        self.table.free_slots() > SLOT_RESERVE
+    }
+
+    /// Whether [`Index::resize`] has work to do.
+    #[inline(always)]
+    pub fn needs_resize(&self, members: u64, leaves: u32) -> bool {
+        let (load, slots) = (members * 100, self.table.slots());
+        self.old.is_some()
+            || self.next.is_some()
+            || load > FULL * slots
+            || load < SPARSE * slots && slots > 128
+            || leaves + leaves / 8 + LEAF_RESERVE > self.table.leaves()
+    }
+
+    /// Starts or continues a change of size. `leaves` is the count of leaf numbers, and `leaf` gives
+    /// the leaf that has a number, if any.
+    #[cold]
+    pub fn resize<'a>(
+        &mut self,
+        members: u64,
+        leaves: u32,
+        leaf: impl Fn(u32) -> Option<View<'a>>,
+        trash: &mut Trash,
+    ) {
+        loop {
+            self.step(members, leaves, &leaf, trash);
+            let is_urgent = leaves + LEAF_RESERVE > self.table.leaves()
+                || self.table.free_slots() < SLOT_RESERVE
+                || self.old.as_ref().is_some_and(|old| old.free_slots() < SLOT_RESERVE);
+            if !(is_urgent && self.needs_resize(members, leaves)) {
+                return;
+            }
+        }
+    }
+
+    fn step<'a>(
+        &mut self,
+        members: u64,
+        leaves: u32,
+        leaf: impl Fn(u32) -> Option<View<'a>>,
+        trash: &mut Trash,
+    ) {
+        if self.old.is_none() {
+            self.next.get_or_insert_with(|| blank_for(members).into());
+            let Some(next) = self.next.take_if(|next| next.clear(CLEARED)) else { return };
+            self.old = Some(std::mem::replace(&mut self.table, table_from(*next, leaves)).into());
+            self.uncopied = leaves;
+        }
+        self.uncopied = self.uncopied.min(leaves);
+        let mut hashes = SmallVec::<[_; STEP + MAX_ENTRIES]>::new();
+        let last = self.uncopied.saturating_sub(STEP as u32);
+        while hashes.len() < STEP && self.uncopied > last {
+            self.uncopied -= 1;
+            let Some(view) = leaf(self.uncopied) else { continue };
+            for hash in view.members(0..view.count()).map(hash) {
+                self.table.prefetch(hash);
+                hashes.push((hash, self.uncopied));
+            }
+        }
+        hashes.iter().for_each(|&(hash, number)| self.table.insert(hash, number));
+        let replaced = self.old.take_if(|_| self.uncopied == 0);
+        if let Some(old) = replaced.filter(|old| old.bytes() >= TRASH_BYTES) {
+            trash.push(old);
+        }
+    }
+}

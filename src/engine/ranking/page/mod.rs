@@ -1,0 +1,267 @@
+//! A slotted page: a few dozen entries, sorted and packed into one allocation. It holds the entries
+//! of a leaf, or the separators of a branch.
+//!
+//! ```text
+//! | header | field | field | ... | 0 | slot 0 | slot 1 | ...  zeros  ... | record 1 | record 0 |
+//!
+//! slot, 16 bits:  | tag | offset |        record:  | key | member | payload | payload's length |
+//! ```
+//!
+//! Neighbours in a ranking have nearly equal words. So each word has a [`Field`], and a record's key
+//! holds only the distances from the fields' bases. In a run of equal scores, a key is just a few
+//! bytes of time. The first bytes of a key compare as a single integer.
+//!
+//! A slot's offset counts from the end of the page to the start of its record, and the slot before
+//! it tells where the record ends. The bits that offsets do not need hold a tag from the member's
+//! hash, so a member is found by comparing 16 slots at a time. Only a page in which some entry has a
+//! payload stores the lengths of payloads.
+//!
+//! Records stay in order and without holes. Leaving each where it was first written would spare
+//! moves, but would cost a length for each and a compaction later. As it is, an entry that changes
+//! its place shifts only the records that it passes.
+
+mod check;
+mod edit;
+mod pack;
+mod search;
+
+use std::ops::Range;
+
+pub use check::{Checked, ensure};
+pub use pack::{Packer, Run};
+
+use super::field::{EncodedField, Field, USUAL_WORDS, read_words, words_at};
+use super::prefetch::prefetch_all;
+use super::row::MAX_WORDS;
+use crate::engine::value::{Entry, Words};
+
+const SLOT: usize = 2;
+const PAYLOAD_LENGTH: usize = 2;
+/// Slots are read a vector at a time, so a page has at least this many bytes after the last.
+const OVERRUN: usize = 32;
+
+/// A page without entries has no bytes.
+#[derive(Clone, Default)]
+pub struct Page(pub(super) Box<[u8]>);
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Header {
+    count: u8,
+    words: u8,
+    key_bytes: u8,
+    /// The head of a key is as many of its words as fit in eight bytes.
+    head_words: u8,
+    head_bytes: u8,
+    /// The bytes at the end of each record that hold its payload's length: none, or two.
+    trailer: u8,
+    offset_mask: [u8; 2],
+}
+
+const HEADER: usize = size_of::<Header>();
+
+/// Read access to a page.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    header: &'a Header,
+    bytes: &'a [u8],
+    fields: &'a [EncodedField],
+    /// The zero that precedes the slots, and then the slots.
+    slots: &'a [[u8; SLOT]],
+}
+
+/// Where the slots of a page begin, with the zero before them.
+fn slots_at(words: usize) -> usize {
+    HEADER + words * size_of::<EncodedField>()
+}
+
+/// The least size of a page with `count` records of `record_bytes` in all.
+fn size_for(words: usize, count: usize, record_bytes: usize) -> usize {
+    slots_at(words) + SLOT * (count + 1) + record_bytes.max(OVERRUN)
+}
+
+/// Rounds up to jemalloc's size classes, four to each doubling, since that room is paid for anyway.
+fn capacity_for(size: usize) -> usize {
+    size.next_multiple_of((size.next_power_of_two() / 8).max(16))
+}
+
+/// The bits of a slot that hold the offset. Pages of everyday sizes have the same mask, so their
+/// slots stay valid when they grow and shrink.
+fn offset_mask_for(capacity: usize) -> u16 {
+    u16::try_from(capacity.next_power_of_two().max(1024) - 1).expect("a page of at most 64 KB")
+}
+
+/// The tag of a member with this hash. The index depends least on the bits that it is made of.
+fn tag(hash: u64, offset_mask: u16) -> u16 {
+    (hash >> 24) as u16 & !offset_mask
+}
+
+impl Page {
+    #[inline(always)]
+    pub fn view(&self) -> View<'_> {
+        static EMPTY: [u8; HEADER + SLOT] = [0; _];
+        let bytes = if self.0.len() < EMPTY.len() { &EMPTY } else { &*self.0 };
+        let (header, rest) = bytes.split_at(HEADER);
+        let header: &Header = bytemuck::from_bytes(header);
+        let (fields, rest) = rest.split_at(usize::from(header.words) * size_of::<EncodedField>());
+        let slots = &rest[..SLOT * (usize::from(header.count) + 1)];
+        View { header, bytes, fields: fields.as_chunks().0, slots: slots.as_chunks().0 }
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.first().map_or(0, |&count| count.into())
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch_all(&*self.0);
+    }
+}
+
+impl<'a> View<'a> {
+    /// The whole page. It holds nothing of entries that have left.
+    pub fn bytes(self) -> &'a [u8] {
+        self.bytes
+    }
+
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        self.slots.len() - 1
+    }
+
+    /// The bytes in use.
+    #[inline(always)]
+    pub fn size(self) -> usize {
+        size_for(self.fields.len(), self.count(), self.offset(self.count()))
+    }
+
+    pub fn fields(self) -> &'a [EncodedField] {
+        self.fields
+    }
+
+    #[inline(always)]
+    pub fn key_bytes(self) -> usize {
+        self.header.key_bytes.into()
+    }
+
+    #[inline(always)]
+    pub fn has_payloads(self) -> bool {
+        self.header.trailer > 0
+    }
+
+    #[inline(always)]
+    fn offset_mask(self) -> u16 {
+        u16::from_le_bytes(self.header.offset_mask)
+    }
+
+    #[inline(always)]
+    fn slot(self, index: usize) -> u16 {
+        u16::from_ne_bytes(self.slots[index + 1])
+    }
+
+    /// The bytes in the first `count` records.
+    #[inline(always)]
+    fn offset(self, count: usize) -> usize {
+        (u16::from_ne_bytes(self.slots[count]) & self.offset_mask()).into()
+    }
+
+    /// Where the records of the entries in `range` lie.
+    #[inline(always)]
+    fn records(self, range: Range<usize>) -> Range<usize> {
+        self.bytes.len() - self.offset(range.end)..self.bytes.len() - self.offset(range.start)
+    }
+
+    #[inline(always)]
+    fn record_at(self, index: usize) -> usize {
+        self.bytes.len() - self.offset(index + 1)
+    }
+
+    /// The number of entries that take about half of the bytes.
+    pub fn middle(self) -> usize {
+        let half = self.offset(self.count()) / 2;
+        (0..self.count()).take_while(|&index| self.offset(index + 1) <= half).count()
+    }
+
+    /// An entry's encoded key.
+    #[inline(always)]
+    pub fn key(self, index: usize) -> &'a [u8] {
+        &self.bytes[self.record_at(index)..][..self.key_bytes()]
+    }
+
+    #[inline(always)]
+    pub fn member_and_payload(self, index: usize) -> (&'a [u8], &'a [u8]) {
+        self.split_record(self.records(index..index + 1))
+    }
+
+    #[inline(always)]
+    fn split_record(self, record: Range<usize>) -> (&'a [u8], &'a [u8]) {
+        let rest = &self.bytes[record.start + self.key_bytes()..record.end];
+        if !self.has_payloads() {
+            return (rest, &[]);
+        }
+        let (rest, length) = rest.split_last_chunk().expect("a payload's length");
+        rest.split_at(rest.len() - usize::from(u16::from_ne_bytes(*length)))
+    }
+
+    #[inline(always)]
+    pub fn member(self, index: usize) -> &'a [u8] {
+        self.member_and_payload(index).0
+    }
+
+    pub fn members(self, range: Range<usize>) -> impl Iterator<Item = &'a [u8]> + Clone {
+        range.map(move |index| self.member(index))
+    }
+
+    #[inline(always)]
+    pub fn words(self, index: usize) -> Words {
+        words_at(self.fields, self.bytes, self.record_at(index))
+    }
+
+    #[inline]
+    pub fn entry(self, index: usize) -> Entry<'a> {
+        let (member, payload) = self.member_and_payload(index);
+        Entry { words: self.words(index), member: member.into(), payload: payload.into() }
+    }
+
+    /// Gives `visit` the words, member and payload of each entry in `range`.
+    #[inline(always)]
+    pub fn for_each_row(
+        self,
+        range: Range<usize>,
+        reversed: bool,
+        mut visit: impl FnMut(&[u64], &'a [u8], &'a [u8]),
+    ) {
+        let mut buffer = [0; MAX_WORDS];
+        let (mut index, step) = if reversed { (range.end - 1, -1) } else { (range.start, 1) };
+        for _ in range {
+            let record = self.records(index..index + 1);
+            if self.fields.len() == USUAL_WORDS {
+                read_words(self.fields, self.bytes, record.start, &mut buffer[..USUAL_WORDS]);
+            } else {
+                read_words(self.fields, self.bytes, record.start, &mut buffer);
+            }
+            let (member, payload) = self.split_record(record);
+            visit(&buffer[..self.fields.len()], member, payload);
+            index = index.wrapping_add_signed(step);
+        }
+    }
+
+    /// The least and the greatest value of one word among the entries in `range`.
+    fn extremes(self, word: usize, range: Range<usize>) -> (u64, u64) {
+        let fields = self.fields[..=word].iter().map(Field::decode);
+        let end: usize = fields.map(|field| field.width).sum();
+        let field = Field::decode(&self.fields[word]);
+        let value = |index| field.read(self.bytes, self.record_at(index) + end);
+        // Entries are sorted by the first word that varies.
+        if end == field.width || field.width == 0 {
+            return (value(range.start), value(range.end - 1));
+        }
+        range
+            .map(value)
+            .fold((u64::MAX, 0), |(least, most), value| (least.min(value), most.max(value)))
+    }
+}

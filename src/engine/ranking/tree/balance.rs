@@ -1,0 +1,267 @@
+//! Splitting and merging nodes.
+//!
+//! Scores mostly move one way, so a leaderboard empties its low leaves all day. Merging them is
+//! what gives the memory back. A sparse leaf never borrows from a full neighbour, since each entry
+//! that changes its leaf costs a cache miss in the index.
+
+use std::mem::take;
+
+use super::branch::{Branch, FANOUT};
+use super::separator::separator;
+use super::{Link, Tree};
+use crate::engine::ranking::fill::{LEAF_BYTES, fits};
+use crate::engine::ranking::page::{Page, Run};
+use crate::engine::ranking::row::Row;
+use crate::engine::value::Entry;
+
+/// A branch splits early if its separators, which may hold long members, take more than this.
+pub const SEPARATOR_BYTES: usize = 16 << 10;
+
+/// A node that does not hang in a branch just now.
+pub struct Child {
+    pub number: u32,
+    pub count: u32,
+    pub page: Page,
+}
+
+/// Whether two leaves that have so much between them should be one. The margin keeps a merged leaf
+/// from splitting again at once.
+fn should_merge(count: usize, size: usize) -> bool {
+    fits(count + count / 8, size + size / 16, LEAF_BYTES)
+}
+
+impl Tree {
+    fn take_page(&mut self, link: Link) -> Page {
+        let page = take(self.page_mut(link));
+        self.page_bytes -= page.capacity();
+        page
+    }
+
+    fn put_page(&mut self, link: Link, page: Page) {
+        self.page_bytes += page.capacity();
+        *self.page_mut(link) = page;
+    }
+
+    pub(super) fn new_leaf_number(&mut self) -> u32 {
+        self.unused.pop_first().unwrap_or_else(|| self.links.push(Link::ROOT))
+    }
+
+    pub(super) fn add_branch(&mut self, height: u16, children: Vec<Child>, page: Page) -> Child {
+        let number = self.branches.push(Branch::new(height));
+        Child { number, count: self.fill(number, children), page }
+    }
+
+    pub(super) fn set_root(&mut self, root: Child) {
+        self.root = root.number;
+        self.branches[root.number].up = Link::ROOT;
+        self.put_page(Link::ROOT, root.page);
+    }
+
+    /// Takes a branch's children and separators out, for [`Tree::refill`] to put back.
+    pub(super) fn unpack(&mut self, node: u32) -> (Vec<Child>, Page) {
+        (self.take_children(node), self.take_page(self.branches[node].up))
+    }
+
+    fn take_children(&mut self, node: u32) -> Vec<Child> {
+        let branch = &mut self.branches[node];
+        let mut children = Vec::with_capacity(FANOUT + 1);
+        children.extend((0..usize::from(branch.len).min(FANOUT)).map(|slot| {
+            let page = take(&mut branch.pages[slot]);
+            self.page_bytes -= page.capacity();
+            Child { number: branch.children[slot], count: branch.count(slot), page }
+        }));
+        children
+    }
+
+    /// Hangs `children` in a branch that has none. Returns the entries under them.
+    fn fill(&mut self, node: u32, children: Vec<Child>) -> u32 {
+        let (branch, len, mut total) = (&mut self.branches[node], children.len(), 0);
+        for (slot, child) in children.into_iter().enumerate() {
+            self.page_bytes += child.page.capacity();
+            (branch.starts[slot], branch.children[slot]) = (total, child.number);
+            branch.pages[slot] = child.page;
+            total += child.count;
+        }
+        branch.starts[len..].fill(total);
+        branch.len = len as u16;
+        self.claim_children(node);
+        total
+    }
+
+    /// Tells the children of a branch where they hang.
+    fn claim_children(&mut self, parent: u32) {
+        let Branch { height, len, children, .. } = self.branches[parent];
+        for (slot, &child) in children[..len.into()].iter().enumerate() {
+            let link =
+                if height == 1 { &mut self.links[child] } else { &mut self.branches[child].up };
+            *link = Link::new(parent, slot);
+        }
+    }
+
+    /// Fills an unpacked branch, and splits it if it is too full.
+    pub(super) fn refill(&mut self, node: u32, mut children: Vec<Child>, separators: Page) {
+        let (Branch { height, up, .. }, view) = (&self.branches[node], separators.view());
+        let (height, up, len) = (*height, *up, children.len());
+        if len <= FANOUT && (len < 4 || view.size() <= SEPARATOR_BYTES) {
+            self.fill(node, children);
+            return self.put_page(up, separators);
+        }
+        let half =
+            (view.middle() + 1).clamp(len.saturating_sub(FANOUT).max(2), FANOUT.min(len - 2));
+        let part = |range| Page::pack(&[Run::Of(view, range)]);
+        let right = self.add_branch(height, children.split_off(half), part(half..len - 1));
+        let left =
+            Child { number: node, count: self.fill(node, children), page: part(0..half - 1) };
+        self.hang_pair(up, height, [left, right], &view.entry(half - 1));
+    }
+
+    /// Hangs two nodes of that `height` in place of the one at `link`, whose page has been taken.
+    fn hang_pair(&mut self, link: Link, height: u16, pair: [Child; 2], separator: &Entry) {
+        let separator = Row::of(separator);
+        if link.is_root() {
+            let root = self.add_branch(height + 1, pair.into(), Page::pack(&[Run::One(separator)]));
+            return self.set_root(root);
+        }
+        let (mut children, mut separators) = self.unpack(link.parent());
+        let [left, right] = pair;
+        children[link.slot()] = left;
+        children.insert(link.slot() + 1, right);
+        separators.insert(&separator, 0);
+        self.refill(link.parent(), children, separators);
+    }
+
+    /// Hangs a new leaf after the one at `link`, which already counts the new leaf's entries.
+    pub(super) fn hang_after(&mut self, link: Link, right: Child, separator: &Entry) {
+        let (number, page) = (self.number(link), self.take_page(link));
+        let left = Child { number, count: page.count() as u32, page };
+        self.hang_pair(link, 0, [left, right], separator);
+    }
+
+    /// Splits a leaf that has no room for `row`.
+    #[cold]
+    pub(super) fn split(&mut self, leaf: Link, row: &Row) {
+        let (number, whole) = (self.number(leaf), self.take_page(leaf));
+        let view = whole.view();
+        let count = view.count();
+        // Later entries tend to follow this one, as equal scores are ordered by time. What precedes
+        // it will not grow, so it is left fuller.
+        let at = (whole.count_before(row) as usize).clamp(count / 2, count * 3 / 4);
+        self.put_page(leaf, Page::pack(&[Run::Of(view, 0..at)]));
+        let page = Page::pack(&[Run::Of(view, at..count)]);
+        let right = Child { number: self.new_leaf_number(), count: (count - at) as u32, page };
+        self.index.relabel_all(right.page.view(), number, right.number);
+        self.hang_after(leaf, right, &separator(&view.entry(at - 1), view.entry(at)));
+    }
+
+    /// Merges a leaf with its smaller neighbour, if they fit in one.
+    #[inline(always)]
+    pub(super) fn merge_if_sparse(&mut self, leaf: Link) {
+        let (parent, slot) = (&self.branches[leaf.parent()], leaf.slot());
+        let view = parent.pages[slot].view();
+        let (count, size) = (view.count(), view.size());
+        if !should_merge(count * 3 / 2, size * 3 / 2) && count > 0 {
+            return;
+        }
+        let is_last = slot + 1 >= parent.len.into();
+        let goes_left = is_last || slot > 0 && parent.count(slot - 1) < parent.count(slot + 1);
+        let other = if goes_left { slot - 1 } else { slot + 1 };
+        // The neighbour's capacity rules most merges out without a cache miss on its page.
+        let (both, page) = (count + parent.count(other) as usize, &parent.pages[other]);
+        if count == 0
+            || should_merge(both, size + page.capacity() * 3 / 4)
+                && should_merge(both, size + page.view().size())
+        {
+            self.merge(Link::new(leaf.parent(), slot.min(other)));
+        }
+    }
+
+    /// Joins the leaf at `link` and the next.
+    #[cold]
+    fn merge(&mut self, link: Link) {
+        let (mut children, mut separators) = self.unpack(link.parent());
+        let mut gone = children.remove(link.slot() + 1);
+        separators.remove(link.slot());
+        let kept = &mut children[link.slot()];
+        let page = Page::pack(&[kept.page.run(), gone.page.run()]);
+        // The larger leaf keeps its number, so that fewer members are relabelled.
+        if kept.count < gone.count && kept.number != 0 {
+            std::mem::swap(kept, &mut gone);
+        }
+        self.index.relabel_all(gone.page.view(), gone.number, kept.number);
+        (kept.count, kept.page) = (kept.count + gone.count, page);
+        let kept = kept.number;
+        self.refill(link.parent(), children, separators);
+        self.merge_branches(self.links[kept].parent());
+        self.release_leaf_number(gone.number);
+    }
+
+    /// Merges sparse branches from `node` upwards, and drops a root that has only one branch.
+    fn merge_branches(&mut self, mut node: u32) {
+        while let Branch { up, len, .. } = self.branches[node]
+            && !up.is_root()
+            && (len == 1
+                || usize::from(len) < FANOUT / 4 && self.page(up).capacity() < SEPARATOR_BYTES / 4)
+        {
+            let (parent, slot) = (up.parent(), up.slot().saturating_sub(1));
+            let (mut siblings, mut above) = self.unpack(parent);
+            let right = siblings.remove(slot + 1);
+            let between = above.view().entry(slot).into_owned();
+            above.remove(slot);
+            siblings[slot].count += right.count;
+            let left = siblings[slot].number;
+            self.refill(parent, siblings, above);
+
+            let (mut children, first) = self.unpack(left);
+            children.extend(self.take_children(right.number));
+            let runs = [first.run(), Run::One(Row::of(&between)), right.page.run()];
+            self.refill(left, children, Page::pack(&runs));
+            self.release_branch(right.number);
+            let left = if left == self.branches.len() { right.number } else { left };
+            node = self.branches[left].up.parent();
+        }
+        if let Branch { len: 1, height: 2.., .. } = self.branches[self.root] {
+            let old_root = self.root;
+            let only = self.take_children(old_root).remove(0);
+            self.set_root(only);
+            self.release_branch(old_root);
+        }
+    }
+
+    /// Notes that no leaf has `number`. While too many numbers are unused, the leaf with the highest
+    /// takes a lower one, so that the links and the index can shrink.
+    fn release_leaf_number(&mut self, number: u32) {
+        self.links[number] = Link::ROOT;
+        self.unused.insert(number);
+        while self.unused.len() > self.links.len() as usize / 8 {
+            let last = self.links.len() - 1;
+            if self.unused.remove(&last) {
+                self.links.swap_remove(last);
+                continue;
+            }
+            let (number, link) = (self.new_leaf_number(), self.links[last]);
+            self.links.swap_remove(number);
+            let parent = &mut self.branches[link.parent()];
+            parent.children[link.slot()] = number;
+            self.index.relabel_all(parent.pages[link.slot()].view(), last, number);
+        }
+    }
+
+    /// Frees a branch that no longer hangs in the tree. The last branch takes over its number.
+    fn release_branch(&mut self, number: u32) {
+        self.branches.swap_remove(number);
+        if number != self.branches.len() {
+            match self.branches[number].up {
+                Link::ROOT => self.root = number,
+                up => self.branches[up.parent()].children[up.slot()] = number,
+            }
+            self.claim_children(number);
+        }
+    }
+
+    /// The tree's leaf, if it has only one.
+    #[inline(always)]
+    pub fn take_only_leaf(&mut self) -> Option<Page> {
+        // Two leaves always have a separator between them.
+        (self.root_page.capacity() == 0).then(|| self.take_page(self.links[0]))
+    }
+}

@@ -1,0 +1,218 @@
+//! The counted B+ tree, and how entries are found in it.
+//!
+//! A branch has one separator fewer than it has children. Each is greater than all entries to its
+//! left, and not greater than any to its right.
+
+mod balance;
+mod branch;
+mod build;
+mod check;
+mod separator;
+mod slab;
+mod write;
+
+use std::collections::BTreeSet;
+
+pub use branch::Link;
+use branch::{Branch, FANOUT};
+use slab::Slab;
+
+use super::Spot;
+use super::hash::hash;
+use super::index::Index;
+use super::page::Page;
+use super::prefetch::{prefetch, prefetch_all};
+use super::row::Row;
+
+/// The root is always a branch. Between writes it has at least two children.
+#[derive(Clone)]
+pub struct Tree {
+    /// Where each leaf hangs. The index knows a leaf by its number, which outlasts changes to the
+    /// branches. Leaf 0 is the first.
+    links: Slab<Link, 4096>,
+    /// The leaf numbers that no leaf has. Their link is [`Link::ROOT`].
+    unused: BTreeSet<u32>,
+    branches: Slab<Branch, 128>,
+    root: u32,
+    root_page: Page,
+    len: u32,
+    index: Index,
+    /// The capacity of all pages.
+    page_bytes: usize,
+}
+
+/// A walk from the root to a key. It goes a level at a time, so that several walks can wait for
+/// memory together.
+#[derive(Clone, Copy)]
+pub struct Descent<'a> {
+    /// The branch that the walk has reached, or `None` at a leaf.
+    branch: Option<(u32, &'a Branch)>,
+    pub page: &'a Page,
+    link: Link,
+    /// The entries left of `page`.
+    pub passed: u32,
+}
+
+impl Tree {
+    pub fn len(&self) -> u32 {
+        self.len
+    }
+
+    pub fn bytes(&self) -> usize {
+        let numbers = self.links.bytes() + 2 * size_of::<u32>() * self.unused.len();
+        size_of::<Self>() + numbers + self.branches.bytes() + self.page_bytes + self.index.bytes()
+    }
+
+    /// The page of a node that is not the root.
+    #[inline(always)]
+    pub fn page(&self, link: Link) -> &Page {
+        &self.branches[link.parent()].pages[link.slot()]
+    }
+
+    fn page_mut(&mut self, link: Link) -> &mut Page {
+        if link.is_root() {
+            &mut self.root_page
+        } else {
+            &mut self.branches[link.parent()].pages[link.slot()]
+        }
+    }
+
+    /// The separators of the branch that hangs at `link`.
+    fn separators(&self, link: Link) -> &Page {
+        if link.is_root() { &self.root_page } else { self.page(link) }
+    }
+
+    /// The number of the node that hangs at `link`.
+    #[inline(always)]
+    fn number(&self, link: Link) -> u32 {
+        self.branches[link.parent()].children[link.slot()]
+    }
+
+    /// How many pages [`Tree::allocation`] can give. Some are empty.
+    pub fn allocations(&self) -> u32 {
+        1 + self.branches.len() * FANOUT as u32
+    }
+
+    pub fn allocation(&mut self, number: u32) -> &mut Page {
+        self.page_mut(number.checked_sub(1).map_or(Link::ROOT, Link))
+    }
+
+    #[inline(always)]
+    pub fn find(&self, member: &[u8]) -> Option<Spot> {
+        let hash = hash(member);
+        self.index.find(
+            hash,
+            #[inline(always)]
+            |leaf| {
+                let leaf = self.links[leaf];
+                let index = self.prefetch_leaf(leaf).view().find(member, hash)? as u32;
+                Some(Spot { leaf, index })
+            },
+        )
+    }
+
+    /// Starts loading a leaf and what a climb from it needs first.
+    #[inline(always)]
+    pub fn prefetch_leaf(&self, leaf: Link) -> &Page {
+        let parent = &self.branches[leaf.parent()];
+        prefetch(&parent.up);
+        prefetch(&parent.starts[leaf.slot()]);
+        let page = &parent.pages[leaf.slot()];
+        page.prefetch();
+        page
+    }
+
+    /// Starts loading the index's bucket for `member`, and returns its hash.
+    #[inline(always)]
+    pub fn prefetch_bucket(&self, member: &[u8]) -> u64 {
+        let hash = hash(member);
+        self.index.prefetch(hash);
+        hash
+    }
+
+    /// The leaf that probably holds the member with this hash. Starts loading its page's address.
+    #[inline(always)]
+    pub fn likely_leaf(&self, hash: u64) -> Option<Link> {
+        let leaf = self.links[self.index.find(hash, Some)?];
+        prefetch(self.page(leaf));
+        Some(leaf)
+    }
+
+    /// How many entries precede `spot`: a climb through the counts, with no key compared.
+    #[inline(always)]
+    pub fn position(&self, spot: Spot) -> u32 {
+        let (mut position, mut link) = (spot.index, spot.leaf);
+        while !link.is_root() {
+            let branch = &self.branches[link.parent()];
+            position += branch.starts[link.slot()];
+            link = branch.up;
+        }
+        position
+    }
+
+    /// The spot of the entry at `position`, which is below the length.
+    pub fn spot_at(&self, position: u32) -> Spot {
+        // A top list over many boards takes a few entries from the start of each.
+        let first = self.links[0];
+        if position < self.branches[first.parent()].starts[1] {
+            return Spot { leaf: first, index: position };
+        }
+        let (mut node, mut index) = (self.root, position);
+        loop {
+            let branch = &self.branches[node];
+            let slot = branch.slot_at(index) % FANOUT;
+            index -= branch.starts[slot];
+            if branch.height == 1 {
+                return Spot { leaf: Link::new(node, slot), index };
+            }
+            node = branch.children[slot];
+            prefetch_all(&self.branches[node].starts);
+        }
+    }
+
+    /// Starts loading the leaves beside `leaf` that hold the next `count` entries, as far as its
+    /// parent goes.
+    pub fn prefetch_beside(&self, leaf: Link, mut count: u32, reversed: bool) {
+        const MOST_LEAVES: usize = 4;
+        let (branch, mut slot) = (&self.branches[leaf.parent()], leaf.slot());
+        for _ in 0..MOST_LEAVES {
+            slot = if reversed { slot.wrapping_sub(1) } else { slot + 1 };
+            if count == 0 || slot >= FANOUT {
+                return;
+            }
+            branch.pages[slot].prefetch();
+            count = count.saturating_sub(branch.count(slot));
+        }
+    }
+
+    #[inline(always)]
+    pub fn start_descent(&self) -> Descent<'_> {
+        let branch = Some((self.root, &self.branches[self.root]));
+        Descent { branch, page: &self.root_page, link: Link::ROOT, passed: 0 }
+    }
+
+    /// Goes down one level and starts loading it. Returns false, and stays, at a leaf.
+    #[inline(always)]
+    pub fn step<'a>(&'a self, descent: &mut Descent<'a>, key: &Row) -> bool {
+        let Some((node, branch)) = descent.branch else { return false };
+        let separators = descent.page.view();
+        let slot = separators.count_through(key, separators.probe(key.words)) % FANOUT;
+        let (child, page) = (branch.children[slot], &branch.pages[slot]);
+        page.prefetch();
+        let below = (branch.height > 1).then(|| (child, &self.branches[child]));
+        if let Some((_, below)) = below {
+            prefetch_all(below);
+        }
+        let passed = descent.passed + branch.starts[slot];
+        *descent = Descent { branch: below, page, link: Link::new(node, slot), passed };
+        true
+    }
+
+    /// Walks to the leaf where `key` belongs.
+    #[inline(always)]
+    pub fn descend(&self, key: &Row) -> Descent<'_> {
+        let mut descent = self.start_descent();
+        while self.step(&mut descent, key) {}
+        descent
+    }
+}
