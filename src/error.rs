@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use crate::engine::schedule::Kind;
-use crate::engine::value::Offset;
 use crate::limits;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -44,6 +42,16 @@ pub enum Error {
     TooMany(&'static str, usize),
     #[error("the {0} has {1} bytes; the limit is {limit}", limit = limits::NAME_BYTES)]
     TooLong(&'static str, usize),
+    #[error("too many bytes in one write; the members' bytes times their periods may come to {} MB, so send fewer at a time", limits::WRITE_BYTES >> 20)]
+    TooManyBytes,
+    #[error(
+        "PERIOD is not an option here: LB.REM, LB.HIDE and LB.UNHIDE act on every period, and LB.REMFROM key period member removes from one; send a member named PERIOD by itself"
+    )]
+    PeriodAmongMembers,
+    #[error(
+        "{0} is not an option here; send the command to the member's own board, and a member of that name by itself"
+    )]
+    BoardsAmongMembers(Quoted),
     #[error("entry {0}: {1}")]
     InEntry(usize, Box<Error>),
     #[error("board {0}: {1}")]
@@ -92,16 +100,18 @@ pub enum Error {
     NotAPeriod(Quoted),
     #[error("the period is outside the years 1 to 9998")]
     PeriodOutOfRange,
-    #[error("the board has no {kind} period; {remedy}", kind = .0.name(), remedy = remedy(*.0))]
-    NoSuchKind(Kind),
+    #[error("the board has no {name} period; add it with LB.ALTER key {} n, or LB.CREATE for a new key", setting.to_uppercase())]
+    NoSuchKind { name: &'static str, setting: &'static str },
+    #[error("the board has no total period; it was created with NOTOTAL")]
+    NoTotal,
     #[error("no hour starts then in the board's time zone; the nearest label is {0}")]
     NoSuchHour(Quoted),
     #[error("the board has no season {0}; start it with LB.SEASON")]
     NoSuchSeason(Quoted),
     #[error("no season had started by then; start one with LB.SEASON")]
     NoSeasonYet,
-    #[error("that {kind} period is no longer kept; the board keeps {1}", kind = .0.name())]
-    NotKept(Kind, u32),
+    #[error("that {0} period is no longer kept; the board keeps {1}")]
+    NotKept(&'static str, u32),
     #[error("period {0} is in the future; a period takes scores from 10 minutes before its start")]
     NotStarted(Quoted),
     #[error("period {0} is sealed; only a set with FORCE changes its scores")]
@@ -120,6 +130,12 @@ pub enum Error {
     // Settings and seasons
     #[error("no such board; make it with LB.CREATE")]
     NoSuchBoard,
+    #[error("the board of this name had settings, and is gone; make it again with LB.CREATE")]
+    SettingsLost,
+    #[error("no such board, and rankboard.plain-boards is off; make it with LB.CREATE")]
+    PlainBoardsOff,
+    #[error("that would drop period {0}, which has entries; add FORCE if that is meant")]
+    WouldDrop(Quoted),
     #[error("NOTOTAL leaves no period; add a kind such as DAILY 7")]
     NoKinds,
     #[error("the board exists with a different {0}, which cannot be changed")]
@@ -156,6 +172,8 @@ pub enum Error {
     PeriodsDiffer,
     #[error("the destination already has the member in period {0}; remove it there first")]
     AlreadyThere(Quoted),
+    #[error("the destination's CAP would drop the entry in period {0}")]
+    BelowCap(Quoted),
     #[error(
         "the reply would have more than rankboard.max-reply-rows ({0}) rows; read in steps with LB.PAGE"
     )]
@@ -166,10 +184,16 @@ pub enum Error {
     // Queues
     #[error("{0} is not an offset; give an unsigned integer, or ms-seq")]
     NotAnOffset(Quoted),
-    #[error("offsets must rise within a batch, but {b} follows {a}", a = .0[0], b = .0[1])]
-    OffsetsFall(Box<[Offset; 2]>),
-    #[error("offsets {a} and {b} have different forms; use one source for each queue, or reset it with LB.SETOFFSET", a = .0[0], b = .0[1])]
-    MixedOffsets(Box<[Offset; 2]>),
+    #[error("offsets must rise within a batch, but {1} follows {0}")]
+    OffsetsFall(Box<str>, Box<str>),
+    #[error(
+        "the batch would skip events, since the board has {0} for this source; resume from LB.OFFSET"
+    )]
+    FeedGap(Box<str>),
+    #[error(
+        "offsets {0} and {1} have different forms; use one source for each queue, or reset it with LB.SETOFFSET"
+    )]
+    MixedOffsets(Box<str>, Box<str>),
 
     // Stored data
     #[error("the data is damaged: {0}")]
@@ -178,6 +202,12 @@ pub enum Error {
     UnknownFormat(i32),
     #[error("the board is only partly imported; finish with LB.IMPORT, or delete the key")]
     Importing,
+    #[error(
+        "this copy of the board has missed a write of its master or AOF; resync the replica, or restore or delete the key"
+    )]
+    Diverged,
+    #[error("the changes were made to another version of the board")]
+    OtherVersion,
     #[error("a first chunk needs a new key, but this one exists")]
     ImportNeedsNewKey,
     #[error("the chunk is out of order; import the chunks of one export in the order they came")]
@@ -218,16 +248,6 @@ pub enum Error {
         "rankboard has met a fault of its own, and a write may or may not have been applied; see the server's log"
     )]
     Panicked,
-}
-
-fn remedy(kind: Kind) -> String {
-    match kind {
-        Kind::Total => "it was created with NOTOTAL".into(),
-        _ => format!(
-            "add it with LB.ALTER key {} n, or LB.CREATE for a new key",
-            kind.setting().to_uppercase()
-        ),
-    }
 }
 
 impl Error {

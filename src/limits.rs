@@ -22,3 +22,9 @@ pub const LOOKUPS: usize = 1_000_000;
 pub const ENTRIES: u64 = 4_000_000_000;
 /// `GRACE` and `IDWINDOW` in milliseconds: a hundred years.
 pub const DURATION_MS: u64 = 100 * 366 * 86_400_000;
+/// The bytes of the members in one write, times the periods that each goes to.
+pub const WRITE_BYTES: usize = 16 << 20;
+/// The changes that a client may give `LB.APPLY`: more than any write within the limits leaves.
+pub const JOURNAL_BYTES: usize = 3 * WRITE_BYTES;
+/// The fewest names of deleted boards with settings that a server remembers.
+pub const FORMER_BOARDS: usize = 100_000;

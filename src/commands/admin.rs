@@ -1,9 +1,9 @@
-//! Commands that change a board's settings, seasons and offsets.
+//! Commands that change a board's settings and seasons.
 
 use super::args::{Args, Keyword};
-use crate::engine::board::Action;
 use crate::engine::schedule::{Kind, Settings, Zone};
-use crate::engine::value::{Offset, Order, Time};
+use crate::engine::stored::Action;
+use crate::engine::value::{Order, Time};
 use crate::error::Result;
 use crate::host::{Ctx, Keyspace, now};
 use crate::limits;
@@ -14,7 +14,8 @@ fn amend(mut settings: Settings, args: &mut Args) -> Result<Settings> {
         let name = keyword.name();
         match keyword {
             Keyword::Order => settings.order = Order::parse(args.text()?)?,
-            Keyword::NoTotal => settings.keep[Kind::Total as usize] = 0,
+            Keyword::NoTotal => settings.keep.set(Kind::Total, 0),
+            Keyword::Force => {}
             Keyword::Tz => settings.calendar.zone = Zone::parse(args.text()?)?,
             Keyword::DayStart => settings.calendar.set_day_start(args.text()?)?,
             Keyword::WeekStart => settings.calendar.set_week_start(args.text()?)?,
@@ -29,7 +30,7 @@ fn amend(mut settings: Settings, args: &mut Args) -> Result<Settings> {
                 let kind =
                     Kind::ALL.into_iter().find(|kind| kind.setting().eq_ignore_ascii_case(name));
                 let kept = args.integer(name, 1..=limits::KEPT_PERIODS)?;
-                settings.keep[kind.expect("the other keywords are kinds") as usize] = kept as u32;
+                settings.keep.set(kind.expect("the other keywords are kinds"), kept as u32);
             }
         }
     }
@@ -37,7 +38,7 @@ fn amend(mut settings: Settings, args: &mut Args) -> Result<Settings> {
     Ok(settings)
 }
 
-pub fn create<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn create(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let key = args.key()?;
     let settings = amend(Settings::PLAIN, &mut args)?;
     let created = keyspace.write(key, Action::Create, now(), |writer| writer.create(settings))?;
@@ -45,28 +46,20 @@ pub fn create<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>)
     Ok(())
 }
 
-pub fn alter<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn alter(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     keyspace.write(args.key()?, Action::Alter, now(), |writer| {
-        writer.alter(amend(writer.board().settings().clone(), &mut args)?)
+        let settings = amend(writer.board().settings().clone(), &mut args)?;
+        writer.alter(settings, args.has(Keyword::Force))
     })?;
     ctx.ok();
     Ok(())
 }
 
-pub fn season<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn season(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (key, name) = (args.key()?, args.text()?);
     let start = args.keyword()?.map(|_| Time::parse(args.text()?)).transpose()?;
     args.end()?;
     keyspace.write(key, Action::Season, now(), |writer| writer.start_season(name, start))?;
-    ctx.ok();
-    Ok(())
-}
-
-pub fn set_offset<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
-    let (key, source) = (args.key()?, args.name("source")?);
-    let offset =
-        Some(args.text()?).filter(|&offset| offset != b"-").map(Offset::parse).transpose()?;
-    keyspace.write(key, Action::SetOffset, now(), |writer| writer.set_offset(source, offset))?;
     ctx.ok();
     Ok(())
 }

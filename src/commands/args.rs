@@ -21,7 +21,7 @@ keywords! {
     Buckets "BUCKETS", Across "ACROSS", Member "MEMBER", Members "MEMBERS", Order "ORDER",
     Hourly "HOURLY", Daily "DAILY", Weekly "WEEKLY", Monthly "MONTHLY", Yearly "YEARLY",
     Seasons "SEASONS", NoTotal "NOTOTAL", Tz "TZ", DayStart "DAYSTART", WeekStart "WEEKSTART",
-    Grace "GRACE", Cap "CAP", IdWindow "IDWINDOW",
+    After "AFTER", Grace "GRACE", Cap "CAP", IdWindow "IDWINDOW",
 }
 
 impl Keyword {

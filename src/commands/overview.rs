@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::args::Args;
-use super::scores::reply_standing;
-use crate::engine::board::Board;
+use super::scores::reply_by_period;
+use crate::engine::board::{Board, Side};
 use crate::engine::codec::Cursor;
 use crate::engine::schedule::{Kind, State};
 use crate::engine::value::{Entry, Time, Words};
@@ -20,23 +20,12 @@ pub fn with_board<'a>(
     read(keyspace.board(args.key()?)?.unwrap_or(&Board::default()), &mut args)
 }
 
-pub fn offset(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
-    with_board(keyspace, args, |board, args| {
-        ctx.bulk_or_nil(board.offset(args.name("source")?).map(|offset| offset.to_string()));
-        Ok(())
-    })
-}
-
 pub fn standings(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
     with_board(keyspace, args, |board, args| {
         let member = args.name("member")?;
-        let periods: Vec<_> = board.schedule().periods_at(now()).collect();
-        ctx.array(periods.len());
-        for period in periods {
-            ctx.array(3);
-            ctx.bulk(&board.schedule().label(period));
-            reply_standing(ctx, board.settings().order, board.standing(period, member));
-        }
+        let standing = |period| (board.schedule().label(period), board.standing(period, member));
+        let standings: Vec<_> = board.schedule().periods_at(now()).map(standing).collect();
+        reply_by_period(ctx, board.settings().order, &standings);
         Ok(())
     })
 }
@@ -44,8 +33,14 @@ pub fn standings(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
 pub fn periods(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
     with_board(keyspace, args, |board, _| {
         let (schedule, now) = (board.schedule(), now());
-        let kept: Vec<_> =
-            board.rankings().filter(|&(period, _)| schedule.is_kept(period, now)).collect();
+        let kept: Vec<_> = board
+            .rankings(Side::Ranked)
+            .filter(|&(period, _)| schedule.is_kept(period, now))
+            .collect();
+        let most = config::MAX_REPLY_ROWS.get() as usize;
+        if kept.len() > most {
+            return Err(Error::TooMany("periods in one reply (rankboard.max-reply-rows)", most));
+        }
         ctx.array(kept.len());
         for (period, ranking) in kept {
             ctx.array(5);
@@ -109,7 +104,7 @@ pub fn info(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
         ctx.map(19);
         field("order").bulk(settings.order.to_string().as_bytes());
         for kind in Kind::ALL[1..].iter().rev() {
-            field(kind.setting()).integer(settings.keep[*kind as usize].into());
+            field(kind.setting()).integer(settings.keep.of(*kind).into());
         }
         field("nototal").integer((!settings.has(Kind::Total)).into());
         field("tz").bulk(settings.calendar.zone.name().as_bytes());

@@ -1,19 +1,48 @@
 //! Commands that bring data in from elsewhere, or take it there.
 
+use std::ops::Range;
+
 use super::args::Args;
 use super::overview::with_board;
-use crate::engine::board::{Action, Aim, ExportCursor, Force, Operation, Update};
 use crate::engine::codec::Cursor;
 use crate::engine::schedule::PeriodArg;
+use crate::engine::stored::{self, Action, ExportCursor};
 use crate::engine::value::{Decimal, Span};
+use crate::engine::write::{Force, Operation, Scope, Update};
 use crate::error::{Error, Result};
-use crate::host::{Ctx, Keyspace, now};
+use crate::host::{Arg, Ctx, Keyspace, Reply, now};
 use crate::limits;
 
-fn parse_copied<'a>(member: &'a [u8], score: &[u8]) -> Result<Update<'a>> {
-    if member.len() > limits::NAME_BYTES {
-        return Err(Error::TooLong("member", member.len()));
+/// Reads a little at a time, so that a span with too many bytes is refused before it is all copied.
+fn read_sorted_set(
+    keyspace: &mut Keyspace,
+    name: &Arg,
+    positions: Range<u64>,
+    ascending: bool,
+) -> Result<Vec<Reply>> {
+    const STEP: u64 = 128;
+    let (mut replies, mut bytes) = (Vec::new(), 0);
+    for start in positions.clone().step_by(STEP as usize) {
+        let reply =
+            keyspace.sorted_set_range(name, start..positions.end.min(start + STEP), ascending)?;
+        for member in reply.texts().step_by(2) {
+            if member.len() > limits::NAME_BYTES {
+                return Err(Error::InSortedSet(
+                    member.into(),
+                    Error::TooLong("member", member.len()).into(),
+                ));
+            }
+            bytes += member.len();
+        }
+        if bytes > limits::WRITE_BYTES {
+            return Err(Error::TooManyBytes);
+        }
+        replies.push(reply);
     }
+    Ok(replies)
+}
+
+fn parse_copied<'a>(member: &'a [u8], score: &[u8]) -> Result<Update<'a>> {
     // Redis 7.0 prints 17 digits, more than the double means.
     let double = str::from_utf8(score).ok().and_then(|score| score.parse().ok());
     let value = Decimal::from_double(double.ok_or_else(|| Error::not_a_number(score))?)?.into();
@@ -21,14 +50,10 @@ fn parse_copied<'a>(member: &'a [u8], score: &[u8]) -> Result<Update<'a>> {
 }
 
 /// Members get their stamps in the order of the sorted set, which keeps its order among equals.
-pub fn from_sorted_set<'a>(
-    ctx: Ctx<'a>,
-    keyspace: &mut Keyspace<'a>,
-    mut args: Args<'a>,
-) -> Result<()> {
+pub fn from_sorted_set(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (key, source) = (args.key()?, args.key()?);
     let span = if args.is_at_number() { args.span()? } else { Span::ALL };
-    let which =
+    let period =
         args.keyword()?.map(|_| PeriodArg::parse(args.text()?)).transpose()?.unwrap_or_default();
     args.end()?;
     let positions = span.positions(keyspace.sorted_set_len(source)?);
@@ -39,24 +64,23 @@ pub fn from_sorted_set<'a>(
         ));
     }
     let ascending = keyspace.board(key)?.is_some_and(|board| board.settings().order.ascends(0));
-    let range = keyspace.sorted_set_range(source, positions, ascending)?;
-    let copied = keyspace.write(key, Action::FromZset, now(), |writer| {
-        let texts: Vec<_> = range.iter().flat_map(|reply| reply.texts()).collect();
-        let parse = |pair: &[_]| {
-            parse_copied(pair[0], pair[1])
-                .map_err(|error| Error::InSortedSet(pair[0].into(), error.into()))
-        };
-        let updates = texts.chunks_exact(2).map(parse).collect::<Result<Vec<_>>>()?;
-        writer.update_all(&updates, Operation::Set, &Aim::One(which, Force::No))?;
-        Ok(updates.len())
+    let replies = read_sorted_set(keyspace, source, positions, ascending)?;
+    let texts: Vec<_> = replies.iter().flat_map(Reply::texts).collect();
+    let parse = |&[member, score]: &[_; 2]| {
+        parse_copied(member, score).map_err(|error| Error::InSortedSet(member.into(), error.into()))
+    };
+    let updates = texts.as_chunks().0.iter().map(parse).collect::<Result<Vec<_>>>()?;
+    let scope = Scope::One(period, Force::No);
+    keyspace.write(key, Action::FromZset, now(), |writer| {
+        writer.update_all(&updates, Operation::Set, &scope)
     })?;
-    ctx.integer(copied as u64);
+    ctx.integer(updates.len() as u64);
     Ok(())
 }
 
 pub fn export(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
     with_board(keyspace, args, |board, args| {
-        let (chunk, next) = board.export(ExportCursor::parse(args.text()?)?.as_ref())?;
+        let (chunk, next) = stored::export(board, ExportCursor::parse(args.text()?)?.as_ref())?;
         ctx.array(2);
         ctx.bulk(ExportCursor::to_text(next.as_ref()).as_bytes());
         ctx.bulk(&chunk);
@@ -64,16 +88,20 @@ pub fn export(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
     })
 }
 
-pub fn import<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn import(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (key, chunk) = (args.key()?, args.text()?);
-    keyspace.absorb(key, |board| board.import(chunk))?;
+    keyspace.restore(key, true, |board, effects| stored::import(board, chunk, effects))?;
     ctx.ok();
     Ok(())
 }
 
-pub fn apply<'a>(ctx: Ctx<'a>, keyspace: &mut Keyspace<'a>, mut args: Args<'a>) -> Result<()> {
+pub fn apply(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (key, journal) = (args.key()?, args.text()?);
-    keyspace.absorb(key, |board| board.replay(journal))?;
+    // A master of an earlier version had no such limit.
+    if journal.len() > limits::JOURNAL_BYTES && !ctx.must_obey() {
+        return Err(Error::TooMany("bytes of changes", limits::JOURNAL_BYTES));
+    }
+    keyspace.restore(key, false, |board, effects| stored::replay(board, journal, effects))?;
     ctx.ok();
     Ok(())
 }

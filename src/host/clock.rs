@@ -15,8 +15,8 @@ use redis_module::raw;
 use self::keeper::{Event, Keeper, Reading};
 use super::config;
 use super::context::warn;
-use crate::engine::board::Clock;
 use crate::engine::value::Time;
+use crate::engine::write::Clock;
 
 const CHECK_INTERVAL_MICROS: i64 = 10_000;
 

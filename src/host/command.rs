@@ -20,7 +20,6 @@ pub enum Access {
     Trim,
     /// A write of stored data. It is refused at `maxmemory` unless it must be obeyed, whereas the
     /// server would refuse a `Grow` on a full replica even from its master.
-    #[allow(dead_code)]
     Load,
     /// A `Load` that can do what any other write can, as `RESTORE` does.
     Raw,

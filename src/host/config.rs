@@ -1,8 +1,9 @@
-//! `CONFIG GET rankboard.*`. No setting affects what a write does, so replicas may differ in them.
+//! `CONFIG GET rankboard.*`. No setting affects what a replicated write does, so replicas may differ
+//! in them.
 
 use std::ffi::{CStr, c_char, c_int, c_longlong, c_void};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use redis_module::raw::{self, RedisModuleString};
 
@@ -80,6 +81,42 @@ impl Setting {
     }
 }
 
+static PLAIN_BOARDS: AtomicBool = AtomicBool::new(true);
+
+/// Whether a client's write to a missing key may make a board.
+pub(super) fn plain_boards() -> bool {
+    PLAIN_BOARDS.load(Relaxed)
+}
+
+fn register_plain_boards(ctx: Ctx) -> bool {
+    extern "C" fn get(_: *const c_char, _: *mut c_void) -> c_int {
+        plain_boards().into()
+    }
+    extern "C" fn set(
+        _: *const c_char,
+        value: c_int,
+        _: *mut c_void,
+        _: *mut *mut RedisModuleString,
+    ) -> c_int {
+        PLAIN_BOARDS.store(value != 0, Relaxed);
+        OK
+    }
+    let (name, flags) = (c"plain-boards".as_ptr(), raw::REDISMODULE_CONFIG_DEFAULT);
+    // SAFETY: the context is that of the load, and the name is static.
+    unsafe {
+        api!(RedisModule_RegisterBoolConfig)(
+            ctx.0,
+            name,
+            1,
+            flags,
+            Some(get),
+            Some(set),
+            None,
+            std::ptr::null_mut(),
+        ) == OK
+    }
+}
+
 pub(super) fn register(ctx: Ctx, test_clock: bool, on_change: fn()) -> bool {
     ON_CHANGE.get_or_init(|| on_change);
     let settings =
@@ -87,5 +124,6 @@ pub(super) fn register(ctx: Ctx, test_clock: bool, on_change: fn()) -> bool {
     let mut settings = settings.into_iter().chain(test_clock.then_some(&TEST_CLOCK));
     // SAFETY: the context is that of the load.
     settings.all(|setting| setting.register(ctx))
+        && register_plain_boards(ctx)
         && unsafe { api!(RedisModule_LoadConfigs)(ctx.0) == OK }
 }

@@ -112,7 +112,6 @@ impl Ctx<'_> {
 
     /// Whether the command comes from a master, the AOF or a slot import. It has then taken effect
     /// elsewhere, and refusing it would make this server's data differ.
-    #[allow(dead_code)]
     pub fn must_obey(self) -> bool {
         self.must_obey_with(self.flags())
     }

@@ -14,8 +14,9 @@ use redis_module::raw::{
 
 use super::context::warn;
 use super::info::Share;
-use super::{Ctx, NAME, OK, clock, keyspace};
-use crate::engine::board::{Board, FORMAT, Loader};
+use super::{Arg, Ctx, NAME, OK, clock, former_boards, keyspace};
+use crate::engine::board::Board;
+use crate::engine::stored::{self, Format, Loader};
 use crate::error::{Error, Result};
 
 static ID: AtomicPtr<RedisModuleType> = AtomicPtr::new(null_mut());
@@ -43,7 +44,12 @@ pub fn register(ctx: Ctx) -> bool {
     // SAFETY: the context is that of the load, and the server copies the methods.
     ID.store(
         unsafe {
-            api!(RedisModule_CreateDataType)(ctx.0, NAME.as_ptr(), FORMAT.into(), &mut methods)
+            api!(RedisModule_CreateDataType)(
+                ctx.0,
+                NAME.as_ptr(),
+                Format::CURRENT as c_int,
+                &mut methods,
+            )
         },
         Relaxed,
     );
@@ -69,8 +75,17 @@ unsafe extern "C" fn free(value: *mut c_void) {
 }
 
 /// Called on the main thread whenever a board leaves its key, except in a flush.
-unsafe extern "C" fn unlink(_: *mut raw::RedisModuleKeyOptCtx, _: *const c_void) {
+unsafe extern "C" fn unlink(key: *mut raw::RedisModuleKeyOptCtx, value: *const c_void) {
     keyspace::note_removal();
+    // SAFETY: the server passes a value of this type, and a key that lasts for the call.
+    let (board, database, name) = unsafe {
+        let name = Arg(api!(RedisModule_GetKeyNameFromOptCtx)(key).cast_mut());
+        (board(value), api!(RedisModule_GetDbIdFromOptCtx)(key), name)
+    };
+    match board.schedule().configured {
+        true => former_boards::remember(database, name.bytes()),
+        false => former_boards::forget(database, name.bytes()),
+    }
 }
 
 unsafe extern "C" fn free_effort(_: *mut RedisModuleString, value: *const c_void) -> usize {
@@ -95,7 +110,7 @@ unsafe extern "C" fn copy(
 unsafe extern "C" fn digest(digest: *mut RedisModuleDigest, value: *mut c_void) {
     // SAFETY: the server passes a value of this type, and a digest that lasts for the call.
     unsafe {
-        board(value).digest(|bytes| {
+        stored::digest(board(value), |bytes| {
             api!(RedisModule_DigestAddStringBuffer)(digest, bytes.as_ptr().cast(), bytes.len())
         });
         api!(RedisModule_DigestEndSequence)(digest);
@@ -106,7 +121,7 @@ unsafe extern "C" fn digest(digest: *mut RedisModuleDigest, value: *mut c_void) 
 unsafe extern "C" fn rdb_save(io: *mut RedisModuleIO, value: *mut c_void) {
     // SAFETY: the server passes a value of this type, and a stream that lasts for the call.
     unsafe {
-        board(value).save(|chunk, is_last| {
+        stored::save(board(value), |chunk, is_last| {
             api!(RedisModule_SaveStringBuffer)(io, chunk.as_ptr().cast(), chunk.len());
             api!(RedisModule_SaveUnsigned)(io, is_last.into());
         });
@@ -115,10 +130,7 @@ unsafe extern "C" fn rdb_save(io: *mut RedisModuleIO, value: *mut c_void) {
 
 unsafe extern "C" fn rdb_load(io: *mut RedisModuleIO, format: c_int) -> *mut c_void {
     let load = || -> Result<Board> {
-        if format != FORMAT.into() {
-            return Err(Error::UnknownFormat(format));
-        }
-        let mut loader = Loader::default();
+        let mut loader = Loader::new(Format::of(format)?);
         loop {
             let mut len = 0;
             // SAFETY: the stream lasts for the call. The chunk is ours to free, and is
@@ -136,8 +148,10 @@ unsafe extern "C" fn rdb_load(io: *mut RedisModuleIO, format: c_int) -> *mut c_v
         }
     };
     match catch_unwind(load).unwrap_or(Err(Error::Panicked)) {
-        Ok(board) => {
-            clock::observe(board.stamp(), clock::now());
+        Ok(mut board) => {
+            let now = clock::now();
+            clock::observe(board.stamp(), now);
+            board.cache_periods(now);
             into_value(board)
         }
         Err(error) => {
@@ -174,7 +188,8 @@ unsafe extern "C" fn aof_rewrite(
     let board = unsafe { board(value) };
     let mut cursor = None;
     loop {
-        let (chunk, next) = board.export(cursor.as_ref()).expect("nothing writes during a rewrite");
+        let (chunk, next) =
+            stored::export(board, cursor.as_ref()).expect("nothing writes during a rewrite");
         // SAFETY: the stream and key last for the call. `sb` takes a string, a buffer and its length.
         unsafe {
             api!(RedisModule_EmitAOF)(

@@ -9,7 +9,6 @@ use super::{Ctx, OK};
 
 /// A place where `CONFIG SET rankboard.test-panic` can make the module panic.
 #[derive(Clone, Copy, Debug)]
-#[allow(dead_code)]
 pub enum Point {
     /// A command has not read its arguments yet.
     Parse = 1,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use redis_module::raw::{self, RedisModuleCtx, RedisModuleKey};
 
-use super::{Arg, Ctx, Reply, datatype};
+use super::{Arg, Ctx, Reply, datatype, former_boards};
 use crate::engine::board::Board;
 use crate::error::{Error, Result};
 
@@ -24,19 +24,43 @@ pub(super) fn note_removal() {
     REMOVALS.fetch_add(1, Relaxed);
 }
 
-/// Subscribes to flushes, which remove boards without telling their type.
+/// Subscribes to flushes and swaps of databases, which the type's callbacks are not told of.
 pub(super) fn watch(ctx: Ctx) {
     unsafe extern "C" fn flushed(
         _: *mut RedisModuleCtx,
         _: raw::RedisModuleEvent,
         _: u64,
-        _: *mut c_void,
+        flush: *mut c_void,
     ) {
         note_removal();
+        // SAFETY: this is the data of the event. The database is -1 if all are flushed.
+        let database = unsafe { (*flush.cast::<raw::RedisModuleFlushInfo>()).dbnum };
+        former_boards::flush(Some(database).filter(|&database| database >= 0));
     }
-    let event = raw::RedisModuleEvent { id: raw::REDISMODULE_EVENT_FLUSHDB, dataver: 1 };
+    unsafe extern "C" fn swapped(
+        _: *mut RedisModuleCtx,
+        _: raw::RedisModuleEvent,
+        _: u64,
+        swap: *mut c_void,
+    ) {
+        // SAFETY: this is the data of the event.
+        let swap = unsafe { &*swap.cast::<raw::RedisModuleSwapDbInfo>() };
+        former_boards::swap(swap.dbnum_first, swap.dbnum_second);
+    }
+    let event = |id| raw::RedisModuleEvent { id, dataver: 1 };
     // SAFETY: the context is that of the load.
-    unsafe { api!(RedisModule_SubscribeToServerEvent)(ctx.0, event, Some(flushed)) };
+    unsafe {
+        api!(RedisModule_SubscribeToServerEvent)(
+            ctx.0,
+            event(raw::REDISMODULE_EVENT_FLUSHDB),
+            Some(flushed),
+        );
+        api!(RedisModule_SubscribeToServerEvent)(
+            ctx.0,
+            event(raw::REDISMODULE_EVENT_SWAPDB),
+            Some(swapped),
+        );
+    }
 }
 
 /// An open key. The handle is null if a key opened for reading is missing.

@@ -22,14 +22,16 @@ pub mod config;
 mod context;
 mod datatype;
 pub mod fault;
+mod former_boards;
 pub mod info;
-mod keys;
 mod keyspace;
 mod load;
 pub mod nagle;
 mod reply;
 mod slot;
+mod sorted_set;
 mod string;
+mod write;
 
 pub use bus::{Blocked, Events, NodeId};
 pub use clock::{horizon, now};

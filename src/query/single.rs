@@ -43,7 +43,7 @@ impl<'a> Single<'a> {
     }
 
     pub fn find_hidden(&self, member: &[u8]) -> Option<Found<'a>> {
-        self.board.concealed(self.period, member).map(|entry| Found { entry, ahead: None })
+        self.board.hidden_entry(self.period, member).map(|entry| Found { entry, ahead: None })
     }
 
     #[inline]

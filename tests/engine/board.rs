@@ -3,8 +3,10 @@
 use rand::distr::Alphanumeric;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use rankboard::engine::board::{Action, Aim, Board, Clock, Operation, Update, Writer};
+use rankboard::engine::board::Board;
+use rankboard::engine::stored::{Action, Effects};
 use rankboard::engine::value::{Decimal, Time};
+use rankboard::engine::write::{Clock, Creation, Operation, Scope, Update, Writer};
 
 /// A board whose writes are a tenth of a second apart, so that times do not pack unusually well.
 struct Game {
@@ -29,7 +31,7 @@ impl Game {
                 let update =
                     Update { operation: Operation::Increment, value, member: &member, at: None };
                 game.write(|writer| {
-                    writer.update_all(&[update], Operation::Increment, &Aim::All).unwrap()
+                    writer.update_all(&[update], Operation::Increment, &Scope::All).unwrap()
                 });
             }
         }
@@ -39,9 +41,13 @@ impl Game {
     fn write(&mut self, write: impl FnOnce(&mut Writer) -> u64) {
         self.now = self.now.plus_millis(100);
         let clock = Clock { now: self.now, settled: self.now, last_stamp: Time(0) };
-        let mut writer = Writer::new(&mut self.board, Action::IncrBy, clock).unwrap();
+        let effects = &mut Effects::default();
+        let mut writer =
+            Writer::new(&mut self.board, effects, Action::IncrBy, clock, Creation::Allowed)
+                .unwrap();
         write(&mut writer);
-        assert!(writer.finish().is_some());
+        writer.finish();
+        assert!(effects.changed);
     }
 
     fn bytes_per_member(&self) -> f64 {

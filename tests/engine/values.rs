@@ -53,7 +53,7 @@ proptest! {
             let by_value = exact(&a).cmp(&exact(&b));
             prop_assert_eq!(first.cmp(&second), if ascending { by_value } else { by_value.reverse() });
             prop_assert!(order.admits(&first));
-            prop_assert_eq!(order.decode(&first), x);
+            prop_assert_eq!(Score::parse(&order.text(&first)).unwrap(), x);
         }
     }
 }

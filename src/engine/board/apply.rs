@@ -1,182 +1,190 @@
 //! Applying changes. Nothing here can fail, and nothing here knows the time.
 
-use std::mem::{replace, take};
+use std::mem::take;
 
-use super::change::{Change, Placing};
-use super::check::parse_leaf;
-use super::{Board, Extras};
+use super::change::{Change, Floor};
+use super::state::{Board, Extras, Side, Source};
 use crate::engine::Trash;
-use crate::engine::ranking::{Ranking, Spot};
+use crate::engine::ranking::{CheckedLeaf, Ranking, Spot};
 use crate::engine::schedule::Period;
-use crate::engine::value::{Entry, Words};
+use crate::engine::value::{Entry, Time, Words};
 
 impl Board {
-    /// Applies a change that has passed its check, or that a writer has made.
-    pub(super) fn apply(&mut self, change: &Change, trash: &mut Trash) {
+    /// Applies a change that has been validated, or that a writer has made.
+    pub(crate) fn apply(&mut self, change: &Change, trash: &mut Trash) {
         match *change {
-            Change::Put(member, ref placings) => {
-                for Placing(period, words) in placings {
-                    self.set(*period, &Entry::new(Words::from_slice(words), member), trash);
-                }
-            }
-            Change::Leaf(period, bytes) => {
-                let leaf = parse_leaf(self.settings().order, bytes).expect("a checked change");
-                leaf.entries().for_each(|entry| self.set(period, &entry, trash));
-            }
-            Change::Take(period, member) => {
-                self.edit(period, self.is_hidden(member), |ranking| ranking.take(member, trash));
-            }
+            Change::Put(period, ref entry) => self.set(period, entry, trash),
+            Change::Leaf(period, leaf) => self.set_all(period, leaf, trash),
+            Change::RemoveFrom(period, member) => self.remove(period, member, trash),
             Change::Remove(member) => {
-                for (period, _) in self.entries_of(member) {
-                    self.apply(&Change::Take(period, member), trash);
+                for period in self.periods_of(member) {
+                    self.remove(period, member, trash);
                 }
             }
-            Change::Hide(member) => self.set_hidden(member, true, trash),
-            Change::Unhide(member) => self.set_hidden(member, false, trash),
-            Change::Floor(period, ref entry) => {
-                self.raise_floor(period, entry.clone().into_owned());
-                self.enforce_cap(period, trash);
+            Change::Hide(member) => self.move_to_side(member, Side::Hidden, trash),
+            Change::Unhide(member) => self.move_to_side(member, Side::Ranked, trash),
+            Change::Floor(period, ref floor) => {
+                self.set_floor(period, floor.clone());
+                self.enforce_floor(period, trash);
             }
-            Change::Drop(period) => {
-                let sides = [false, true].map(|hidden| self.edit(period, hidden, take));
-                if !sides.iter().all(Ranking::is_empty) {
-                    trash.push(Box::new(sides));
+            Change::EraseFloor(period) => {
+                if let Some(floor) = self.floor(period) {
+                    self.set_floor(period, Floor { words: floor.words.clone(), member: None });
                 }
-                let extras = self.extras();
-                extras.name_bytes -=
-                    extras.floors.remove(&period).map_or(0, |floor| floor.member.len());
             }
+            Change::Drop(first, last) => self.drop_periods(first, last, trash),
             Change::Configure(ref settings) => {
-                self.extras().schedule.configure((**settings).clone());
-                self.cut_to_cap(trash);
+                let extras = self.extras_mut();
+                extras.schedule.configure((**settings).clone());
+                extras.no_upkeep_during = Default::default();
+                if let Some(cap) = settings.cap {
+                    self.enforce_cap(Period::TOTAL, cap, trash);
+                }
             }
-            Change::Season(name, start) => self.extras().schedule.seasons.start(name, start),
-            Change::Counted(season, time) => {
-                self.extras().schedule.seasons.count_event(season, time)
+            Change::Season(name, start) => {
+                let extras = self.extras_mut();
+                extras.schedule.start_season(name, start);
+                extras.no_upkeep_during = Default::default();
             }
-            Change::Mark(kind, marks) => {
-                let held = &mut self.extras().schedule.marks[kind as usize];
-                *held = held.max(marks);
+            Change::SeasonEvent(index, time) => self.extras_mut().schedule.count_event(index, time),
+            Change::Cutoffs(kind, cutoffs) => {
+                self.extras_mut().schedule.raise_cutoffs(kind, cutoffs)
             }
-            Change::Remember(ref id) => _ = self.extras().ids.set(id, trash),
-            Change::Forget(count) => {
-                let ids = &mut self.extras().ids;
+            Change::RememberId(id, arrival) => {
+                let key = Entry::new(Words::from_slice(&[arrival.0 as u64]), &id.0);
+                self.extras_mut().ids.set(&key, trash);
+            }
+            Change::ForgetIds(count) => {
+                let ids = &mut self.extras_mut().ids;
                 for _ in 0..ids.len().min(count.into()) {
                     ids.remove(ids.spot_at(0), trash);
                 }
             }
-            Change::Offset(source, offset) => {
-                let extras = self.extras();
-                extras.name_bytes -= extras.offsets.remove(source).map_or(0, |_| source.len());
-                if let Some(offset) = offset {
-                    extras.offsets.insert(source.into(), offset);
-                    extras.name_bytes += source.len();
+            Change::ExpireIds(through) => self.extras_mut().ids_expired_through = through,
+            Change::Offset(name, offset) => {
+                let Extras { sources, name_bytes, .. } = self.extras_mut();
+                let source = offset.map(|offset| Source { offset, confirmed: false.into() });
+                match (sources.get_mut(name), source) {
+                    (Some(held), Some(source)) => *held = source,
+                    (Some(_), None) => {
+                        *name_bytes -= sources.remove(name).map_or(0, |_| name.len())
+                    }
+                    (None, Some(source)) => {
+                        sources.insert(name.into(), source);
+                        *name_bytes += name.len();
+                    }
+                    (None, None) => {}
                 }
             }
-            Change::Stamp(time) => self.stamp = self.stamp.max(time),
-            Change::Importing(checksum) => self.extras().importing = checksum,
+            Change::Stamp(time) => self.raise_stamp(time),
+            Change::Condition(condition) => self.extras_mut().condition = condition,
         }
     }
 
-    fn extras(&mut self) -> &mut Extras {
+    #[inline]
+    pub(crate) fn raise_stamp(&mut self, stamp: Time) {
+        self.stamp = self.stamp.max(stamp);
+    }
+
+    #[inline]
+    pub(super) fn extras_mut(&mut self) -> &mut Extras {
         self.extras.get_or_insert_default()
     }
 
     /// Makes a board that no longer needs its extras as small and fast as one that never did.
-    pub(super) fn shed_extras(&mut self) {
+    #[inline]
+    pub(crate) fn shed_extras(&mut self) {
         self.extras.take_if(|extras| extras.is_void());
     }
 
-    pub(super) fn edit<T>(
+    #[inline]
+    pub(crate) fn edit<T>(
         &mut self,
         period: Period,
-        hidden: bool,
+        side: Side,
         edit: impl FnOnce(&mut Ranking) -> T,
     ) -> T {
-        match period {
-            _ if hidden => self.extras().concealed.edit(period, edit),
-            Period::TOTAL => edit(&mut self.total),
-            _ => self.extras().ranked.edit(period, edit),
-        }
+        let rankings = match (period, side) {
+            (Period::TOTAL, Side::Ranked) => return edit(&mut self.total),
+            (_, Side::Ranked) => &mut self.extras_mut().ranked,
+            (_, Side::Hidden) => &mut self.extras_mut().hidden_entries,
+        };
+        rankings.edit(period, edit)
     }
 
     fn set(&mut self, period: Period, entry: &Entry, trash: &mut Trash) {
-        let hidden = self.is_hidden(&entry.member);
-        let old = self.find(period, &entry.member, hidden).map(|(_, spot)| spot);
-        self.put(period, hidden, old, entry, trash);
+        let side = self.side_of(&entry.member);
+        let old = self.find(period, side, &entry.member).map(|(_, spot)| spot);
+        self.put(period, side, old, entry, trash);
     }
 
-    /// Applies a [`Change::Put`] for a caller who has found the member's present entry. Returns how
-    /// many entries precede the new one, or `None` if the cap has dropped it.
-    pub(super) fn put(
+    fn set_all(&mut self, period: Period, leaf: CheckedLeaf, trash: &mut Trash) {
+        let is_hidden = |entry: Entry| self.side_of(&entry.member) == Side::Hidden;
+        if self.settings().cap.is_some() || self.hidden().is_some() && leaf.entries().any(is_hidden)
+        {
+            leaf.entries().for_each(|entry| self.set(period, &entry, trash));
+        } else {
+            self.edit(period, Side::Ranked, |ranking| ranking.append(leaf, trash));
+        }
+    }
+
+    /// Applies a [`Change::Put`], given where the member's present entry is. Returns how many entries
+    /// precede the new one, or `None` if the cap has dropped it.
+    #[inline]
+    pub(crate) fn put(
         &mut self,
         period: Period,
-        hidden: bool,
+        side: Side,
         old: Option<Spot>,
         entry: &Entry,
         trash: &mut Trash,
     ) -> Option<u64> {
-        let position = self.edit(period, hidden, |ranking| ranking.put(old, entry, trash));
-        if hidden || self.settings().cap.is_none() {
-            return Some(position);
+        let cap = self.settings().cap.filter(|_| side == Side::Ranked);
+        if cap.is_some() && self.is_at_or_below_floor(period, entry) {
+            self.remove(period, &entry.member, trash);
+            return None;
         }
-        self.enforce_cap(period, trash);
-        self.ranking(period).is_some_and(|ranking| position < ranking.len()).then_some(position)
+        let position = self.edit(period, side, |ranking| ranking.put(old, entry, trash));
+        let Some(cap) = cap else { return Some(position) };
+        self.enforce_cap(period, cap, trash);
+        (position < cap).then_some(position)
     }
 
-    /// Drops what lies beyond the cap, or is no better than something dropped before. Without the
-    /// second rule, an entry could hold a rank that a dropped one deserves.
-    fn enforce_cap(&mut self, period: Period, trash: &mut Trash) {
-        let (Some(cap), Some(ranking)) = (self.settings().cap, self.ranking(period)) else {
-            return;
-        };
-        let above_floor =
-            self.floor(period).map_or(ranking.len(), |floor| ranking.count_before(floor));
-        let keep = above_floor.min(cap);
-        let Some(best_dropped) = ranking.at(keep).map(Entry::into_owned) else {
-            return;
-        };
-        self.raise_floor(period, best_dropped);
-        self.edit(period, false, |ranking| {
-            while ranking.len() > keep {
-                ranking.remove(ranking.spot_at(ranking.len() - 1), trash);
-            }
-        });
-    }
-
-    /// Caps a plain board. Copying the entries that stay is quicker than removing all the others.
-    fn cut_to_cap(&mut self, trash: &mut Trash) {
-        if let Some(cap) = self.settings().cap
-            && let Some(best_dropped) = self.total.at(cap).map(Entry::into_owned)
-        {
-            let kept = self.total.first(cap);
-            trash.push(Box::new(replace(&mut self.total, kept)));
-            self.raise_floor(Period::TOTAL, best_dropped);
+    fn remove(&mut self, period: Period, member: &[u8], trash: &mut Trash) {
+        let side = self.side_of(member);
+        if let Some((_, spot)) = self.find(period, side, member) {
+            self.edit(period, side, |ranking| ranking.remove(spot, trash));
         }
     }
 
-    fn raise_floor(&mut self, period: Period, dropped: Entry<'static>) {
-        if self.floor(period).is_none_or(|floor| dropped < *floor) {
-            let extras = self.extras();
-            extras.name_bytes += dropped.member.len();
-            extras.name_bytes -=
-                extras.floors.insert(period, dropped).map_or(0, |old| old.member.len());
+    fn drop_periods(&mut self, first: Period, last: Period, trash: &mut Trash) {
+        if first == Period::TOTAL {
+            trash.push(Box::new(take(&mut self.total)));
+        }
+        if let Some(extras) = &mut self.extras {
+            let floors = extras.floors.remove_range(first..=last);
+            extras.name_bytes -= floors.iter().map(|(_, floor)| floor.name_bytes()).sum::<usize>();
+            let sides = [&mut extras.ranked, &mut extras.hidden_entries];
+            trash.push(Box::new((sides.map(|side| side.remove_range(first..=last)), floors)));
         }
     }
 
-    fn set_hidden(&mut self, member: &[u8], hide: bool, trash: &mut Trash) {
-        if self.is_hidden(member) == hide {
+    fn move_to_side(&mut self, member: &[u8], side: Side, trash: &mut Trash) {
+        if self.side_of(member) == side {
             return;
         }
-        let entries = self.entries_of(member);
-        if hide {
-            self.extras().hidden.put(None, &Entry::new(Words::new(), member), trash);
-        } else {
-            self.extras().hidden.take(member, trash);
+        let mut entries = Vec::new();
+        for period in self.periods_of(member) {
+            entries.extend(self.copy_entry(period, member).map(|entry| (period, entry)));
+            self.remove(period, member, trash);
         }
-        for (period, words) in entries {
-            self.edit(period, !hide, |ranking| ranking.take(member, trash));
-            self.put(period, hide, None, &Entry::new(words, member), trash);
+        let hidden = &mut self.extras_mut().hidden_members;
+        match side {
+            Side::Hidden => _ = hidden.put(None, &Entry::new(Words::new(), member), trash),
+            Side::Ranked => _ = hidden.take(member, trash),
+        }
+        for (period, entry) in entries {
+            self.put(period, side, None, &entry, trash);
         }
     }
 }

@@ -1,84 +1,79 @@
-//! The changes that a board can undergo.
-//!
-//! Snapshots, the AOF and the replication stream all hold these values, so the order of variants
-//! and of fields is the stored format. Add variants at the end, and change none.
+//! The changes that a board can undergo. [`stored`](crate::engine::stored) turns them into bytes.
 
-use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
+use std::hash::Hasher;
 
-use crate::engine::schedule::{Kind, Marks, Period, Settings};
-use crate::engine::value::{Entry, Offset, Time, Words, short_words};
-use crate::error::{Error, Result};
+use siphasher::sip128::{Hasher128, SipHasher13};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+use crate::engine::ranking::CheckedLeaf;
+use crate::engine::schedule::{Cutoffs, Kind, Period, Settings};
+use crate::engine::value::{Entry, Offset, Time, Words};
+
+#[derive(Clone)]
 pub enum Change<'a> {
-    /// Gives a member an entry in each of some periods, subject to hiding and the cap.
-    Put(#[serde(with = "serde_bytes")] &'a [u8], SmallVec<[Placing; 1]>),
+    /// Gives a member its entry in a period, subject to hiding and the cap.
+    Put(Period, Entry<'a>),
     /// Puts every entry of a stored leaf.
-    Leaf(Period, #[serde(with = "serde_bytes")] &'a [u8]),
+    Leaf(Period, CheckedLeaf<'a>),
     /// Removes a member from one period.
-    Take(Period, #[serde(with = "serde_bytes")] &'a [u8]),
+    RemoveFrom(Period, &'a [u8]),
     /// Removes a member from every period.
-    Remove(#[serde(with = "serde_bytes")] &'a [u8]),
-    Hide(#[serde(with = "serde_bytes")] &'a [u8]),
-    Unhide(#[serde(with = "serde_bytes")] &'a [u8]),
-    /// Notes that a cap has dropped this entry.
-    Floor(Period, #[serde(borrow)] Entry<'a>),
-    /// Frees all that is stored for a period.
-    Drop(Period),
+    Remove(&'a [u8]),
+    Hide(&'a [u8]),
+    Unhide(&'a [u8]),
+    Floor(Period, Floor),
+    /// Takes the member's name out of a period's floor.
+    EraseFloor(Period),
+    /// Frees all that is stored for the periods from the first to the second.
+    Drop(Period, Period),
     Configure(Box<Settings>),
     /// Adds a season, or moves its start.
-    Season(#[serde(with = "serde_bytes")] &'a [u8], Time),
-    /// Notes an event in the season with this index.
-    Counted(i32, Time),
-    Mark(Kind, Marks),
-    Remember(#[serde(borrow)] Entry<'a>),
+    Season(&'a [u8], Time),
+    /// Notes that the season with this index has counted an event at this time.
+    SeasonEvent(i32, Time),
+    Cutoffs(Kind, Cutoffs),
+    /// Notes when an increment's id arrived.
+    RememberId(IdHash, Time),
     /// Forgets this many of the oldest ids.
-    Forget(u32),
-    Offset(#[serde(with = "serde_bytes")] &'a [u8], Option<Offset>),
+    ForgetIds(u32),
+    /// Notes that the ids that arrived up to this time have expired, whatever `IDWINDOW` becomes.
+    ExpireIds(Time),
+    /// Sets a source's last offset, or forgets the source.
+    Offset(&'a [u8], Option<Offset>),
     Stamp(Time),
-    Importing(Option<u32>),
+    Condition(Condition),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Placing(pub Period, #[serde(with = "short_words")] pub Words);
+/// The best entry that a cap has dropped from a period.
+#[derive(Clone)]
+pub struct Floor {
+    pub words: Words,
+    /// `None` once the member has been erased.
+    pub member: Option<Box<[u8]>>,
+}
 
-impl<'a> Change<'a> {
-    pub fn put(member: &'a [u8], period: Period, words: Words) -> Self {
-        Self::Put(member, SmallVec::from_buf([Placing(period, words)]))
+/// Whether a board can be trusted. Only a whole one answers commands.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Condition {
+    #[default]
+    Whole,
+    /// More chunks are to come. The last one taken had this checksum.
+    Importing(u32),
+    /// A write from the master or the AOF could not be applied.
+    Diverged,
+}
+
+/// Stands for an increment's id and member. A hash is small, and leaves no name to erase.
+#[derive(Clone, Copy)]
+pub struct IdHash(pub [u8; 16]);
+
+impl IdHash {
+    /// Hashes are stored, so this function must never change.
+    pub fn of(id: &[u8], member: &[u8]) -> Self {
+        let mut hasher = SipHasher13::new();
+        // The length keeps ("ab", "c") apart from ("a", "bc").
+        for part in [&(id.len() as u16).to_le_bytes(), id, member] {
+            hasher.write(part);
+        }
+        Self(hasher.finish128().as_u128().to_le_bytes())
     }
-}
-
-/// What made a write's changes. It names the keyspace event, on replicas too.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Action {
-    Create,
-    Alter,
-    Season,
-    Set,
-    IncrBy,
-    Feed,
-    SetOffset,
-    Rem,
-    Hide,
-    Unhide,
-    Move,
-    FromZset,
-    Import,
-}
-
-/// The changes in `bytes`, which are yet to be checked. They are not collected, since a change
-/// takes many times the memory of its bytes.
-pub fn decode(mut bytes: &[u8]) -> impl Iterator<Item = Result<Change<'_>>> + Clone {
-    // A full leaf of the longest members fits.
-    const LONGEST: usize = 300 << 10;
-    std::iter::from_fn(move || {
-        let all = Some(std::mem::take(&mut bytes)).filter(|bytes| !bytes.is_empty())?;
-        let first = &all[..all.len().min(LONGEST)];
-        let Ok((change, rest)) = postcard::take_from_bytes(first) else {
-            return Some(Err(Error::Damaged("a change cannot be read")));
-        };
-        bytes = &all[first.len() - rest.len()..];
-        Some(Ok(change))
-    })
 }

@@ -1,6 +1,6 @@
 //! A board's allocations, as the server's lazy freeing and its defragmenter need to see them.
 
-use super::Board;
+use super::state::{Board, Side};
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::{Kind, Period};
 
@@ -11,7 +11,7 @@ const BIAS: i32 = 1 << 28;
 impl Board {
     /// About how many allocations there are to free.
     pub fn allocations(&self) -> usize {
-        self.bytes().div_ceil(1024).max(self.ranking_count())
+        self.bytes().div_ceil(1024).max(self.lookups_per_member())
     }
 
     /// Offers `relocate` the leaves and separators of the ranked entries, from `cursor` on, while it
@@ -31,7 +31,7 @@ impl Board {
         });
         let mut from = cursor as u32;
         while let Some(period) = next {
-            let paused = self.edit(period, false, |ranking: &mut Ranking| {
+            let paused = self.edit(period, Side::Ranked, |ranking: &mut Ranking| {
                 (from..ranking.allocations()).find(|&number| !relocate(ranking.allocation(number)))
             });
             if let Some(number) = paused {

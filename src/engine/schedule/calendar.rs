@@ -3,7 +3,6 @@
 use jiff::civil::DateTime;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::period::{HOUR_MICROS, Kind, Period};
 use crate::engine::value::{Time, digits, split_once};
@@ -65,18 +64,6 @@ impl PartialEq for Zone {
     }
 }
 
-impl Serialize for Zone {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(&self.name())
-    }
-}
-
-impl<'de> Deserialize<'de> for Zone {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Self::parse(<&str>::deserialize(from)?.as_bytes()).map_err(de::Error::custom)
-    }
-}
-
 fn minute_of_day(hours: &[u8], minutes: &[u8]) -> Option<u16> {
     let hour = digits::<u16>(hours).filter(|&hour| hour < 24 && hours.len() <= 2)?;
     let minute = digits::<u16>(minutes).filter(|&minute| minute < 60 && minutes.len() == 2)?;
@@ -90,52 +77,52 @@ fn clock_text(minute_of_day: u16) -> String {
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Calendar {
     pub zone: Zone,
     /// Minutes after local midnight.
-    day_start: u16,
+    pub(crate) day_start_minutes: u16,
     /// Days after Monday.
-    week_start: u8,
+    pub(crate) week_start_day: u8,
 }
 
 impl Calendar {
-    pub const DEFAULT: Self = Self { zone: Zone::UTC, day_start: 0, week_start: 0 };
+    pub const DEFAULT: Self = Self { zone: Zone::UTC, day_start_minutes: 0, week_start_day: 0 };
 
     pub fn set_day_start(&mut self, text: &[u8]) -> Result<()> {
         let minute =
             split_once(text, b':').and_then(|(hours, minutes)| minute_of_day(hours, minutes));
-        self.day_start = minute
+        self.day_start_minutes = minute
             .ok_or_else(|| Error::expected("DAYSTART", "hh:mm, from 00:00 to 23:59", text))?;
         Ok(())
     }
 
     pub fn set_week_start(&mut self, text: &[u8]) -> Result<()> {
         let day = WEEKDAYS.iter().position(|day| text.eq_ignore_ascii_case(day.as_bytes()));
-        self.week_start = day
+        self.week_start_day = day
             .ok_or_else(|| Error::expected("WEEKSTART", "a day from monday to sunday", text))?
             as u8;
         Ok(())
     }
 
     pub fn day_start(&self) -> String {
-        clock_text(self.day_start)
+        clock_text(self.day_start_minutes)
     }
 
     pub fn week_start(&self) -> &'static str {
-        WEEKDAYS[usize::from(self.week_start)]
+        WEEKDAYS[usize::from(self.week_start_day)]
     }
 
     pub fn is_valid(&self) -> bool {
-        self.day_start < 24 * 60 && self.week_start < 7
+        self.day_start_minutes < 24 * 60 && self.week_start_day < 7
     }
 
     /// The first setting in which the two differ.
     pub fn difference(&self, other: &Self) -> Option<&'static str> {
         (self.zone != other.zone)
             .then_some("TZ")
-            .or((self.day_start != other.day_start).then_some("DAYSTART"))
-            .or((self.week_start != other.week_start).then_some("WEEKSTART"))
+            .or((self.day_start_minutes != other.day_start_minutes).then_some("DAYSTART"))
+            .or((self.week_start_day != other.week_start_day).then_some("WEEKSTART"))
     }
 
     /// When `period` starts. It is in range, or follows one that is.
@@ -148,10 +135,10 @@ impl Calendar {
         }
         // A week has the label of its fourth day, so it starts within three days of that Monday.
         let days = match period.kind {
-            Kind::Week => (i64::from(self.week_start) + 3) % 7 - 3,
+            Kind::Week => (i64::from(self.week_start_day) + 3) % 7 - 3,
             _ => 0,
         };
-        let shift = SignedDuration::from_mins(days * 24 * 60 + i64::from(self.day_start));
+        let shift = SignedDuration::from_mins(days * 24 * 60 + i64::from(self.day_start_minutes));
         let midnight = DateTime::from(period.date().expect("a period in range"));
         Time(self.first_instant(midnight + shift).as_microsecond())
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::value::{digits, split_once};
 use crate::error::{Error, Result};
 
-/// Longest first, which is the order of replies. The numbering is part of the stored format.
+/// Longest first, which is the order of replies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Kind {
     Total,
@@ -63,6 +63,15 @@ fn day_number(date: Date) -> i32 {
 
 impl Period {
     pub const TOTAL: Self = Self { kind: Kind::Total, index: 0 };
+
+    /// No period comes after this one.
+    pub const LAST: Self = Self { kind: Kind::ALL[Kind::ALL.len() - 1], index: i32::MAX };
+
+    /// A number that sorts as the period does, and compares in one instruction.
+    #[inline]
+    pub fn sort_key(self) -> i64 {
+        ((self.kind as i64) << 32) + i64::from(self.index)
+    }
 
     pub fn next(self) -> Self {
         Self { index: self.index + 1, ..self }
@@ -177,7 +186,7 @@ impl PeriodArg {
         Some(Self::Exactly(Period::of_date(kind, date.ok()?)))
     }
 
-    /// Whether this could have meant `pinned` at some time.
+    /// Whether this argument, such as `daily`, could at some time have meant the fixed period `pinned`.
     pub fn may_mean(&self, pinned: &Self) -> bool {
         match (self, pinned) {
             (Self::Default, _) => true,

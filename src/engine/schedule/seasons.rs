@@ -14,8 +14,8 @@ pub struct Season {
 }
 
 impl Season {
-    /// The time that a later season must start after.
-    pub fn reach(&self) -> Time {
+    /// Its start, or its last event if it has one. The next season must start after this.
+    pub fn latest_time(&self) -> Time {
         self.last_event.map_or(self.start, |event| event.max(self.start))
     }
 }

@@ -38,14 +38,24 @@ impl Decimal {
         Self { floor: units.div_euclid(one), nanos }
     }
 
+    /// Parses a whole number of up to 18 digits, as nearly every score is.
+    #[inline]
+    pub(super) fn parse_short(text: &[u8]) -> Option<Self> {
+        let (negative, digits) = strip_sign(text);
+        (1..=18).contains(&digits.len()).then_some(())?;
+        let append = |whole: i64, digit: &u8| {
+            digit.is_ascii_digit().then(|| whole * 10 + i64::from(digit - b'0'))
+        };
+        let whole = digits.iter().try_fold(0, append)?;
+        Some(Self::from(if negative { -whole } else { whole }))
+    }
+
     /// Parses a number as clients print it. Places beyond the ninth round half to even.
     pub fn parse(text: &[u8]) -> Result<Self> {
-        let (negative, unsigned) = strip_sign(text);
-        // Nearly every score is a short whole number.
-        if (1..=18).contains(&unsigned.len()) && all_digits(unsigned) {
-            let whole = unsigned.iter().fold(0, |n, d| n * 10 + i64::from(d - b'0'));
-            return Ok(Self::from(if negative { -whole } else { whole }));
+        if let Some(whole) = Self::parse_short(text) {
+            return Ok(whole);
         }
+        let (negative, unsigned) = strip_sign(text);
         let number = Scientific::parse(unsigned).ok_or_else(|| Error::not_a_number(text))?;
         let decimal = number.rounded_nanos().and_then(|nanos| {
             let nanos = if negative { -nanos } else { nanos };
@@ -62,6 +72,7 @@ impl Decimal {
         Self::parse(text.as_bytes())
     }
 
+    #[inline]
     pub fn checked_add(self, other: Self) -> Option<Self> {
         let nanos = self.nanos + other.nanos;
         let floor = i128::from(self.floor) + i128::from(other.floor) + i128::from(nanos / NANOS);

@@ -19,12 +19,11 @@ pub fn time_of(words: &[u64]) -> Time {
 /// smaller one ranks higher.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry<'a> {
-    #[serde(with = "short_words")]
     pub words: Words,
     #[serde(borrow, with = "serde_bytes")]
     pub member: Cow<'a, [u8]>,
     /// Bytes that travel with the entry and play no part in comparisons. Most entries have none.
-    #[serde(skip)]
+    #[serde(borrow, with = "serde_bytes")]
     pub payload: Cow<'a, [u8]>,
 }
 
@@ -77,23 +76,5 @@ impl<'a> Entry<'a> {
     pub fn successor(&self) -> Entry<'static> {
         let member = [&self.member, &[0][..]].concat().into();
         Entry { member, ..Entry::new(self.words.clone(), &[]) }
-    }
-}
-
-/// Everyday scores give words near 2^63, which make ten-byte varints. Rotated by one bit and read
-/// as signed, they lie near zero.
-pub mod short_words {
-    use serde::{Deserialize, Deserializer, Serializer};
-    use smallvec::SmallVec;
-
-    use super::Words;
-
-    pub fn serialize<S: Serializer>(words: &Words, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(words.iter().map(|word| word.rotate_left(1) as i64))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Words, D::Error> {
-        let rotated = SmallVec::<[i64; 3]>::deserialize(from)?;
-        Ok(rotated.iter().map(|&word| (word as u64).rotate_right(1)).collect())
     }
 }

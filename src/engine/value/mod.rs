@@ -3,13 +3,15 @@
 mod decimal;
 mod entry;
 mod offset;
+mod payload;
 mod score;
 mod span;
 mod time;
 
 pub use decimal::Decimal;
-pub use entry::{Entry, Words, short_words, time_of};
+pub use entry::{Entry, Words, time_of};
 pub use offset::Offset;
+pub use payload::Payload;
 pub use score::{Order, Score};
 pub use span::Span;
 pub use time::Time;

@@ -2,16 +2,14 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use super::{digits, split_once};
 use crate::error::{Error, Result};
 
 /// A Kafka offset, or the `ms-seq` id of a Redis Streams entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Offset {
-    number: u64,
-    sequence: Option<u64>,
+    pub(crate) number: u64,
+    pub(crate) sequence: Option<u64>,
 }
 
 impl Offset {
@@ -27,9 +25,24 @@ impl Offset {
     /// event of one off as a repeat.
     pub fn is_after(self, other: Self) -> Result<bool> {
         if self.sequence.is_some() != other.sequence.is_some() {
-            return Err(Error::MixedOffsets([self, other].into()));
+            return Err(Error::MixedOffsets(self.quoted(), other.quoted()));
         }
         Ok((self.number, self.sequence) > (other.number, other.sequence))
+    }
+
+    /// Whether no offset can lie between `earlier` and this one.
+    pub fn directly_follows(self, earlier: Self) -> bool {
+        match earlier.sequence {
+            None => Some(self.number) == earlier.number.checked_add(1),
+            Some(sequence) => {
+                self.number == earlier.number && self.sequence == sequence.checked_add(1)
+            }
+        }
+    }
+
+    /// For an error message.
+    pub fn quoted(self) -> Box<str> {
+        self.to_string().into()
     }
 }
 

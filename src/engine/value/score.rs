@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::decimal::NANOS;
-use super::{Decimal, Entry, Text, Time, Words, time_of};
+use super::{Decimal, Entry, Text, Time, Words};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -21,7 +21,13 @@ impl From<Decimal> for Score {
 }
 
 impl Score {
+    #[inline]
     pub fn parse(text: &[u8]) -> Result<Self> {
+        // Looking for a second column would cost nearly every score a second pass.
+        Decimal::parse_short(text).map_or_else(|| Self::parse_columns(text), |only| Ok(only.into()))
+    }
+
+    fn parse_columns(text: &[u8]) -> Result<Self> {
         let mut columns = SmallVec::new();
         for column in text.split(|&byte| byte == b'#') {
             if columns.len() == limits::COLUMNS {
@@ -32,11 +38,14 @@ impl Score {
         Ok(Self(columns))
     }
 
-    pub fn add(&mut self, delta: &Self) -> Result<()> {
-        for (column, &delta) in self.0.iter_mut().zip(&delta.0) {
-            *column = column.checked_add(delta).ok_or(Error::Overflow)?;
-        }
-        Ok(())
+    #[inline]
+    pub fn is_zero(&self) -> bool {
+        self.0.iter().all(|&column| column == Decimal::from(0))
+    }
+
+    /// Whether any batch of such scores adds up to less than a quarter of the range of a column.
+    pub fn is_small(&self) -> bool {
+        self.0.iter().all(|column| column.floor.unsigned_abs() < 1 << 44)
     }
 }
 
@@ -46,9 +55,9 @@ impl Score {
 /// value, so that smaller words always rank higher.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Order {
-    columns: u8,
+    pub(crate) columns: u8,
     /// Bit `i` is set if low scores lead in column `i`.
-    ascending: u8,
+    pub(crate) ascending: u8,
 }
 
 impl Order {
@@ -87,6 +96,7 @@ impl Order {
         self.ascending >> column & 1 == 1
     }
 
+    #[inline]
     pub fn check(self, score: &Score) -> Result<()> {
         match (score.0.len(), self.columns()) {
             (given, wanted) if given != wanted => Err(Error::Columns { given, wanted }),
@@ -94,32 +104,56 @@ impl Order {
         }
     }
 
-    /// Whether [`Order::encode`] can give these words.
-    pub fn admits(self, words: &[u64]) -> bool {
+    /// Whether [`Order::encode`] can give these words for some order.
+    #[inline]
+    pub fn are_valid(words: &[u64]) -> bool {
         let in_range =
-            |pair: &[u64]| pair[1] < NANOS.into() && (pair[0] < u64::MAX || pair[1] == 0);
-        words.len() == self.words()
-            && words.chunks_exact(2).all(in_range)
-            && time_of(words).is_valid()
+            |&[whole, nanos]: &[u64; 2]| nanos < NANOS.into() && (whole < u64::MAX || nanos == 0);
+        match words.as_chunks() {
+            (columns, &[time]) => columns.iter().all(in_range) && Time(time as i64).is_valid(),
+            _ => false,
+        }
+    }
+
+    /// Whether [`Order::encode`] can give these words for this order.
+    pub fn admits(self, words: &[u64]) -> bool {
+        words.len() == self.words() && Self::are_valid(words)
     }
 
     /// The words of `score`, which has passed [`Order::check`], reached at `time`.
     #[inline]
     pub fn encode(self, score: &Score, time: Time) -> Words {
-        if let [only] = score.0[..] {
-            let [whole, nanos] = self.encode_column(0, only);
-            return Words::from_buf([whole, nanos, time.0 as u64]);
+        let mut words = Words::from_buf([0, 0, time.0 as u64]);
+        if self.columns > 1 {
+            words = Words::from_elem(time.0 as u64, self.words());
         }
-        let mut words = Words::with_capacity(self.words());
-        for (column, &value) in score.0.iter().enumerate() {
-            let [whole, nanos] = self.encode_column(column, value);
-            words.push(whole);
-            words.push(nanos);
+        for (column, (pair, &value)) in words.as_chunks_mut().0.iter_mut().zip(&score.0).enumerate()
+        {
+            *pair = self.encode_column(column, value);
         }
-        words.push(time.0 as u64);
         words
     }
 
+    /// Adds `delta`, which has passed [`Order::check`], to the score in `words`.
+    #[inline]
+    pub fn add(self, words: &mut [u64], delta: &Score) -> Result<()> {
+        for (column, (pair, &delta)) in words.as_chunks_mut().0.iter_mut().zip(&delta.0).enumerate()
+        {
+            let sum = self.decode_column(column, *pair).checked_add(delta);
+            *pair = self.encode_column(column, sum.ok_or(Error::Overflow)?);
+        }
+        Ok(())
+    }
+
+    /// Whether no score that ranks between these two can be beyond half of the range of a column.
+    pub fn are_moderate(self, ends: [&[u64]; 2]) -> bool {
+        let is_moderate = |value: Decimal| value.floor.unsigned_abs() < 1 << 62;
+        // Only the first column is in order, so the ends say nothing of the others.
+        self.columns == 1
+            && ends.into_iter().flat_map(|end| self.decode_columns(end)).all(is_moderate)
+    }
+
+    #[inline]
     fn encode_column(self, column: usize, Decimal { floor, nanos }: Decimal) -> [u64; 2] {
         match nanos {
             _ if self.ascends(column) => [floor.abs_diff(i64::MIN), nanos.into()],
@@ -128,29 +162,24 @@ impl Order {
         }
     }
 
-    fn decode_columns(self, words: &[u64]) -> impl Iterator<Item = Decimal> {
-        words.chunks_exact(2).enumerate().map(move |(column, pair)| {
-            let (floor, nanos) = match (pair[0], pair[1] as u32) {
-                (whole, nanos) if self.ascends(column) => {
-                    (i64::MIN.wrapping_add_unsigned(whole), nanos)
-                }
-                (whole, 0) => (i64::MAX.wrapping_sub_unsigned(whole), 0),
-                (whole, nanos) => ((i64::MAX - 1).wrapping_sub_unsigned(whole), NANOS - nanos),
-            };
-            Decimal { floor, nanos }
-        })
+    #[inline]
+    fn decode_column(self, column: usize, [whole, nanos]: [u64; 2]) -> Decimal {
+        let (floor, nanos) = match nanos as u32 {
+            nanos if self.ascends(column) => (i64::MIN.wrapping_add_unsigned(whole), nanos),
+            0 => (i64::MAX.wrapping_sub_unsigned(whole), 0),
+            nanos => ((i64::MAX - 1).wrapping_sub_unsigned(whole), NANOS - nanos),
+        };
+        Decimal { floor, nanos }
     }
 
     #[inline]
-    pub fn decode(self, words: &[u64]) -> Score {
-        let mut columns = self.decode_columns(words);
-        match self.columns {
-            1 => columns.next().expect("a column").into(),
-            _ => Score(columns.collect()),
-        }
+    fn decode_columns(self, words: &[u64]) -> impl Iterator<Item = Decimal> {
+        let pairs = words.as_chunks().0.iter().enumerate();
+        pairs.map(move |(column, &pair)| self.decode_column(column, pair))
     }
 
     /// The score in `words`, if it is a single whole number, as nearly all are.
+    #[inline]
     pub fn whole(self, words: &[u64]) -> Option<i64> {
         let first = self.decode_columns(words).next().filter(|_| self.columns == 1)?;
         (first.nanos == 0).then_some(first.floor)

@@ -1,0 +1,135 @@
+//! Values by period, such as a board's rankings.
+
+use std::ops::{Bound, Range, RangeBounds};
+
+use crate::engine::ranking::Ranking;
+use crate::engine::schedule::Period;
+
+/// A sorted vector. Most boards have a handful of periods, for which a tree map would take several
+/// times the memory and the instructions.
+#[derive(Clone)]
+pub struct ByPeriod<T>(Vec<(Period, T)>);
+
+impl<T> Default for ByPeriod<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> ByPeriod<T> {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The memory of the vector, without what the values point to.
+    pub fn bytes(&self) -> usize {
+        self.0.capacity() * size_of::<(Period, T)>()
+    }
+
+    #[inline]
+    fn search(&self, period: Period) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&period.sort_key(), |(held, _)| held.sort_key())
+    }
+
+    #[inline]
+    pub fn get(&self, period: Period) -> Option<&T> {
+        Some(&self.0[self.search(period).ok()?].1)
+    }
+
+    /// Returns the value that the period had.
+    pub fn insert(&mut self, period: Period, value: T) -> Option<T> {
+        match self.search(period) {
+            Ok(index) => Some(std::mem::replace(&mut self.0[index].1, value)),
+            Err(index) => {
+                self.0.insert(index, (period, value));
+                None
+            }
+        }
+    }
+
+    fn indexes(&self, periods: impl RangeBounds<Period>) -> Range<usize> {
+        let before = |period: &Period| self.0.partition_point(|(held, _)| held < period);
+        let through = |period: &Period| self.0.partition_point(|(held, _)| held <= period);
+        let start = match periods.start_bound() {
+            Bound::Included(period) => before(period),
+            Bound::Excluded(period) => through(period),
+            Bound::Unbounded => 0,
+        };
+        let end = match periods.end_bound() {
+            Bound::Included(period) => through(period),
+            Bound::Excluded(period) => before(period),
+            Bound::Unbounded => self.len(),
+        };
+        start..end.max(start)
+    }
+
+    pub fn range(&self, periods: impl RangeBounds<Period>) -> &[(Period, T)] {
+        &self.0[self.indexes(periods)]
+    }
+
+    pub fn remove_range(&mut self, periods: impl RangeBounds<Period>) -> Vec<(Period, T)> {
+        let removed = self.0.drain(self.indexes(periods)).collect();
+        self.0.shrink_to(2 * self.len());
+        removed
+    }
+}
+
+/// Holds no empty ranking, and keeps running totals so that a board's size is known at once.
+#[derive(Default)]
+pub struct Rankings {
+    by_period: ByPeriod<Ranking>,
+    entries: u64,
+    bytes: usize,
+}
+
+impl Clone for Rankings {
+    /// A copy of a ranking has less spare room, so the bytes are counted afresh.
+    fn clone(&self) -> Self {
+        let by_period = self.by_period.clone();
+        let bytes = by_period.0.iter().map(|(_, ranking)| ranking.bytes()).sum();
+        Self { by_period, entries: self.entries, bytes }
+    }
+}
+
+impl std::ops::Deref for Rankings {
+    type Target = ByPeriod<Ranking>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.by_period
+    }
+}
+
+impl Rankings {
+    pub fn entries(&self) -> u64 {
+        self.entries
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes + self.by_period.bytes()
+    }
+
+    #[inline]
+    pub fn edit<T>(&mut self, period: Period, edit: impl FnOnce(&mut Ranking) -> T) -> T {
+        let index = self.by_period.search(period).unwrap_or_else(|index| {
+            self.by_period.0.insert(index, (period, Ranking::default()));
+            index
+        });
+        let ranking = &mut self.by_period.0[index].1;
+        let (entries, bytes) = (self.entries - ranking.len(), self.bytes - ranking.bytes());
+        let result = edit(ranking);
+        (self.entries, self.bytes) = (entries + ranking.len(), bytes + ranking.bytes());
+        if ranking.is_empty() {
+            self.remove_range(period..=period);
+        }
+        result
+    }
+
+    pub fn remove_range(&mut self, periods: impl RangeBounds<Period>) -> Vec<(Period, Ranking)> {
+        let removed = self.by_period.remove_range(periods);
+        for (_, ranking) in &removed {
+            self.entries -= ranking.len();
+            self.bytes -= ranking.bytes();
+        }
+        removed
+    }
+}

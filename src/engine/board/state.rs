@@ -1,0 +1,302 @@
+//! What a board holds, and how it is read.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ops::{Range, RangeBounds};
+
+use super::by_period::{ByPeriod, Rankings};
+use super::change::{Condition, Floor, IdHash};
+use crate::engine::ranking::{Ranking, Spot};
+use crate::engine::schedule::{self, Period, Schedule, Settings};
+use crate::engine::value::{Entry, Offset, Time, Words};
+use crate::error::{Error, Result};
+use crate::limits;
+
+#[derive(Clone, Default)]
+pub struct Board {
+    pub(super) total: Ranking,
+    /// The last stamp drawn. Every write draws one, so it also tells versions of a board apart.
+    pub(super) stamp: Time,
+    pub(super) extras: Option<Box<Extras>>,
+}
+
+// Many users have a million boards of ten members.
+const _: () = assert!(size_of::<Board>() == 32);
+
+/// The state that a plain board does not need.
+#[derive(Clone, Default)]
+pub(super) struct Extras {
+    pub schedule: Schedule,
+    pub condition: Condition,
+    /// The ranked entries of every period but the total.
+    pub ranked: Rankings,
+    pub hidden_entries: Rankings,
+    /// Keys without words, so they are in byte order.
+    pub hidden_members: Ranking,
+    pub floors: ByPeriod<Floor>,
+    /// The hashes of recent increments' ids, with their arrival as the key. A ranking finds a repeat
+    /// by hash and the oldest by position, and grows and shrinks without a stall.
+    pub ids: Ranking,
+    pub ids_expired_through: Time,
+    pub sources: BTreeMap<Box<[u8]>, Source>,
+    /// The bytes of the names in `floors` and `sources`.
+    pub name_bytes: usize,
+    /// While the clock is in this range, no period needs dropping or sealing. It is not stored.
+    pub no_upkeep_during: Range<Time>,
+}
+
+/// A queue that feeds the board.
+#[derive(Clone)]
+pub(super) struct Source {
+    pub offset: Offset,
+    /// Whether a consumer has seen this offset on this server. It is neither stored nor replicated,
+    /// since its purpose is to notice a restart or a failover.
+    pub confirmed: Cell<bool>,
+}
+
+/// Each period keeps the entries of hidden members apart from those that have a rank.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Ranked,
+    Hidden,
+}
+
+/// A member's score in one period.
+#[derive(Clone, Debug)]
+pub struct Standing {
+    /// 1-based. A hidden member has none.
+    pub rank: Option<u64>,
+    pub words: Words,
+}
+
+impl Board {
+    #[inline]
+    pub fn schedule(&self) -> &Schedule {
+        self.extras.as_ref().map_or(&schedule::PLAIN, |extras| &extras.schedule)
+    }
+
+    #[inline]
+    pub fn settings(&self) -> &Settings {
+        &self.schedule().settings
+    }
+
+    pub fn stamp(&self) -> Time {
+        self.stamp
+    }
+
+    #[inline]
+    pub fn condition(&self) -> Condition {
+        self.extras.as_ref().map_or(Condition::Whole, |extras| extras.condition)
+    }
+
+    /// A board that lacks entries would give wrong ranks, so it gives none.
+    #[inline]
+    pub fn require_whole(&self) -> Result<()> {
+        match self.condition() {
+            Condition::Whole => Ok(()),
+            Condition::Importing(_) => Err(Error::Importing),
+            Condition::Diverged => Err(Error::Diverged),
+        }
+    }
+
+    /// Refuses to add to a board whose counts are about to overflow.
+    #[inline]
+    pub(crate) fn require_room(&self) -> Result<()> {
+        let names =
+            self.extras.as_ref().map_or(0, |extras| extras.hidden_members.len() + extras.ids.len());
+        if self.entries() + names < limits::ENTRIES { Ok(()) } else { Err(Error::BoardFull) }
+    }
+
+    /// The entries that have a rank in `period`, if there are any.
+    #[inline]
+    pub fn ranking(&self, period: Period) -> Option<&Ranking> {
+        self.entries_in(period, Side::Ranked)
+    }
+
+    #[inline]
+    pub(crate) fn entries_in(&self, period: Period, side: Side) -> Option<&Ranking> {
+        match (period, side) {
+            (Period::TOTAL, Side::Ranked) => Some(&self.total).filter(|total| !total.is_empty()),
+            (_, Side::Ranked) => self.extras.as_ref()?.ranked.get(period),
+            (_, Side::Hidden) => self.extras.as_ref()?.hidden_entries.get(period),
+        }
+    }
+
+    /// The stored periods that have entries on that side, in order. Some may be no longer kept.
+    pub fn rankings(&self, side: Side) -> impl Iterator<Item = (Period, &Ranking)> {
+        let total = self.ranking(Period::TOTAL).filter(|_| side == Side::Ranked);
+        let others = self.extras.iter().flat_map(move |extras| match side {
+            Side::Ranked => extras.ranked.range(..),
+            Side::Hidden => extras.hidden_entries.range(..),
+        });
+        let total = total.map(|total| (Period::TOTAL, total));
+        total.into_iter().chain(others.map(|(period, ranking)| (*period, ranking)))
+    }
+
+    #[inline]
+    pub(crate) fn find(
+        &self,
+        period: Period,
+        side: Side,
+        member: &[u8],
+    ) -> Option<(&Ranking, Spot)> {
+        let ranking = self.entries_in(period, side)?;
+        Some((ranking, ranking.find(member)?))
+    }
+
+    pub fn standing(&self, period: Period, member: &[u8]) -> Option<Standing> {
+        let side = self.side_of(member);
+        let (ranking, spot) = self.find(period, side, member)?;
+        let rank = (side == Side::Ranked).then(|| ranking.position(spot) + 1);
+        Some(Standing { rank, words: ranking.words(spot) })
+    }
+
+    /// The entry that a hidden member has in `period`.
+    pub fn hidden_entry(&self, period: Period, member: &[u8]) -> Option<Entry<'_>> {
+        self.find(period, Side::Hidden, member).map(|(ranking, spot)| ranking.entry(spot))
+    }
+
+    /// Every stored period in which `member` has an entry.
+    pub(crate) fn periods_of(&self, member: &[u8]) -> Vec<Period> {
+        let rankings = self.rankings(self.side_of(member));
+        rankings.filter_map(|(period, ranking)| ranking.find(member).map(|_| period)).collect()
+    }
+
+    /// A copy of the member's entry, for putting it elsewhere.
+    pub(crate) fn copy_entry<'m>(&self, period: Period, member: &'m [u8]) -> Option<Entry<'m>> {
+        let (ranking, spot) = self.find(period, self.side_of(member), member)?;
+        let payload = ranking.payload(spot).to_vec().into();
+        Some(Entry { payload, ..Entry::new(ranking.words(spot), member) })
+    }
+
+    /// How many lookups a search for one member in every period may take.
+    pub(crate) fn lookups_per_member(&self) -> usize {
+        let count = |extras: &Extras| {
+            extras.ranked.len() + extras.hidden_entries.len() + extras.floors.len()
+        };
+        1 + self.extras.as_deref().map_or(0, count)
+    }
+
+    /// The first and last of `periods` for which anything is stored.
+    pub(crate) fn stored_within(
+        &self,
+        periods: impl RangeBounds<Period> + Clone,
+    ) -> Option<[Period; 2]> {
+        fn ends<T>(values: &[(Period, T)]) -> Option<[Period; 2]> {
+            Some([values.first()?.0, values.last()?.0])
+        }
+        let total = self.ranking(Period::TOTAL).filter(|_| periods.contains(&Period::TOTAL));
+        let others = self.extras.iter().flat_map(|extras| {
+            [
+                ends(extras.ranked.range(periods.clone())),
+                ends(extras.hidden_entries.range(periods.clone())),
+                ends(extras.floors.range(periods.clone())),
+            ]
+        });
+        let parts = others.chain([total.map(|_| [Period::TOTAL; 2])]).flatten();
+        parts.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+    }
+
+    /// The hidden members, in byte order.
+    pub fn hidden(&self) -> Option<&Ranking> {
+        self.extras.as_ref().map(|extras| &extras.hidden_members).filter(|all| !all.is_empty())
+    }
+
+    /// Where the member's entries are, or would go.
+    #[inline]
+    pub fn side_of(&self, member: &[u8]) -> Side {
+        self.hidden().and_then(|hidden| hidden.find(member)).map_or(Side::Ranked, |_| Side::Hidden)
+    }
+
+    /// The remembered ids, oldest first, if there are any.
+    pub(crate) fn ids(&self) -> Option<&Ranking> {
+        self.extras.as_ref().map(|extras| &extras.ids).filter(|ids| !ids.is_empty())
+    }
+
+    pub(crate) fn id_arrival(&self, id: IdHash) -> Option<Time> {
+        let ids = self.ids()?;
+        Some(Time(ids.words(ids.find(&id.0)?)[0] as i64))
+    }
+
+    /// The ids that arrived up to this time have expired for good.
+    pub(crate) fn ids_expired_through(&self) -> Time {
+        self.extras.as_ref().map_or(Time(0), |extras| extras.ids_expired_through)
+    }
+
+    fn source(&self, name: &[u8]) -> Option<&Source> {
+        self.extras.as_ref()?.sources.get(name)
+    }
+
+    pub fn offset(&self, source: &[u8]) -> Option<Offset> {
+        self.source(source).map(|source| source.offset)
+    }
+
+    /// The source's offset, if it came from elsewhere and no consumer has seen it here.
+    pub(crate) fn unconfirmed_offset(&self, source: &[u8]) -> Option<Offset> {
+        self.source(source).filter(|source| !source.confirmed.get()).map(|source| source.offset)
+    }
+
+    /// Notes that a consumer knows the source's offset.
+    pub fn confirm_offset(&self, source: &[u8]) {
+        self.source(source).inspect(|source| source.confirmed.set(true));
+    }
+
+    pub fn offsets(&self) -> impl Iterator<Item = (&[u8], Offset)> {
+        let sources = self.extras.iter().flat_map(|extras| &extras.sources);
+        sources.map(|(name, source)| (&**name, source.offset))
+    }
+
+    pub fn source_count(&self) -> usize {
+        self.extras.as_ref().map_or(0, |extras| extras.sources.len())
+    }
+
+    /// Whether there is nothing left to keep the key for.
+    #[inline]
+    pub fn is_void(&self) -> bool {
+        self.total.is_empty() && self.extras.as_deref().is_none_or(Extras::is_void)
+    }
+
+    /// The entries of all periods together.
+    #[inline]
+    pub fn entries(&self) -> u64 {
+        let count = |extras: &Extras| extras.ranked.entries() + extras.hidden_entries.entries();
+        self.total.len() + self.extras.as_deref().map_or(0, count)
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.total.bytes() + self.extras.as_deref().map_or(0, Extras::bytes)
+    }
+
+    /// Brings the cache of current periods up to `now`, which spares commands the zone table.
+    #[inline]
+    pub fn cache_periods(&mut self, now: Time) {
+        if let Some(extras) = &mut self.extras {
+            extras.schedule.cache_periods(now);
+        }
+    }
+
+    /// The times at which upkeep is known to have nothing to do. A plain board has no periods to tend.
+    #[inline]
+    pub(crate) fn no_upkeep_during(&mut self) -> Option<&mut Range<Time>> {
+        self.extras.as_mut().map(|extras| &mut extras.no_upkeep_during)
+    }
+}
+
+impl Extras {
+    pub fn is_void(&self) -> bool {
+        !self.schedule.configured
+            && self.hidden_members.is_empty()
+            && self.ids.is_empty()
+            && self.sources.is_empty()
+            && self.condition == Condition::Whole
+    }
+
+    fn bytes(&self) -> usize {
+        // The nodes of a map are about half full.
+        let sources = 2 * self.sources.len() * size_of::<(Box<[u8]>, Source)>();
+        let entries = self.ranked.bytes() + self.hidden_entries.bytes() + self.floors.bytes();
+        let names = self.hidden_members.bytes() + self.ids.bytes() + self.name_bytes;
+        size_of::<Self>() + entries + names + sources + self.schedule.seasons().bytes()
+    }
+}

@@ -1,0 +1,329 @@
+//! A board's settings and seasons, applied to the clock.
+
+use std::ops::Range;
+
+use super::period::{Kind, Period, PeriodArg};
+use super::seasons::{Season, Seasons};
+use super::settings::Settings;
+use crate::engine::value::Time;
+use crate::error::{Error, Result};
+
+/// The periods of one kind that have been dropped or sealed for good, whatever the clock or the
+/// settings say later. Both indexes only rise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cutoffs {
+    pub kept_from: i32,
+    pub open_from: i32,
+}
+
+impl Cutoffs {
+    pub const NONE: Self = Self { kept_from: i32::MIN, open_from: i32::MIN };
+
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            kept_from: self.kept_from.max(other.kept_from),
+            open_from: self.open_from.max(other.open_from),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum State {
+    Open,
+    /// Over, but still taking late events.
+    Ended,
+    Sealed,
+}
+
+/// A period's index, and the times that it covers.
+type Located = (i32, Range<Time>);
+
+const ALWAYS: Range<Time> = Time(i64::MIN)..Time(i64::MAX);
+const NEVER: Range<Time> = Time(0)..Time(0);
+
+#[derive(Clone)]
+pub struct Schedule {
+    pub settings: Settings,
+    /// False while the settings are the plain ones only because nobody has chosen any.
+    pub configured: bool,
+    seasons: Seasons,
+    cutoffs: [Cutoffs; Kind::ALL.len()],
+    /// The period of each kind at the last write, which spares most commands the zone table.
+    cached: [Located; Kind::ALL.len()],
+    /// The times at which all of `cached` are current.
+    cached_during: Range<Time>,
+}
+
+pub static PLAIN: Schedule = Schedule {
+    settings: Settings::PLAIN,
+    configured: false,
+    seasons: Seasons::NONE,
+    cutoffs: [Cutoffs::NONE; _],
+    cached: {
+        let mut cached = [const { (0, NEVER) }; _];
+        cached[Kind::Total as usize].1 = ALWAYS;
+        cached
+    },
+    cached_during: ALWAYS,
+};
+
+impl Default for Schedule {
+    fn default() -> Self {
+        PLAIN.clone()
+    }
+}
+
+fn overlap(a: Range<Time>, b: Range<Time>) -> Range<Time> {
+    a.start.max(b.start)..a.end.min(b.end)
+}
+
+impl Schedule {
+    pub fn configure(&mut self, settings: Settings) {
+        (self.settings, self.configured) = (settings, true);
+        self.clear_cache();
+    }
+
+    pub fn seasons(&self) -> &Seasons {
+        &self.seasons
+    }
+
+    pub fn start_season(&mut self, name: &[u8], start: Time) {
+        self.seasons.start(name, start);
+        self.clear_cache();
+    }
+
+    pub fn count_event(&mut self, season: i32, time: Time) {
+        self.seasons.count_event(season, time);
+    }
+
+    pub fn cutoffs(&self, kind: Kind) -> Cutoffs {
+        self.cutoffs[kind as usize]
+    }
+
+    pub fn raise_cutoffs(&mut self, kind: Kind, cutoffs: Cutoffs) {
+        self.cutoffs[kind as usize] = self.cutoffs(kind).max(cutoffs);
+    }
+
+    fn clear_cache(&mut self) {
+        (self.cached, self.cached_during) = (PLAIN.cached.clone(), NEVER);
+    }
+
+    #[inline]
+    pub fn cache_periods(&mut self, now: Time) {
+        if !self.cached_during.contains(&now) {
+            self.fill_cache(now);
+        }
+    }
+
+    #[cold]
+    fn fill_cache(&mut self, now: Time) {
+        self.cached_during = ALWAYS;
+        for kind in self.settings.kinds() {
+            let (index, during) = self.locate(kind, now);
+            self.cached_during = overlap(self.cached_during.clone(), during.clone());
+            self.cached[kind as usize] = (index, during);
+        }
+    }
+
+    /// Whether `period` is cached, which proves that the board can hold entries in it.
+    #[inline]
+    pub fn is_cached(&self, period: Period) -> bool {
+        let (index, during) = &self.cached[period.kind as usize];
+        *index == period.index
+            && *index >= 0
+            && !during.is_empty()
+            && self.settings.has(period.kind)
+    }
+
+    #[inline]
+    fn locate(&self, kind: Kind, time: Time) -> Located {
+        match &self.cached[kind as usize] {
+            cached if cached.1.contains(&time) => cached.clone(),
+            _ => self.locate_uncached(kind, time),
+        }
+    }
+
+    #[inline(never)]
+    fn locate_uncached(&self, kind: Kind, time: Time) -> Located {
+        match kind {
+            Kind::Total => (0, ALWAYS),
+            Kind::Season => {
+                let index = self.seasons.index_at(time);
+                let start = |index| self.seasons.get(index).map(|season| season.start);
+                (
+                    index,
+                    start(index).unwrap_or(ALWAYS.start)..start(index + 1).unwrap_or(ALWAYS.end),
+                )
+            }
+            _ => {
+                let (period, [start, end]) = self.settings.calendar.locate(kind, time);
+                (period.index, start..end)
+            }
+        }
+    }
+
+    /// The period of `kind` that has `time`.
+    #[inline]
+    pub fn period_at(&self, kind: Kind, time: Time) -> Period {
+        Period { kind, index: self.locate(kind, time).0 }
+    }
+
+    /// The period of each kind that has `time`, longest first.
+    #[inline]
+    pub fn periods_at(&self, time: Time) -> impl Iterator<Item = Period> {
+        let periods = self.settings.kinds().map(move |kind| self.period_at(kind, time));
+        periods.filter(|period| period.kind != Kind::Season || period.index >= 0)
+    }
+
+    /// The times around `now` in which no period starts, ends or is sealed.
+    pub fn unchanged_during(&self, now: Time) -> Range<Time> {
+        let grace = self.settings.grace_ms.unwrap_or(0) as i64 * 1000;
+        let ranges = self.settings.kinds().flat_map(|kind| {
+            let Range { start, end } = self.locate(kind, Time(now.0 - grace)).1;
+            let unsealed = Time(start.0.saturating_add(grace))..Time(end.0.saturating_add(grace));
+            [self.locate(kind, now).1, unsealed]
+        });
+        ranges.fold(ALWAYS, overlap)
+    }
+
+    /// Whether the board can hold entries in `period`.
+    pub fn has(&self, period: Period) -> bool {
+        self.is_cached(period) || self.settings.has_period(period, self.seasons.all().len())
+    }
+
+    /// The index of the oldest period of `kind` that is kept.
+    #[inline]
+    pub fn kept_from(&self, kind: Kind, now: Time) -> i32 {
+        let by_clock = self.period_at(kind, now).index - self.settings.keep.of(kind) as i32 + 1;
+        by_clock.max(self.cutoffs(kind).kept_from)
+    }
+
+    /// The index of the oldest period of `kind` that is not sealed.
+    pub fn open_from(&self, kind: Kind, now: Time) -> i32 {
+        let by_clock =
+            self.settings.grace_ms.map(|grace| self.period_at(kind, now.minus_millis(grace)).index);
+        by_clock.unwrap_or(i32::MIN).max(self.cutoffs(kind).open_from)
+    }
+
+    #[inline]
+    pub fn is_kept(&self, period: Period, now: Time) -> bool {
+        period.index >= self.kept_from(period.kind, now)
+    }
+
+    pub fn state(&self, period: Period, now: Time) -> State {
+        if period.index < self.cutoffs(period.kind).open_from {
+            State::Sealed
+        } else if period.index >= self.period_at(period.kind, now).index {
+            State::Open
+        } else if period.index < self.open_from(period.kind, now) {
+            State::Sealed
+        } else {
+            State::Ended
+        }
+    }
+
+    /// Whether `period` takes scores without `FORCE`.
+    #[inline]
+    pub fn takes_scores(&self, period: Period, now: Time) -> bool {
+        let Cutoffs { kept_from, open_from } = self.cutoffs(period.kind);
+        period.index >= kept_from.max(open_from)
+            && (period.index >= self.period_at(period.kind, now).index
+                || self.is_kept(period, now) && self.state(period, now) != State::Sealed)
+    }
+
+    #[inline]
+    pub fn default_period(&self, now: Time) -> Period {
+        self.period_at(self.settings.kinds().next().unwrap_or(Kind::Total), now)
+    }
+
+    #[inline]
+    fn require(&self, kind: Kind) -> Result<Kind> {
+        match kind {
+            _ if self.settings.has(kind) => Ok(kind),
+            Kind::Total => Err(Error::NoTotal),
+            _ => Err(Error::NoSuchKind { name: kind.name(), setting: kind.setting() }),
+        }
+    }
+
+    pub fn require_seasons(&self) -> Result<()> {
+        self.require(Kind::Season).map(drop)
+    }
+
+    /// The kept period that `arg` means. It may be the time before the first season, which is empty.
+    #[inline]
+    pub fn resolve(&self, arg: &PeriodArg, now: Time) -> Result<Period> {
+        let period = match *arg {
+            PeriodArg::Default => self.default_period(now),
+            PeriodArg::Back(kind, back) => {
+                let current = self.period_at(self.require(kind)?, now);
+                Period { index: current.index.saturating_sub_unsigned(back), ..current }
+            }
+            // A global read asks this when its first board has had no season yet.
+            PeriodArg::Exactly(period @ Period { kind: Kind::Season, index: ..0 }) => {
+                return self.require(period.kind).map(|_| period);
+            }
+            PeriodArg::Exactly(period) => self.require(period.kind).map(|_| period)?,
+            PeriodArg::Hour(minute) => self.hour_starting_at(minute)?,
+            PeriodArg::Season(ref name) => self.season_named(name)?,
+        };
+        if !self.is_kept(period, now) {
+            Err(Error::NotKept(period.kind.name(), self.settings.keep.of(period.kind)))
+        } else if self.is_cached(period) || period.is_in_range() {
+            Ok(period)
+        } else {
+            Err(Error::PeriodOutOfRange)
+        }
+    }
+
+    fn hour_starting_at(&self, minute: i64) -> Result<Period> {
+        let index = minute.div_euclid(60).try_into().unwrap_or(i32::MAX);
+        let hour = Period { kind: self.require(Kind::Hour)?, index };
+        if hour.is_in_range()
+            && self.settings.calendar.start(hour).0.div_euclid(60_000_000) != minute
+        {
+            return Err(Error::NoSuchHour(self.label(hour)[..].into()));
+        }
+        Ok(hour)
+    }
+
+    fn season_named(&self, name: &[u8]) -> Result<Period> {
+        let kind = self.require(Kind::Season)?;
+        let index = self.seasons.index_of(name).ok_or_else(|| Error::NoSuchSeason(name.into()))?;
+        Ok(Period { kind, index })
+    }
+
+    /// A name for `period` that means the same at any time, and on any board of this calendar.
+    pub fn pin(&self, period: Period) -> PeriodArg {
+        match self.season(period) {
+            Some(season) => PeriodArg::Season(season.name.to_vec()),
+            None => PeriodArg::Exactly(period),
+        }
+    }
+
+    #[inline]
+    pub fn season(&self, period: Period) -> Option<&Season> {
+        (period.kind == Kind::Season).then(|| self.seasons.get(period.index))?
+    }
+
+    /// When a period that the board has starts, and when the next one does.
+    pub fn bounds(&self, period: Period) -> [Option<Time>; 2] {
+        [period, period.next()].map(|period| match period.kind {
+            Kind::Total => None,
+            Kind::Season => self.season(period).map(|season| season.start),
+            _ => Some(self.settings.calendar.start(period)),
+        })
+    }
+
+    /// The label of a period that the board has.
+    pub fn label(&self, period: Period) -> Vec<u8> {
+        match period.kind {
+            Kind::Total => b"total".into(),
+            Kind::Season => {
+                [&b"season:"[..], self.season(period).map_or(&[][..], |season| &season.name)]
+                    .concat()
+            }
+            Kind::Hour => self.settings.calendar.hour_label(period).into(),
+            _ => period.date_label().into(),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The changes of one write, as replicas and the AOF get them in `LB.APPLY`.
+//!
+//! ```text
+//! | format | action | the board's stamp before the write | records |
+//! ```
+//!
+//! The stamp lets a replica notice that it has missed a write. Format 1 does not have it.
+
+use std::ffi::CStr;
+
+use super::fields::{FieldReader, FieldWriter};
+use super::format::Format;
+use super::record;
+use crate::engine::Trash;
+use crate::engine::board::{Board, Change, Condition, Origin};
+use crate::engine::schedule::Period;
+use crate::engine::value::{Entry, Time};
+use crate::error::{Error, Result};
+
+macro_rules! actions {
+    ($($action:ident $number:literal $event:literal,)*) => {
+        /// The command that made a write. The numbers are stored.
+        #[derive(Clone, Copy, Debug)]
+        pub enum Action { $($action = $number),* }
+
+        impl Action {
+            /// The name of its keyspace event, which replicas send too.
+            pub fn event(self) -> &'static CStr {
+                match self { $(Self::$action => $event),* }
+            }
+
+            fn of(number: u8) -> Option<Self> {
+                match number { $($number => Some(Self::$action),)* _ => None }
+            }
+        }
+    };
+}
+
+actions! {
+    Create 0 c"lb.create",
+    Alter 1 c"lb.alter",
+    Season 2 c"lb.season",
+    Set 3 c"lb.set",
+    IncrBy 4 c"lb.incrby",
+    Feed 5 c"lb.feed",
+    SetOffset 6 c"lb.setoffset",
+    Rem 7 c"lb.rem",
+    Hide 8 c"lb.hide",
+    Unhide 9 c"lb.unhide",
+    Move 10 c"lb.move",
+    FromZset 11 c"lb.fromzset",
+    Import 12 c"lb.import",
+    RemFrom 13 c"lb.remfrom",
+    Clear 14 c"lb.clear",
+}
+
+/// What a write leaves for the server to do. One value can serve write after write, so that the
+/// journal is not allocated each time.
+#[derive(Default)]
+pub struct Effects {
+    /// Set just before the board's first change. Until then, a failure has done no harm.
+    pub changed: bool,
+    /// Empty if the changes came ready-made, so that the command can be replicated as it came.
+    pub journal: Vec<u8>,
+    pub trash: Trash,
+}
+
+impl Effects {
+    /// Starts the journal of a write to `board`.
+    #[inline]
+    pub(crate) fn begin(&mut self, action: Action, board: &Board) {
+        FieldWriter(&mut self.journal)
+            .raw(&[Format::CURRENT as u8, action as u8])
+            .time(board.stamp());
+    }
+
+    #[inline]
+    pub(crate) fn record(&mut self, change: &Change) {
+        self.changed = true;
+        record::write(&mut self.journal, change);
+    }
+
+    /// Records a [`Change::Put`] without building one.
+    #[inline]
+    pub(crate) fn record_put(&mut self, period: Period, entry: &Entry) {
+        self.changed = true;
+        record::write_put(&mut self.journal, period, entry);
+    }
+
+    /// Records the [`Change::Stamp`] that ends every journal.
+    #[inline]
+    pub(crate) fn record_stamp(&mut self, stamp: Time) {
+        record::write_stamp(&mut self.journal, stamp);
+    }
+
+    /// Applies changes that have been validated.
+    pub(super) fn apply<'a>(
+        &mut self,
+        board: &mut Board,
+        changes: impl Iterator<Item = Change<'a>>,
+    ) {
+        self.changed = true;
+        changes.for_each(|change| board.apply(&change, &mut self.trash));
+        board.shed_extras();
+        board.cache_periods(board.stamp());
+    }
+}
+
+/// Repeats the write that left `journal`: all of it, or nothing.
+pub fn replay(board: &mut Board, journal: &[u8], effects: &mut Effects) -> Result<Action> {
+    board.require_whole()?;
+    let fields = &mut FieldReader(journal);
+    let format = Format::read(fields)?;
+    let action = fields.u8().and_then(Action::of).ok_or(Error::Damaged("the action is unknown"))?;
+    if format != Format::One && fields.time() != Some(board.stamp()) {
+        return Err(Error::OtherVersion);
+    }
+    board.validate(Origin::Journal, format.changes(fields.0))?;
+    effects.apply(board, format.changes(fields.0).flatten());
+    Ok(action)
+}
+
+/// Stops a board from answering, after a write from its master or the AOF could not be applied.
+pub fn mark_diverged(board: &mut Board, effects: &mut Effects) {
+    effects.apply(board, [Change::Condition(Condition::Diverged)].into_iter());
+}

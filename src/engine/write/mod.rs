@@ -1,0 +1,21 @@
+//! The rules of each write command.
+//!
+//! A [`Writer`] stands for one command's writing to one board. Each of its operations checks all that
+//! can go wrong before its first change, so there is never anything to roll back.
+
+mod admin;
+mod batch;
+mod feed;
+mod members;
+mod moves;
+mod scope;
+mod scores;
+mod update;
+mod upkeep;
+mod writer;
+
+pub use feed::{Event, Fed};
+pub use scope::{Force, Scope};
+pub use scores::{Report, Updated};
+pub use update::{Operation, Update};
+pub use writer::{Clock, Creation, Writer};

@@ -1,0 +1,121 @@
+//! One command's writing to one board: its clock, its stamps and its journal.
+
+use crate::engine::board::{Board, Change};
+use crate::engine::stored::{Action, Effects};
+use crate::engine::value::Time;
+use crate::error::{Error, Result};
+use crate::limits;
+
+#[derive(Clone, Copy)]
+pub struct Clock {
+    pub now: Time,
+    /// No later than `now`. What cannot be undone, such as dropping a period, goes by this time.
+    pub settled: Time,
+    /// The server's last stamp, on any board.
+    pub last_stamp: Time,
+}
+
+/// Whether a write other than `LB.CREATE` may make the board, if its key is missing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Creation {
+    Allowed,
+    /// The key held a board with settings, and a plain one would rank by other rules.
+    OnlyWithSettings,
+    /// The server's settings forbid it.
+    Forbidden,
+}
+
+impl Creation {
+    /// Checks that a plain board may be made.
+    #[inline]
+    pub fn check(self) -> Result<()> {
+        match self {
+            Self::Allowed => Ok(()),
+            Self::OnlyWithSettings => Err(Error::SettingsLost),
+            Self::Forbidden => Err(Error::PlainBoardsOff),
+        }
+    }
+}
+
+pub struct Writer<'b> {
+    pub(super) board: &'b mut Board,
+    pub(super) effects: &'b mut Effects,
+    pub(super) now: Time,
+    pub(super) settled: Time,
+    pub(super) creation: Creation,
+    /// The next stamp will be later than this.
+    pub(super) stamp: Time,
+    /// Whether this write has drawn `stamp`.
+    has_drawn: bool,
+    /// Whether `stamp` went on from the server's last one, and not from a later one of some board.
+    follows_server: bool,
+}
+
+impl<'b> Writer<'b> {
+    /// `effects` starts empty.
+    #[inline]
+    pub fn new(
+        board: &'b mut Board,
+        effects: &'b mut Effects,
+        action: Action,
+        Clock { now, settled, last_stamp }: Clock,
+        creation: Creation,
+    ) -> Result<Self> {
+        board.require_whole()?;
+        board.cache_periods(now);
+        effects.begin(action, board);
+        let stamp = board.stamp().max(last_stamp).max(Time(now.0 - 1));
+        let follows_server = board.stamp() <= last_stamp;
+        Ok(Self { board, effects, now, settled, creation, stamp, has_drawn: false, follows_server })
+    }
+
+    pub fn board(&self) -> &Board {
+        self.board
+    }
+
+    /// Checks that the write may add something to the board.
+    #[inline]
+    pub(super) fn require_growth(&self) -> Result<()> {
+        self.creation.check()?;
+        self.board.require_room()
+    }
+
+    /// Bounds the work of a write, and the size of its journal, by the bytes that it handles.
+    pub(super) fn require_few_bytes(member_bytes: usize, periods: usize) -> Result<()> {
+        if member_bytes.saturating_mul(periods) > limits::WRITE_BYTES {
+            return Err(Error::TooManyBytes);
+        }
+        Ok(())
+    }
+
+    /// Makes this write's stamps later than `stamp`, which is another board's.
+    pub(super) fn follow(&mut self, stamp: Time) {
+        self.follows_server &= stamp <= self.stamp;
+        self.stamp = self.stamp.max(stamp);
+    }
+
+    #[inline]
+    pub(super) fn draw_stamp(&mut self) {
+        (self.stamp, self.has_drawn) = (self.stamp.next(), true);
+    }
+
+    pub(super) fn change(&mut self, change: Change) {
+        self.effects.record(&change);
+        self.board.apply(&change, &mut self.effects.trash);
+    }
+
+    /// Ends the journal, if anything has changed. Returns whether the board's stamp went on from the
+    /// server's own.
+    #[inline]
+    pub fn finish(&mut self) -> bool {
+        if self.effects.changed {
+            self.do_upkeep();
+            if !self.has_drawn {
+                self.draw_stamp();
+            }
+            self.effects.record_stamp(self.stamp);
+            self.board.raise_stamp(self.stamp);
+        }
+        self.follows_server
+    }
+}

@@ -1,0 +1,284 @@
+//! Opening boards for writing, and the one place where a write is committed.
+
+use std::cell::Cell;
+use std::ffi::CStr;
+use std::mem::{ManuallyDrop, take};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+
+use redis_module::raw;
+use smallvec::SmallVec;
+
+use super::context::warn;
+use super::fault::{self, Point};
+use super::info::Share;
+use super::keyspace::Key;
+use super::{Arg, Ctx, Keyspace, alloc, clock, config, datatype, former_boards};
+use crate::engine::board::{Board, Condition};
+use crate::engine::stored::{self, Action, Effects};
+use crate::engine::value::Time;
+use crate::engine::write::{Creation, Writer};
+use crate::error::{Error, Quoted, Result};
+
+const READ_WRITE: u32 = raw::REDISMODULE_READ | raw::REDISMODULE_WRITE;
+/// A journal buffer that has grown beyond this is freed after its write.
+const SPARE_JOURNAL_BYTES: usize = 64 << 10;
+
+thread_local! {
+    /// Never dropped: the server may be gone by the time that the thread's values are.
+    static SPARE_JOURNAL: Cell<ManuallyDrop<Vec<u8>>> = const { Cell::new(ManuallyDrop::new(Vec::new())) };
+}
+
+/// A board that is being written. If its key is missing, a new board stands in, which is stored only
+/// if the write leaves something in it.
+struct OpenBoard<'n> {
+    name: &'n Arg,
+    /// Valid until the server is next asked to open a key, or to send an event.
+    stored: Option<NonNull<Board>>,
+    stand_in: Board,
+    creation: Creation,
+    /// What the board added to `INFO` before the write.
+    share: Share,
+    effects: Effects,
+    is_emptied: bool,
+}
+
+impl<'n> OpenBoard<'n> {
+    #[inline]
+    fn open(ctx: Ctx, name: &'n Arg) -> Result<Self> {
+        let stored = NonNull::new(Key::open(ctx, name, READ_WRITE).board()?);
+        // SAFETY: the key has just been looked up.
+        let share = stored.map(|board| Share::of(unsafe { board.as_ref() })).unwrap_or_default();
+        let creation = match stored {
+            Some(_) => Creation::Allowed,
+            None if !config::plain_boards() => Creation::Forbidden,
+            None if former_boards::contains(ctx.database(), name.bytes()) => {
+                Creation::OnlyWithSettings
+            }
+            None => Creation::Allowed,
+        };
+        let journal = ManuallyDrop::into_inner(SPARE_JOURNAL.take());
+        let effects = Effects { journal, ..Effects::default() };
+        Ok(Self {
+            name,
+            stored,
+            stand_in: Board::default(),
+            creation,
+            share,
+            effects,
+            is_emptied: false,
+        })
+    }
+
+    #[inline]
+    fn parts(&mut self) -> (&mut Board, &mut Effects) {
+        // SAFETY: the methods of `Keyspace` below open no key twice, and call this only while `stored`
+        // is valid. Their closures cannot reach the keyspace.
+        let stored = self.stored.map(|mut board| unsafe { board.as_mut() });
+        (stored.unwrap_or(&mut self.stand_in), &mut self.effects)
+    }
+
+    #[inline]
+    fn writer(&mut self, action: Action, now: Time) -> Result<Writer<'_>> {
+        fault::inject(Point::Validate);
+        let creation = self.creation;
+        let (board, effects) = self.parts();
+        Writer::new(board, effects, action, clock::at(now), creation)
+    }
+
+    /// The first half of a commit, in which the server runs no other module's code.
+    #[inline]
+    fn replicate(&mut self, ctx: Ctx, now: Time, follows_server: bool) {
+        fault::inject(Point::Write);
+        let (name, exists, share) = (self.name.0, self.stored.is_some(), self.share);
+        let (board, Effects { journal, .. }) = self.parts();
+        match follows_server {
+            true => clock::advance(board.stamp()),
+            false => clock::observe(board.stamp(), now),
+        }
+        if exists {
+            share.change_to(Share::of(board));
+        }
+        // SAFETY: the context and the name are valid. The format `sb` takes a string, and then a
+        // buffer and its length.
+        unsafe {
+            if journal.is_empty() {
+                api!(RedisModule_ReplicateVerbatim)(ctx.0);
+            } else {
+                let (command, format) = (c"LB.APPLY".as_ptr(), c"sb".as_ptr());
+                api!(RedisModule_Replicate)(
+                    ctx.0,
+                    command,
+                    format,
+                    name,
+                    journal.as_ptr(),
+                    journal.len(),
+                );
+            }
+        }
+        self.is_emptied = exists && board.is_void();
+        self.effects.changed = false;
+    }
+
+    /// The second half: stores or deletes the key if need be, and tells clients that watch it.
+    #[inline]
+    fn store(&mut self, ctx: Ctx) {
+        // SAFETY: the context, the name and the key are valid, and no reference to a stored board is left.
+        unsafe {
+            if self.is_emptied {
+                api!(RedisModule_DeleteKey)(Key::open(ctx, self.name, READ_WRITE).0);
+            } else if self.stored.is_none() && !self.stand_in.is_void() {
+                let (key, value) = (
+                    Key::open(ctx, self.name, READ_WRITE),
+                    datatype::into_value(take(&mut self.stand_in)),
+                );
+                api!(RedisModule_ModuleTypeSetValue)(key.0, datatype::id(), value);
+            }
+            api!(RedisModule_SignalModifiedKey)(ctx.0, self.name.0);
+        }
+        if !self.effects.trash.is_empty() {
+            alloc::dispose(take(&mut self.effects.trash));
+        }
+    }
+
+    #[inline]
+    fn notify(&self, ctx: Ctx, action: Action) {
+        // SAFETY: the context and the name are valid.
+        let notify = |class, event: &CStr| unsafe {
+            api!(RedisModule_NotifyKeyspaceEvent)(ctx.0, class, event.as_ptr(), self.name.0)
+        };
+        notify(raw::REDISMODULE_NOTIFY_MODULE, action.event());
+        if self.is_emptied {
+            notify(raw::REDISMODULE_NOTIFY_GENERIC, c"del");
+        }
+    }
+
+    #[inline]
+    fn commit(&mut self, ctx: Ctx, action: Action, now: Time, follows_server: bool) {
+        self.replicate(ctx, now, follows_server);
+        self.store(ctx);
+        self.notify(ctx, action);
+    }
+}
+
+impl Drop for OpenBoard<'_> {
+    /// Only a panic leaves a board changed and not replicated. Serving or saving it would be worse
+    /// than a restart from the last good state.
+    #[inline]
+    fn drop(&mut self) {
+        if self.effects.changed {
+            warn("a write failed halfway, so the server stops before the board is served or saved");
+            std::process::abort();
+        }
+        let mut journal = take(&mut self.effects.journal);
+        if journal.capacity() <= SPARE_JOURNAL_BYTES {
+            journal.clear();
+            ManuallyDrop::into_inner(SPARE_JOURNAL.replace(ManuallyDrop::new(journal)));
+        }
+    }
+}
+
+impl Keyspace<'_> {
+    /// Runs `write` on a board, and commits what it has changed. If it fails, it has changed nothing.
+    #[inline]
+    pub fn write<T>(
+        &mut self,
+        name: &Arg,
+        action: Action,
+        now: Time,
+        write: impl FnOnce(&mut Writer) -> Result<T>,
+    ) -> Result<T> {
+        let mut board = OpenBoard::open(self.ctx, name)?;
+        let mut writer = board.writer(action, now)?;
+        let result = write(&mut writer);
+        let follows_server = writer.finish();
+        if board.effects.changed {
+            board.commit(self.ctx, action, now, follows_server);
+        }
+        result
+    }
+
+    /// As [`Keyspace::write`], on several boards at once.
+    pub fn write_all<T>(
+        &mut self,
+        names: &[&Arg],
+        action: Action,
+        now: Time,
+        write: impl FnOnce(&mut [Writer]) -> Result<T>,
+    ) -> Result<T> {
+        let mut sorted: SmallVec<[_; 4]> = names.iter().map(|name| name.bytes()).collect();
+        sorted.sort_unstable();
+        if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(Error::RepeatedKey(pair[0].into()));
+        }
+        let ctx = self.ctx;
+        let open_all = |_: &mut Self| names.iter().map(|name| OpenBoard::open(ctx, name)).collect();
+        let mut boards: Vec<_> = self.without_removals(open_all)?;
+        let writers = boards.iter_mut().map(|board| board.writer(action, now));
+        let mut writers = writers.collect::<Result<Vec<_>>>()?;
+        let result = write(&mut writers);
+        let follows: SmallVec<[_; 8]> = writers.iter_mut().map(Writer::finish).collect();
+
+        let changed = boards.iter_mut().zip(follows).filter(|(board, _)| board.effects.changed);
+        let mut changed: SmallVec<[_; 4]> = changed.collect();
+        changed.iter_mut().for_each(|(board, follows)| board.replicate(ctx, now, *follows));
+        changed.iter_mut().for_each(|(board, _)| board.store(ctx));
+        changed.iter().for_each(|(board, _)| board.notify(ctx, action));
+        result
+    }
+
+    /// Commits changes that come ready-made, from a master, an AOF or an export. `may_create` says
+    /// whether a client may make a plain board with them where a write could not.
+    pub fn restore(
+        &mut self,
+        name: &Arg,
+        may_create: bool,
+        restore: impl FnOnce(&mut Board, &mut Effects) -> Result<Action>,
+    ) -> Result<()> {
+        let (ctx, mut open) = (self.ctx, OpenBoard::open(self.ctx, name)?);
+        let creation = if may_create { Creation::Allowed } else { open.creation };
+        let (board, effects) = open.parts();
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            fault::inject(Point::Validate);
+            restore(board, effects)
+        }));
+        match result.unwrap_or(Err(Error::Panicked)) {
+            Ok(action) => {
+                let makes_plain = !open.stand_in.is_void() && !open.stand_in.schedule().configured;
+                if let Err(error) = creation.check()
+                    && makes_plain
+                    && !ctx.must_obey()
+                {
+                    open.effects.changed = false;
+                    return Err(error);
+                }
+                open.commit(ctx, action, clock::now(), false);
+                Ok(())
+            }
+            Err(error) if !open.effects.changed && ctx.must_obey() => open.diverge(ctx, error),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl OpenBoard<'_> {
+    /// By default a server only logs a command of its master or its AOF that fails. The board would then
+    /// give wrong answers for ever, so it is marked, and gives none.
+    #[cold]
+    fn diverge(&mut self, ctx: Ctx, error: Error) -> Result<()> {
+        let name = Quoted::from(self.name.bytes());
+        let (board, effects) = self.parts();
+        if board.condition() == Condition::Diverged {
+            // The server would log each of the master's further writes.
+            return Ok(());
+        }
+        warn(&format!(
+            "the board {name} has missed a write, and answers no more commands: {error}"
+        ));
+        stored::mark_diverged(board, effects);
+        // The command goes into this server's AOF, where it will fail again and leave the same mark.
+        self.replicate(ctx, clock::now(), false);
+        self.store(ctx);
+        Err(error)
+    }
+}
