@@ -44,6 +44,11 @@ pub trait Boards<'a> {
         Ok(self.order().await?.map(|order| Standing { order, words: entry.words, rank, total }))
     }
 
+    /// Only the rank of [`Boards::standing`], for which one board need not read the score.
+    async fn rank(&self, member: &[u8], ranks: RankMode) -> Result<Option<u64>> {
+        Ok(self.standing(member, ranks).await?.and_then(|standing| standing.rank))
+    }
+
     /// `None` if the anchor is a member who is not ranked. It may also be `None` if there are no entries.
     async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<Self::Slice>>;
     /// `None` if no entry lies within the interval.

@@ -1,6 +1,7 @@
 //! Several boards on this node, which answer at once.
 
 use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode};
+use super::merge::Merge;
 use super::single::Single;
 use super::slice::{Anchor, Slice, SliceRequest};
 use crate::engine::board::Board;
@@ -110,43 +111,6 @@ impl<'a> Local<'a> {
         };
         Some(Found { entry, ahead: Some(ahead) })
     }
-
-    /// Appends the `count` entries that follow `positions`, or that precede them if `backward`. The
-    /// nearest comes first.
-    ///
-    /// The next entries of the rankings play a tournament, so each row costs one comparison for each
-    /// round. A heap would make twice as many, and would move the entries about.
-    fn merge(&self, positions: &[u64], count: u64, backward: bool, rows: &mut Vec<Entry<'a>>) {
-        let len = self.rankings.len();
-        if count == 0 || len == 0 {
-            return;
-        }
-        let mut positions = positions.to_vec();
-        let mut advance = |index: usize| {
-            let position = positions[index].checked_sub(backward.into())?;
-            positions[index] = position + u64::from(!backward);
-            self.rankings[index].at(position)
-        };
-        let mut heads: Vec<_> = (0..len).map(&mut advance).collect();
-        // Node `n` has the winner of nodes `2n` and `2n + 1`, and the rankings start at node `len`.
-        let mut winners: Vec<_> = (0..len).chain(0..len).collect();
-        let play = |winners: &mut [usize], heads: &[Option<Entry>], node: usize| {
-            let [left, right] = [winners[2 * node], winners[2 * node + 1]];
-            let left_wins = match (&heads[left], &heads[right]) {
-                (Some(left), Some(right)) => (left <= right) != backward,
-                (left, _) => left.is_some(),
-            };
-            winners[node] = if left_wins { left } else { right };
-        };
-        (1..len).rev().for_each(|node| play(&mut winners, &heads, node));
-        for _ in 0..count {
-            let winner = winners[1];
-            let Some(row) = std::mem::replace(&mut heads[winner], advance(winner)) else { break };
-            rows.push(row);
-            let path = std::iter::successors(Some((len + winner) / 2), |node| Some(node / 2));
-            path.take_while(|&node| node > 0).for_each(|node| play(&mut winners, &heads, node));
-        }
-    }
 }
 
 impl<'a> Boards<'a> for Local<'a> {
@@ -189,9 +153,14 @@ impl<'a> Boards<'a> for Local<'a> {
         let total = self.total();
         let (before, after) = (before.min(anchor), after.min(total - anchor));
         let mut rows = Vec::with_capacity((before + after) as usize);
-        self.merge(&positions, before, true, &mut rows);
-        rows.reverse();
-        self.merge(&positions, after, false, &mut rows);
+        for (count, backward) in [(before, true), (after, false)] {
+            if count > 0 {
+                rows.extend(Merge::new(&self.rankings, &positions, backward).take(count as usize));
+            }
+            if backward {
+                rows.reverse();
+            }
+        }
         let better =
             rows.first().filter(|_| shared).map(|first| self.count_before(&first.tie_start()));
         Ok(Some(Slice { total, anchor, first: anchor - before, better, rows }))

@@ -14,6 +14,7 @@ mod cache;
 pub mod cluster;
 mod keys;
 mod local;
+mod merge;
 mod page;
 mod range;
 mod ranks;

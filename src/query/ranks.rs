@@ -18,8 +18,7 @@ impl Read for Rank {
         members: &[&[u8]],
         style: Style,
     ) -> Result<impl Fn(Ctx) + use<'a, B>> {
-        let standing = boards.standing(members[0], style.into()).await?;
-        let rank = standing.and_then(|standing| standing.rank);
+        let rank = boards.rank(members[0], style.into()).await?;
         Ok(move |ctx: Ctx| ctx.integer_or_nil(rank))
     }
 }

@@ -125,6 +125,10 @@ impl<'a> Boards<'a> for Single<'a> {
         }))
     }
 
+    async fn rank(&self, member: &[u8], ranks: RankMode) -> Result<Option<u64>> {
+        Ok(self.locate(member).map(|(ranking, spot)| count_ahead(ranking, spot, ranks) + 1))
+    }
+
     async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<RankingSlice<'a>>> {
         let Some(ranking) = self.ranking else {
             return Ok(None);
