@@ -31,6 +31,11 @@ pub trait Boards<'a> {
         false
     }
 
+    /// Whether a cap has dropped an entry that precedes `key`.
+    fn is_below_floor(&self, _key: &Entry) -> bool {
+        false
+    }
+
     async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts>;
     async fn lookup(&self, members: &[&[u8]], ranks: RankMode) -> Result<Lookup<'a>>;
 

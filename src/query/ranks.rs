@@ -152,6 +152,9 @@ impl RankOf {
             return Ok(own.rank);
         }
         let key = ranks.key(&key);
+        if boards.is_below_floor(&key) {
+            return Ok(None);
+        }
         Ok(Some(boards.counts(&[key]).await?.ahead[0] + 1))
     }
 }

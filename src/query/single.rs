@@ -86,6 +86,10 @@ impl<'a> Boards<'a> for Single<'a> {
         self.board.settings().cap.is_some()
     }
 
+    fn is_below_floor(&self, key: &Entry) -> bool {
+        self.board.is_below_floor(self.period, key)
+    }
+
     async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts> {
         let ahead = keys.iter().map(|key| self.count_before(key)).collect();
         Ok(Counts { total: self.total(), ahead })
