@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use rankboard::engine::ranking::{Builder, CheckedLeaf, Ranking};
+use rankboard::engine::ranking::{
+    Builder, CheckedLeaf, MAX_MEMBER_BYTES, MAX_PAYLOAD_BYTES, MAX_WORDS, Ranking,
+};
 use rankboard::engine::value::{Entry, Words};
 
 /// A kind of keys.
@@ -13,13 +15,30 @@ struct Keys {
     members: u64,
     member: fn(u64) -> Vec<u8>,
     words: fn(&mut StdRng, u64) -> Vec<u64>,
+    payload: fn(&mut StdRng) -> Vec<u8>,
 }
 
 const SKEWED: Keys = Keys {
     members: 6000,
     member: |number| format!("player:{number}").into(),
     words: |rng, step| vec![(1 << 63) - rng.random_range(0..12_u64).pow(4), 0, step],
+    payload: |_| Vec::new(),
 };
+
+fn random_bytes(rng: &mut StdRng, most: usize) -> Vec<u8> {
+    (0..rng.random_range(0..=most)).map(|_| rng.random()).collect()
+}
+
+/// All of an entry. Entries themselves compare without their payloads.
+fn parts<'a>(entry: &'a Entry) -> (&'a [u64], &'a [u8], &'a [u8]) {
+    (&entry.words, &entry.member, &entry.payload)
+}
+
+fn assert_holds(ranking: &Ranking, expected: &[Entry]) {
+    assert_eq!(ranking.check(), Ok(()));
+    let entries: Vec<_> = ranking.entries(0..u64::MAX).collect();
+    assert!(entries.iter().map(parts).eq(expected.iter().map(parts)));
+}
 
 fn saved(ranking: &Ranking) -> Vec<Vec<u8>> {
     let (mut leaves, mut position) = (Vec::new(), 0);
@@ -72,20 +91,46 @@ impl Pair {
             let spot = self.ranking.find(&entry.member).unwrap();
             assert_eq!(self.ranking.position(spot), position as u64);
             assert_eq!(self.ranking.count_before(entry), position as u64);
+            assert_eq!(self.ranking.words(spot), entry.words);
+            assert_eq!(self.ranking.payload(spot), &*entry.payload);
         }
+
+        let (end, reversed) = (position + before as usize % 150, position.is_multiple_of(2));
+        let mut rows = self.sorted[position..end.min(self.sorted.len())].iter();
+        self.ranking.for_each_row(
+            position as u64..end as u64,
+            reversed,
+            |words, member, payload| {
+                let expected = if reversed { rows.next_back() } else { rows.next() };
+                assert_eq!(Some((words, member, payload)), expected.map(parts));
+            },
+        );
+        assert_eq!(rows.len(), 0);
     }
 
     fn compare_all(&self) {
-        assert_eq!(self.ranking.check(), Ok(()));
-        assert!(self.ranking.entries(0..u64::MAX).eq(self.sorted.iter().cloned()));
+        assert_holds(&self.ranking, &self.sorted);
     }
 
-    fn reload(&mut self) {
-        let mut builder = Builder::default();
-        for leaf in saved(&self.ranking) {
-            builder.push(CheckedLeaf::parse(&leaf, |_| true).unwrap());
+    /// Replaces the ranking with a copy, made in one of three ways.
+    fn copy(&mut self, way: u64) {
+        let third = self.sorted.len() / 3;
+        assert_holds(&self.ranking.first(third as u64), &self.sorted[..third]);
+        let stored = saved(&self.ranking);
+        let leaves = stored.iter().map(|leaf| CheckedLeaf::parse(leaf, |_| true).unwrap());
+        match way % 3 {
+            0 => {
+                let mut builder = Builder::default();
+                leaves.for_each(|leaf| builder.push(leaf));
+                self.ranking = builder.finish().unwrap();
+            }
+            1 => {
+                self.ranking = Ranking::default();
+                leaves.for_each(|leaf| self.ranking.append(leaf, &mut Vec::new()));
+            }
+            _ => self.ranking = self.ranking.clone(),
         }
-        self.ranking = builder.finish().unwrap();
+        self.compare_all();
     }
 }
 
@@ -100,7 +145,7 @@ fn exercise(seed: u64, keys: Keys) {
             let entry = Entry {
                 words: (keys.words)(rng, step).into(),
                 member: member.into(),
-                payload: Default::default(),
+                payload: (keys.payload)(rng).into(),
             };
             let position = rng.random_range(0..=pair.sorted.len());
             pair.probe(&entry, position);
@@ -116,10 +161,7 @@ fn exercise(seed: u64, keys: Keys) {
                 pair.compare_all();
             }
         }
-        if (seed + phase as u64).is_multiple_of(2) {
-            pair.reload();
-            pair.compare_all();
-        }
+        pair.copy(seed + phase as u64);
     }
     assert_eq!((pair.ranking.len(), pair.ranking.bytes()), (0, 0));
 }
@@ -131,7 +173,7 @@ fn skewed_scores() {
 
 #[test]
 fn boards_near_the_size_of_one_leaf() {
-    (0..40).for_each(|seed| exercise(seed, Keys { members: 60 + 4 * seed, ..SKEWED }));
+    (0..40).for_each(|seed| exercise(seed, Keys { members: 60 + 6 * seed, ..SKEWED }));
 }
 
 #[test]
@@ -144,7 +186,7 @@ fn keys_that_differ_only_in_the_member() {
     let member =
         |number| vec![0; number as usize % 9].into_iter().chain(digits_of(number / 9)).collect();
     exercise(3, Keys { member, words: |_, _| vec![7, 7, 7], ..SKEWED });
-    exercise(4, Keys { member, words: |_, _| vec![], members: 2000 });
+    exercise(4, Keys { member, words: |_, _| vec![], members: 2000, ..SKEWED });
 }
 
 fn digits_of(number: u64) -> Vec<u8> {
@@ -167,6 +209,153 @@ fn long_members_in_a_deep_tree() {
         format!("{number:>len$}").into()
     };
     exercise(6, Keys { member, members: 16_000, ..SKEWED });
+}
+
+#[test]
+fn keys_of_every_length() {
+    fn words<const COUNT: usize>(rng: &mut StdRng, _: u64) -> Vec<u64> {
+        let edges = [0, 1, 255, 256, u64::MAX - 1, u64::MAX];
+        (0..COUNT).map(|_| edges[rng.random_range(0..edges.len())]).collect()
+    }
+    let lengths = [
+        words::<0>,
+        words::<1>,
+        words::<2>,
+        words::<3>,
+        words::<4>,
+        words::<5>,
+        words::<9>,
+        words::<MAX_WORDS>,
+    ];
+    for (words, seed) in lengths.into_iter().zip(0..) {
+        exercise(seed, Keys { words, members: 500, ..SKEWED });
+    }
+}
+
+#[test]
+fn payloads_stay_with_their_entries() {
+    exercise(7, Keys { payload: |rng| random_bytes(rng, 40), members: 4000, ..SKEWED });
+    let rare = |rng: &mut StdRng| {
+        let most = if rng.random_ratio(1, 40) { MAX_PAYLOAD_BYTES } else { 0 };
+        random_bytes(rng, most)
+    };
+    exercise(8, Keys { payload: rare, members: 2000, ..SKEWED });
+    // The words never change, so a put changes at most the payload.
+    let payload = |rng: &mut StdRng| random_bytes(rng, 2);
+    exercise(9, Keys { payload, words: |_, _| vec![1, 2, 3], members: 1000, ..SKEWED });
+}
+
+/// With equal words, the separators are as long as the members.
+#[test]
+fn the_longest_members_and_payloads() {
+    let member = |number| {
+        let len = if number % 3 == 0 { 10 } else { MAX_MEMBER_BYTES };
+        format!("{:03}{number:>len$}", number % 40, len = len - 3).into()
+    };
+    let payload = |rng: &mut StdRng| vec![9; MAX_PAYLOAD_BYTES * rng.random_range(0..2)];
+    for seed in 0..3 {
+        exercise(seed, Keys { member, payload, words: |_, _| vec![5; MAX_WORDS], members: 400 });
+    }
+}
+
+#[test]
+fn appending_is_setting_each_entry() {
+    let entry =
+        |word: u64, member: u64| Entry::new([word][..].into(), &member.to_be_bytes()).into_owned();
+    let mut pair = Pair::default();
+    (0..5000).for_each(|number| pair.set(entry(number, number)));
+    let new_at_the_end = [(6000, 6000), (6001, 6001)];
+    let known_member = [(7000, 7000), (7001, 3)];
+    let not_at_the_end = [(10, 8000), (8001, 8001)];
+    let repeated_member = [(9000, 9000), (9001, 9000)];
+    for entries in [new_at_the_end, known_member, not_at_the_end, repeated_member] {
+        let (mut source, mut appended) = (Ranking::default(), pair.ranking.clone());
+        for (word, member) in entries {
+            source.put(None, &entry(word, member), &mut Vec::new());
+            pair.set(entry(word, member));
+        }
+        appended.append(CheckedLeaf::parse(&saved(&source)[0], |_| true).unwrap(), &mut Vec::new());
+        assert_holds(&appended, &pair.sorted);
+    }
+}
+
+#[test]
+fn nothing_remains_of_a_removed_member() {
+    let name = |number: u64| format!("<name {number}>");
+    let data = |number: u64| format!("<data {number}>");
+    // Few scores make ties, whose separators hold members.
+    for (count, scores) in [(20, 1), (3000, 1), (3000, 7)] {
+        let (rng, mut ranking) = (&mut StdRng::seed_from_u64(count), Ranking::default());
+        for number in (0..count).chain(0..count) {
+            let entry = Entry {
+                words: [rng.random_range(0..scores)][..].into(),
+                member: name(number).into_bytes().into(),
+                payload: data(number).into_bytes().into(),
+            };
+            ranking.set(&entry, &mut Vec::new());
+        }
+        let (gone, kept): (Vec<_>, Vec<_>) = (0..count).partition(|_| rng.random_bool(0.4));
+        for &number in &gone {
+            ranking.take(name(number).as_bytes(), &mut Vec::new()).unwrap();
+        }
+        let memory: Vec<u8> = (0..ranking.allocations())
+            .flat_map(|number| ranking.allocation(number).to_vec())
+            .collect();
+        let memory = String::from_utf8_lossy(&memory);
+        let is_held =
+            |&number: &u64| [name(number), data(number)].map(|text| memory.contains(&text));
+        assert!(kept.iter().all(|number| is_held(number) == [true; 2]));
+        assert!(gone.iter().all(|number| is_held(number) == [false; 2]));
+    }
+}
+
+/// Format 1 stored up to 64 entries in a leaf, which is more than a page holds.
+#[test]
+fn a_full_leaf_of_format_1_loads() {
+    let member = |number: u8| vec![number; 40 + usize::from(number % 2)];
+    let mut leaf = vec![64, 2, 2, 1, 0, 0, 0, 0];
+    for (width, base) in [(0, 77_u64), (1, 0x500), (1, 0)] {
+        leaf.push(width);
+        leaf.extend(base.to_le_bytes());
+    }
+    leaf.extend((0..64).flat_map(|number| [3 * number, member(number).len() as u8]));
+    leaf.extend((0..64).flat_map(member));
+    let size = leaf.len() as u32;
+    leaf[4..8].copy_from_slice(&size.to_le_bytes());
+
+    let mut builder = Builder::default();
+    builder.push(CheckedLeaf::parse(&leaf, |_| true).unwrap());
+    let entry = |number| {
+        Entry::new([77, 0x500 + 3 * u64::from(number)][..].into(), &member(number)).into_owned()
+    };
+    assert_holds(&builder.finish().unwrap(), &(0..64).map(entry).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_damaged_leaf_is_refused_or_loads_soundly() {
+    let (rng, mut ranking) = (&mut StdRng::seed_from_u64(1), Ranking::default());
+    for number in 0..12 {
+        let entry = Entry {
+            words: (SKEWED.words)(rng, number).into(),
+            member: (SKEWED.member)(number).into(),
+            payload: random_bytes(rng, 3).into(),
+        };
+        ranking.set(&entry, &mut Vec::new());
+    }
+    let (sound, mut loaded) = (saved(&ranking).remove(0), 0);
+    assert!((0..sound.len()).all(|len| CheckedLeaf::parse(&sound[..len], |_| true).is_none()));
+    for (at, byte) in (0..sound.len()).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
+        let mut damaged = sound.clone();
+        damaged[at] = byte;
+        let Some(leaf) = CheckedLeaf::parse(&damaged, |_| true) else { continue };
+        let mut builder = Builder::default();
+        builder.push(leaf);
+        if let Some(ranking) = builder.finish() {
+            assert_holds(&ranking, &leaf.entries().collect::<Vec<_>>());
+            loaded += 1;
+        }
+    }
+    assert!((sound.len() + 1..sound.len() * 256).contains(&loaded));
 }
 
 #[test]

@@ -78,6 +78,31 @@ pub fn words_at(fields: &[EncodedField], bytes: &[u8], start: usize) -> Words {
     words
 }
 
+/// Decodes keys of the usual words that fit in eight bytes, with one load for each key.
+#[derive(Clone, Copy)]
+pub struct ShortKeys {
+    /// The shift, the mask and the base of each word.
+    fields: [(u32, u64, u64); USUAL_WORDS],
+    key_bytes: usize,
+}
+
+impl ShortKeys {
+    #[inline(always)]
+    pub fn new(fields: &[EncodedField], key_bytes: usize) -> Option<Self> {
+        let fields: &[_; USUAL_WORDS] = fields.try_into().ok().filter(|_| key_bytes <= 8)?;
+        let [a, b, c] = [0, 1, 2].map(|word| Field::decode(&fields[word]));
+        let part = |field: Field, after: usize| (8 * after as u32, mask(field.width), field.base);
+        Some(Self { fields: [part(a, b.width + c.width), part(b, c.width), part(c, 0)], key_bytes })
+    }
+
+    #[inline(always)]
+    pub fn read(&self, bytes: &[u8], start: usize) -> [u64; USUAL_WORDS] {
+        let key = load(bytes, start + self.key_bytes);
+        let word = |(shift, mask, base): (u32, u64, u64)| base + (key.wrapping_shr(shift) & mask);
+        [word(self.fields[0]), word(self.fields[1]), word(self.fields[2])]
+    }
+}
+
 /// The bytes that `value` needs.
 pub fn width_of(value: u64) -> usize {
     8 - value.leading_zeros() as usize / 8
@@ -101,11 +126,14 @@ pub fn mask(width: usize) -> u64 {
 
 /// The big-endian number in the eight bytes before `end`. A header comes before every stored
 /// number, so there are always eight bytes to load.
+#[allow(unsafe_code)]
 #[inline(always)]
 pub fn load(bytes: &[u8], end: usize) -> u64 {
+    // Safe slicing makes two comparisons here, in the innermost loop of every search.
     let start = end.wrapping_sub(8);
-    assert!(bytes.len() >= 8 && start <= bytes.len() - 8);
-    u64::from_be_bytes(*bytes[start..].first_chunk().expect("eight bytes"))
+    assert!(start < bytes.len().saturating_sub(7));
+    // SAFETY: the assertion shows that the eight bytes from `start` lie within `bytes`.
+    u64::from_be_bytes(unsafe { bytes.as_ptr().add(start).cast::<[u8; 8]>().read() })
 }
 
 /// Writes `value`, which fits, to the `width` bytes before `end`.

@@ -37,7 +37,7 @@ use std::mem::take;
 
 pub use batch::SIDE_BY_SIDE;
 pub use build::Builder;
-use fill::{ONLY_LEAF_BYTES, fits};
+use fill::ONLY_LEAF_BYTES;
 use hash::hash;
 use page::Page;
 use row::Row;
@@ -109,13 +109,10 @@ impl Ranking {
         }
     }
 
+    #[inline]
     pub fn find(&self, member: &[u8]) -> Option<Spot> {
         match &self.0 {
-            Shape::Leaf(page) => {
-                page.prefetch();
-                let index = page.view().find(member, hash(member))? as u32;
-                Some(Spot { leaf: Link::ROOT, index })
-            }
+            Shape::Leaf(page) => Some(Spot { leaf: Link::ROOT, index: page.find(member)? as u32 }),
             Shape::Tree(tree) => tree.find(member),
         }
     }
@@ -180,8 +177,8 @@ impl Ranking {
             }
             page.remove(old);
         }
-        if fits(page.count() + 1, page.view().size_with(row), ONLY_LEAF_BYTES) {
-            return page.insert(row, hash(row.member)) as u64;
+        if let Some(index) = page.insert_entry(row, hash(row.member), ONLY_LEAF_BYTES) {
+            return index as u64;
         }
         // The leaf is too full for a tree as well, so this put splits it.
         let tree = Tree::of_leaves(vec![take(page)]).expect("members are distinct");

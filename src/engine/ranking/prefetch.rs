@@ -11,15 +11,13 @@ pub fn prefetch<T>(value: &T) {
 /// Starts loading `value`, up to about as many lines as a core can wait for at once.
 #[inline(always)]
 pub fn prefetch_all<T: ?Sized>(value: &T) {
-    const MOST_LINES: usize = 24;
-    const GROUP: usize = 2;
-    let start = std::ptr::from_ref(value).addr();
-    for line in (0..MOST_LINES).step_by(GROUP) {
-        if line * LINE >= size_of_val(value) {
-            break;
-        }
-        (line..line + GROUP).for_each(|line| prefetch_line(start + line * LINE));
-    }
+    let (start, size) = (std::ptr::from_ref(value).addr(), size_of_val(value));
+    // Written out, since a loop would take three instructions for each prefetch.
+    let four_lines = |first: usize| {
+        (first..first + 4).for_each(|line| prefetch_line(start + line * LINE));
+        size > (first + 4) * LINE
+    };
+    _ = four_lines(0) && four_lines(4) && four_lines(8) && four_lines(12) && four_lines(16);
 }
 
 #[allow(unsafe_code, unused_variables)]

@@ -79,24 +79,15 @@ impl Index {
     /// See [`Table::find`].
     #[inline(always)]
     pub fn find<T>(&self, hash: u64, mut confirm: impl FnMut(u32) -> Option<T>) -> Option<T> {
-        match &self.old {
-            None => self.table.find(hash, confirm),
-            Some(old) => self.find_in_both(old, hash, &mut confirm),
+        let (mut table, mut old, mut leaves) = (&self.table, self.old.as_deref(), u32::MAX);
+        old.inspect(|old| old.prefetch(hash));
+        loop {
+            let found = table.find(hash, leaves, &mut confirm);
+            if found.is_some() {
+                return found;
+            }
+            (table, leaves) = (old.take()?, self.uncopied);
         }
-    }
-
-    #[cold]
-    fn find_in_both<T>(
-        &self,
-        old: &Table,
-        hash: u64,
-        confirm: &mut dyn FnMut(u32) -> Option<T>,
-    ) -> Option<T> {
-        old.prefetch(hash);
-        let found = self.table.find(hash, &mut *confirm);
-        found.or_else(|| {
-            old.find(hash, |leaf| if leaf < self.uncopied { confirm(leaf) } else { None })
-        })
     }
 
     #[inline(always)]

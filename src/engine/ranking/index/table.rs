@@ -114,26 +114,36 @@ impl Table {
         prefetch(&self.buckets[self.home(hash)]);
     }
 
-    /// Offers `confirm` each leaf that may hold the member with this hash, until it accepts one.
+    /// Offers `confirm` each leaf, among those numbered below `leaves`, that may hold the member with
+    /// this hash, until it accepts one.
     #[inline(always)]
-    pub fn find<T>(&self, hash: u64, mut confirm: impl FnMut(u32) -> Option<T>) -> Option<T> {
-        let mut at = self.home(hash);
-        for _ in 0..self.buckets.len() {
+    pub fn find<T>(
+        &self,
+        hash: u64,
+        leaves: u32,
+        confirm: &mut impl FnMut(u32) -> Option<T>,
+    ) -> Option<T> {
+        let home = self.home(hash);
+        let mut at = home;
+        loop {
             let bucket = &self.buckets[at];
             let mut lanes = matches(bucket, !self.leaf_mask, self.tag(hash));
             while lanes != 0 {
-                let slot = bucket[lanes.trailing_zeros() as usize];
-                if let Some(found) = (slot & self.leaf_mask).checked_sub(1).and_then(&mut confirm) {
+                // An empty slot gives the greatest number, which no leaf has.
+                let leaf =
+                    (bucket[lanes.trailing_zeros() as usize] & self.leaf_mask).wrapping_sub(1);
+                if leaf < leaves
+                    && let Some(found) = confirm(leaf)
+                {
                     return Some(found);
                 }
                 lanes &= lanes - 1;
             }
-            if bucket[PASSED] == 0 {
-                break;
-            }
             at = self.after(at);
+            if bucket[PASSED] == 0 || at == home {
+                return None;
+            }
         }
-        None
     }
 
     /// Replaces the first slot equal to `old`, which exists, and adds `passing` to the count of

@@ -10,6 +10,7 @@ use super::{
     HEADER, Header, Page, Run, SLOT, View, capacity_for, offset_mask_for, size_for, slots_at, tag,
 };
 use crate::engine::ranking::field::{EncodedField, Field, store};
+use crate::engine::ranking::fill::fits;
 use crate::engine::ranking::row::Row;
 
 /// A page shrinks only if it would keep this much room, or one at the edge of a size class would
@@ -25,7 +26,7 @@ impl View<'_> {
 
     /// The size with `row` added, unless the fields have to widen for it.
     #[inline(always)]
-    pub fn size_with(self, row: &Row) -> usize {
+    fn size_with(self, row: &Row) -> usize {
         let record_bytes = self.offset(self.count()) + self.record_bytes(row);
         size_for(self.fields.len(), self.count() + 1, record_bytes)
     }
@@ -42,28 +43,47 @@ impl View<'_> {
 }
 
 impl Page {
-    /// Inserts `row`, whose member has this hash, and returns its index.
-    #[inline]
-    pub fn insert(&mut self, row: &Row, hash: u64) -> usize {
+    /// Inserts `row`, whose member has this hash, and returns its index. Does nothing unless
+    /// `has_room` accepts the count and the size that the page would have.
+    #[inline(always)]
+    fn try_insert(
+        &mut self,
+        row: &Row,
+        hash: u64,
+        has_room: impl Fn(usize, usize) -> bool,
+    ) -> Option<usize> {
         let view = self.view();
+        let (count, size) = (view.count(), view.size_with(row));
+        if !has_room(count + 1, size) {
+            return None;
+        }
         let probe = view.probe(row.words);
-        let (index, count, size) =
-            (view.count_before(row, probe), view.count(), view.size_with(row));
+        let (index, length) = (view.count_before(row, probe), view.record_bytes(row));
+        let (before, total) = (view.offset(index), view.offset(count));
+        let slot = (before + length) as u16 | tag(hash, view.offset_mask());
         if count == 0
             || !view.can_encode(row, probe)
             || size > self.capacity() && !self.resize(size)
         {
             self.repack_with(index, row);
-            return index;
+            return Some(index);
         }
-        let view = self.view();
-        let (length, later) = (view.record_bytes(row), view.records(index..count));
-        let slot = (view.offset(index) + length) as u16 | tag(hash, view.offset_mask());
+        let later = self.capacity() - total..self.capacity() - before;
         let mut editor = self.editor();
         editor.shift(later.clone(), -(length as isize), index..count, 1);
         editor.write(index, slot, later.end - length..later.end, row, probe);
         self.0[0] += 1;
-        index
+        Some(index)
+    }
+
+    /// Inserts a separator, which needs no tag.
+    pub fn insert_separator(&mut self, separator: &Row) {
+        self.try_insert(separator, 0, |_, _| true);
+    }
+
+    /// Inserts `row` in a leaf that splits at `limit`, if it has room. Returns its index.
+    pub fn insert_entry(&mut self, row: &Row, hash: u64, limit: usize) -> Option<usize> {
+        self.try_insert(row, hash, |count, size| fits(count, size, limit))
     }
 
     #[cold]

@@ -30,7 +30,7 @@ use std::ops::Range;
 pub use check::{Checked, ensure};
 pub use pack::{Packer, Run};
 
-use super::field::{EncodedField, Field, USUAL_WORDS, read_words, words_at};
+use super::field::{EncodedField, Field, ShortKeys, read_words, words_at};
 use super::prefetch::prefetch_all;
 use super::row::MAX_WORDS;
 use crate::engine::value::{Entry, Words};
@@ -233,19 +233,26 @@ impl<'a> View<'a> {
         self,
         range: Range<usize>,
         reversed: bool,
-        mut visit: impl FnMut(&[u64], &'a [u8], &'a [u8]),
+        mut visit: impl FnMut(&[u64], &[u8], &[u8]),
     ) {
+        // With a copy of the header, the compiler knows that `visit` cannot change it.
+        let header = *self.header;
+        let view = View { header: &header, ..self };
+        let short_keys = ShortKeys::new(self.fields, self.key_bytes());
         let mut buffer = [0; MAX_WORDS];
         let (mut index, step) = if reversed { (range.end - 1, -1) } else { (range.start, 1) };
         for _ in range {
-            let record = self.records(index..index + 1);
-            if self.fields.len() == USUAL_WORDS {
-                read_words(self.fields, self.bytes, record.start, &mut buffer[..USUAL_WORDS]);
+            let record = view.records(index..index + 1);
+            let usual;
+            let words = if let Some(keys) = &short_keys {
+                usual = keys.read(self.bytes, record.start);
+                &usual
             } else {
                 read_words(self.fields, self.bytes, record.start, &mut buffer);
-            }
-            let (member, payload) = self.split_record(record);
-            visit(&buffer[..self.fields.len()], member, payload);
+                &buffer[..self.fields.len()]
+            };
+            let (member, payload) = view.split_record(record);
+            visit(words, member, payload);
             index = index.wrapping_add_signed(step);
         }
     }

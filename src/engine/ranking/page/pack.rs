@@ -5,10 +5,8 @@ use std::ops::Range;
 use bytemuck::bytes_of;
 use smallvec::SmallVec;
 
-use super::{
-    Header, PAYLOAD_LENGTH, Page, USUAL_WORDS, View, capacity_for, offset_mask_for, size_for, tag,
-};
-use crate::engine::ranking::field::{EncodedField, Field};
+use super::{Header, PAYLOAD_LENGTH, Page, View, capacity_for, offset_mask_for, size_for, tag};
+use crate::engine::ranking::field::{EncodedField, Field, USUAL_WORDS};
 use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::row::Row;
 

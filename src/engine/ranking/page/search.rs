@@ -6,8 +6,9 @@ use std::hint::select_unpredictable;
 use bytemuck::{cast, pod_read_unaligned};
 use wide::{i8x16, i16x16};
 
-use super::{Page, SLOT, USUAL_WORDS, View, slots_at, tag};
-use crate::engine::ranking::field::{EncodedField, Field, load, mask};
+use super::{Page, SLOT, View, slots_at, tag};
+use crate::engine::ranking::field::{EncodedField, Field, USUAL_WORDS, load, mask};
+use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::row::Row;
 
 /// A key in the terms of one page.
@@ -34,6 +35,13 @@ fn encode_head(fields: &[EncodedField], words: &[u64]) -> Probe {
 }
 
 impl Page {
+    /// The index of `member`.
+    #[inline(never)]
+    pub fn find(&self, member: &[u8]) -> Option<usize> {
+        self.prefetch();
+        self.view().find(member, hash(member))
+    }
+
     /// How many entries are less than `key`.
     pub fn count_before(&self, key: &Row) -> u64 {
         let view = self.view();

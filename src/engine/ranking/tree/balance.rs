@@ -126,7 +126,7 @@ impl Tree {
         let [left, right] = pair;
         children[link.slot()] = left;
         children.insert(link.slot() + 1, right);
-        separators.insert(&separator, 0);
+        separators.insert_separator(&separator);
         self.refill(link.parent(), children, separators);
     }
 

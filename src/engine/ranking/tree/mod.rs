@@ -97,7 +97,7 @@ impl Tree {
         self.page_mut(number.checked_sub(1).map_or(Link::ROOT, Link))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn find(&self, member: &[u8]) -> Option<Spot> {
         let hash = hash(member);
         self.index.find(

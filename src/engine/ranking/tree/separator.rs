@@ -50,7 +50,7 @@ impl Tree {
             let fresh = separator(stale, self.page(leaf).view().entry(0));
             let (children, mut separators) = self.unpack(node);
             separators.remove(index);
-            separators.insert(&Row::of(&fresh), 0);
+            separators.insert_separator(&Row::of(&fresh));
             self.refill(node, children, separators);
         }
     }

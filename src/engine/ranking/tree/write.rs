@@ -3,14 +3,14 @@
 use super::{Link, Tree};
 use crate::engine::Trash;
 use crate::engine::ranking::Spot;
-use crate::engine::ranking::fill::{LEAF_BYTES, fits};
+use crate::engine::ranking::fill::LEAF_BYTES;
 use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::page::Page;
 use crate::engine::ranking::row::Row;
 
 impl Tree {
     /// Adds `row`, in place of the entry at `old` if the member has one. Returns its position.
-    #[inline]
+    #[inline(never)]
     pub fn put(&mut self, old: Option<Spot>, row: &Row, trash: &mut Trash) -> u32 {
         let Some(old) = old else {
             let position = self.insert(row, hash(row.member));
@@ -77,6 +77,7 @@ impl Tree {
         self.insert(row, hash)
     }
 
+    #[inline(never)]
     fn insert(&mut self, row: &Row, hash: u64) -> u32 {
         loop {
             let leaf = self.leaf_for(row);
@@ -92,10 +93,7 @@ impl Tree {
     /// Inserts `row` in the page of `leaf` if it has room, and returns its position.
     #[inline(always)]
     fn try_insert(&mut self, leaf: Link, row: &Row, hash: u64) -> Option<u32> {
-        let index = self.edit(leaf, |page| {
-            let view = page.view();
-            fits(view.count() + 1, view.size_with(row), LEAF_BYTES).then(|| page.insert(row, hash))
-        })?;
+        let index = self.edit(leaf, |page| page.insert_entry(row, hash, LEAF_BYTES))?;
         Some(self.position(Spot { leaf, index: index as u32 }))
     }
 
