@@ -309,6 +309,21 @@ fn nothing_remains_of_a_removed_member() {
     }
 }
 
+/// Leaves of many sizes would leave holes in each of the allocator's size classes.
+#[test]
+fn churn_leaves_nearly_all_pages_of_one_size() {
+    let (rng, mut ranking) = (&mut StdRng::seed_from_u64(1), Ranking::default());
+    for step in 0..60_000 {
+        let member = format!("{:013}", rng.random_range(0..20_000));
+        ranking
+            .set(&Entry::new((SKEWED.words)(rng, step).into(), member.as_bytes()), &mut Vec::new());
+    }
+    let sizes: Vec<_> =
+        (0..ranking.allocations()).map(|number| ranking.allocation(number).len()).collect();
+    let usual: usize = sizes.iter().filter(|&&size| size == 1024).sum();
+    assert!(usual > sizes.iter().sum::<usize>() * 95 / 100);
+}
+
 /// Format 1 stored up to 64 entries in a leaf, which is more than a page holds.
 #[test]
 fn a_full_leaf_of_format_1_loads() {

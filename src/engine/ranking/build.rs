@@ -1,9 +1,9 @@
 //! Building a ranking a leaf at a time, which is how snapshots and imports load.
 
-use super::fill::{ONLY_LEAF_BYTES, fits};
+use super::fill::{MAX_ENTRIES, Role};
 use super::hash::hash;
 use super::page::{Page, Run};
-use super::tree::Tree;
+use super::tree::{Tree, separator_between};
 use super::{CheckedLeaf, Ranking, Shape};
 use crate::engine::Trash;
 
@@ -18,22 +18,17 @@ impl Builder {
     }
 
     /// `None` if the leaves are out of order, or a member has two entries.
-    pub fn finish(mut self) -> Option<Ranking> {
-        if self.pages.len() > 1 {
-            let mut size = 0;
-            let mut count = 0;
-            let is_small = self.pages.iter().all(|page| {
-                (count, size) = (count + page.count(), size + page.view().size());
-                fits(count, size, ONLY_LEAF_BYTES)
-            });
-            let tree = Ranking(Shape::Tree(Tree::of_leaves(self.pages)?.into()));
-            if !is_small {
-                return Some(tree);
-            }
-            let runs = tree.runs(0..u64::MAX, false).map(|(view, range)| Run::Of(view, range));
-            return Some(Ranking(Shape::Leaf(Page::pack(&runs.collect::<Vec<_>>()))));
+    pub fn finish(self) -> Option<Ranking> {
+        let count = self.pages.iter().map(Page::count).sum();
+        let size = || self.pages.iter().map(|page| page.view().size()).sum();
+        if self.pages.len() > 1 && (count > MAX_ENTRIES || !Role::OnlyLeaf.fits(count, size())) {
+            return Some(Ranking(Shape::Tree(Tree::of_leaves(self.pages)?.into())));
         }
-        let page = self.pages.pop().unwrap_or_default();
+        self.pages
+            .is_sorted_by(|left, right| separator_between(left, right).is_some())
+            .then_some(())?;
+        let page =
+            Page::pack(&self.pages.iter().map(Page::run).collect::<Vec<_>>(), Role::OnlyLeaf);
         let view = page.view();
         let is_first = |(index, member)| view.find(member, hash(member)) == Some(index);
         let is_distinct = view.members(0..view.count()).enumerate().all(is_first);
@@ -44,7 +39,7 @@ impl Builder {
 impl Ranking {
     /// A copy of the first `count` entries, made a leaf at a time.
     pub fn first(&self, count: u64) -> Self {
-        let pack = |(view, range)| Page::pack(&[Run::Of(view, range)]);
+        let pack = |(view, range)| Page::pack(&[Run::Of(view, range)], Role::Leaf);
         let pages = self.runs(0..count, false).map(pack).collect();
         Builder { pages }.finish().expect("a ranking's own leaves are sound")
     }

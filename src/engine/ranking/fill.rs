@@ -1,21 +1,45 @@
-//! How full a page may be.
+//! How large a page is, and how full it may be.
+//!
+//! The leaves of a tree all have one size, and are kept full by moving entries between neighbours.
+//! Leaves that fit their contents would use a little less memory, but they pass through the
+//! allocator's size classes as they drain, and leave each class full of holes. That kept 51 bytes a
+//! member resident where 31 were in use.
 
-/// The size at which the leaves of a tree split. A lookup loads the whole leaf, and a write moves
-/// up to all of it.
+/// The size of a tree's leaves. A lookup loads the whole leaf, and a write moves up to all of it.
 pub const LEAF_BYTES: usize = 1024;
-/// A ranking's only leaf may be larger, since a tree and an index have a fixed cost.
-pub const ONLY_LEAF_BYTES: usize = 2048;
 pub const MAX_ENTRIES: usize = 96;
 /// Long entries may take a page to this size, so that a leaf's own cost is shared by a few.
 const LONG_BYTES: usize = 8192;
 const LONG_ENTRIES: usize = 16;
 
-/// Whether `count` entries that take `size` bytes may share a leaf that splits at `limit`.
-#[inline(always)]
-pub fn fits(count: usize, size: usize, limit: usize) -> bool {
-    if size <= limit {
-        count <= MAX_ENTRIES
-    } else {
-        count <= if size <= LONG_BYTES { LONG_ENTRIES } else { 2 }
+/// What a page is used for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Leaf,
+    /// A ranking's only leaf grows larger than others, since a tree and an index have a fixed cost.
+    OnlyLeaf,
+    Separators,
+}
+
+impl Role {
+    #[inline(always)]
+    pub fn least_capacity(self) -> usize {
+        if self == Self::Leaf { LEAF_BYTES } else { 0 }
+    }
+
+    /// Whether a page may hold `count` entries that take `size` bytes.
+    #[inline(always)]
+    pub fn fits(self, count: usize, size: usize) -> bool {
+        let usual_bytes = match self {
+            Self::Leaf => LEAF_BYTES,
+            Self::OnlyLeaf => 2 * LEAF_BYTES,
+            // A branch splits after it has taken a separator.
+            Self::Separators => return true,
+        };
+        if size <= usual_bytes {
+            count <= MAX_ENTRIES
+        } else {
+            count <= if size <= LONG_BYTES { LONG_ENTRIES } else { 2 }
+        }
     }
 }

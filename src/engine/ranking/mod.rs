@@ -37,7 +37,7 @@ use std::mem::take;
 
 pub use batch::SIDE_BY_SIDE;
 pub use build::Builder;
-use fill::ONLY_LEAF_BYTES;
+use fill::Role;
 use hash::hash;
 use page::Page;
 use row::Row;
@@ -175,9 +175,9 @@ impl Ranking {
             if let Some(index) = page.try_replace(old, row, page.view().probe(row.words)) {
                 return index as u64;
             }
-            page.remove(old);
+            page.remove(old, Role::OnlyLeaf);
         }
-        if let Some(index) = page.insert_entry(row, hash(row.member), ONLY_LEAF_BYTES) {
+        if let Some(index) = page.insert(row, hash(row.member), Role::OnlyLeaf) {
             return index as u64;
         }
         // The leaf is too full for a tree as well, so this put splits it.
@@ -193,7 +193,7 @@ impl Ranking {
 
     pub fn remove(&mut self, spot: Spot, trash: &mut Trash) {
         match &mut self.0 {
-            Shape::Leaf(page) => page.remove(spot.index as usize),
+            Shape::Leaf(page) => page.remove(spot.index as usize, Role::OnlyLeaf),
             Shape::Tree(tree) => tree.remove(spot, trash),
         }
         self.shed_tree();
@@ -213,7 +213,7 @@ impl Ranking {
         if let Shape::Tree(tree) = &mut self.0
             && let Some(page) = tree.take_only_leaf()
         {
-            self.0 = Shape::Leaf(page);
+            self.0 = Shape::Leaf(Page::pack(&[page.run()], Role::OnlyLeaf));
         }
     }
 

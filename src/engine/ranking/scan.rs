@@ -86,10 +86,7 @@ impl Ranking {
     /// [`super::CheckedLeaf::parse`] reads it back.
     pub fn save_leaf(&self, position: u64, out: &mut Vec<u8>) -> u64 {
         let mut rest = position..self.len();
-        let (view, range) = self.take_run(&mut rest, false, false);
-        if let Some(tree) = self.tree() {
-            tree.prefetch_beside(tree.spot_at(position as u32).leaf, 1, false);
-        }
+        let (view, range) = self.take_run(&mut rest, false, true);
         stored::save(view, range, out);
         rest.start
     }

@@ -16,7 +16,7 @@
 use std::ops::Range;
 
 use super::field::{EncodedField, Field, width_of, words_at};
-use super::fill::{LEAF_BYTES, fits};
+use super::fill::Role;
 use super::page::{Packer, Page, View};
 use super::row::{MAX_MEMBER_BYTES, MAX_PAYLOAD_BYTES, MAX_WORDS};
 use crate::engine::value::Entry;
@@ -167,7 +167,7 @@ impl<'a> CheckedLeaf<'a> {
     fn unpack_range(&self, range: Range<usize>, mut contents: &'a [u8], pages: &mut Vec<Page>) {
         let (count, has_payloads) = (range.len(), self.payloads != Field::default());
         let size = Packer::size(self.key_fields, has_payloads, count, contents.len());
-        if !fits(count, size, LEAF_BYTES) {
+        if !Role::Leaf.fits(count, size) {
             let (middle, mut right) = (range.start + count / 2, contents);
             (range.start..middle).for_each(|index| _ = self.take_contents(index, &mut right));
             self.unpack_range(
@@ -177,7 +177,8 @@ impl<'a> CheckedLeaf<'a> {
             );
             return self.unpack_range(middle..range.end, right, pages);
         }
-        let mut packer = Packer::new(self.key_fields, has_payloads, count, contents.len());
+        let mut packer =
+            Packer::new(self.key_fields, has_payloads, count, contents.len(), Role::Leaf);
         for index in range {
             let (member, payload) = self.take_contents(index, &mut contents);
             packer.push_encoded(

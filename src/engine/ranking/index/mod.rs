@@ -6,6 +6,8 @@
 
 mod table;
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use table::{Blank, Table};
 
@@ -15,8 +17,8 @@ use super::page::View;
 use crate::engine::Trash;
 
 /// Loads, in percent: a new table's, and those at which it is replaced.
-const FRESH: u64 = 66;
-const FULL: u64 = 88;
+const FRESH: u64 = 73;
+const FULL: u64 = 91;
 const SPARSE: u64 = 35;
 /// Members that one write copies to the new table.
 const STEP: usize = 128;
@@ -24,7 +26,7 @@ const STEP: usize = 128;
 const CLEARED: usize = 8 << 10;
 /// More slots and leaf numbers than one write can take. If a table has fewer left, its replacement
 /// cannot wait. At the pace above, that happens only to small tables.
-const SLOT_RESERVE: u64 = 6 * MAX_ENTRIES as u64;
+const SLOT_RESERVE: u64 = 8 * MAX_ENTRIES as u64;
 const LEAF_RESERVE: u32 = 16;
 /// A table smaller than this is quicker to free than to hand to another thread.
 const TRASH_BYTES: usize = 1 << 20;
@@ -58,14 +60,9 @@ impl Index {
             + self.old.as_ref().map_or(0, |old| old.bytes())
     }
 
-    /// Hashes the members of `leaf` and starts loading their buckets.
-    pub fn hash_all(&self, leaf: View) -> SmallVec<[u64; MAX_ENTRIES]> {
-        let mut hashes = SmallVec::from_elem(0, leaf.count());
-        for (index, held) in hashes.iter_mut().enumerate() {
-            *held = hash(leaf.member(index));
-            self.prefetch(*held);
-        }
-        hashes
+    /// Hashes the members in `range` of a leaf, and starts loading their buckets.
+    pub fn hash_all(&self, leaf: View, range: Range<usize>) -> SmallVec<[u64; MAX_ENTRIES]> {
+        leaf.members(range).map(hash).inspect(|&hash| self.prefetch(hash)).collect()
     }
 
     #[inline(always)]
@@ -117,9 +114,9 @@ impl Index {
         }
     }
 
-    /// Notes that all members of `leaf` have gone from one leaf number to another.
-    pub fn relabel_all(&mut self, leaf: View, from: u32, to: u32) {
-        self.hash_all(leaf).iter().for_each(|&hash| self.relabel(hash, from, to));
+    /// Notes that the members in `range` of a leaf have gone from one leaf number to another.
+    pub fn relabel_all(&mut self, leaf: View, range: Range<usize>, from: u32, to: u32) {
+        self.hash_all(leaf, range).iter().for_each(|&hash| self.relabel(hash, from, to));
     }
 
     /// Whether a whole leaf of new members can be added in one write.

@@ -10,7 +10,7 @@ use super::{
     HEADER, Header, Page, Run, SLOT, View, capacity_for, offset_mask_for, size_for, slots_at, tag,
 };
 use crate::engine::ranking::field::{EncodedField, Field, store};
-use crate::engine::ranking::fill::fits;
+use crate::engine::ranking::fill::Role;
 use crate::engine::ranking::row::Row;
 
 /// A page shrinks only if it would keep this much room, or one at the edge of a size class would
@@ -43,18 +43,12 @@ impl View<'_> {
 }
 
 impl Page {
-    /// Inserts `row`, whose member has this hash, and returns its index. Does nothing unless
-    /// `has_room` accepts the count and the size that the page would have.
-    #[inline(always)]
-    fn try_insert(
-        &mut self,
-        row: &Row,
-        hash: u64,
-        has_room: impl Fn(usize, usize) -> bool,
-    ) -> Option<usize> {
+    /// Inserts `row`, whose member has this hash, and returns its index. Does nothing if the page is
+    /// full.
+    pub fn insert(&mut self, row: &Row, hash: u64, role: Role) -> Option<usize> {
         let view = self.view();
         let (count, size) = (view.count(), view.size_with(row));
-        if !has_room(count + 1, size) {
+        if !role.fits(count + 1, size) {
             return None;
         }
         let probe = view.probe(row.words);
@@ -65,7 +59,7 @@ impl Page {
             || !view.can_encode(row, probe)
             || size > self.capacity() && !self.resize(size)
         {
-            self.repack_with(index, row);
+            self.repack_with(index, row, role);
             return Some(index);
         }
         let later = self.capacity() - total..self.capacity() - before;
@@ -78,27 +72,19 @@ impl Page {
 
     /// Inserts a separator, which needs no tag.
     pub fn insert_separator(&mut self, separator: &Row) {
-        self.try_insert(separator, 0, |_, _| true);
-    }
-
-    /// Inserts `row` in a leaf that splits at `limit`, if it has room. Returns its index.
-    pub fn insert_entry(&mut self, row: &Row, hash: u64, limit: usize) -> Option<usize> {
-        self.try_insert(row, hash, |count, size| fits(count, size, limit))
+        self.insert(separator, 0, Role::Separators);
     }
 
     #[cold]
-    fn repack_with(&mut self, index: usize, row: &Row) {
+    fn repack_with(&mut self, index: usize, row: &Row, role: Role) {
         let view = self.view();
-        *self = Self::pack(&[
-            Run::Of(view, 0..index),
-            Run::One(*row),
-            Run::Of(view, index..view.count()),
-        ]);
+        let runs = [Run::Of(view, 0..index), Run::One(*row), Run::Of(view, index..view.count())];
+        *self = Self::pack(&runs, role);
     }
 
     /// Removes an entry, and zeroes the bytes that it leaves free.
     #[inline]
-    pub fn remove(&mut self, index: usize) {
+    pub fn remove(&mut self, index: usize, role: Role) {
         let view = self.view();
         let count = view.count();
         if count == 1 {
@@ -113,10 +99,9 @@ impl Page {
         editor.set_slot(count - 1, 0);
         self.0[later.start..later.start + length].fill(0);
         self.0[0] -= 1;
-        // Size classes are at least an eighth apart, so this quick test misses none.
-        let roomy = size + SPARE_BYTES;
-        if roomy <= self.capacity() - self.capacity() / 8 && capacity_for(roomy) < self.capacity() {
-            self.shrink(roomy);
+        let roomy = (size + SPARE_BYTES).max(role.least_capacity());
+        if roomy < self.capacity() && capacity_for(roomy) < self.capacity() {
+            self.shrink(roomy, role);
         }
     }
 
@@ -147,9 +132,9 @@ impl Page {
     }
 
     #[cold]
-    fn shrink(&mut self, size: usize) {
+    fn shrink(&mut self, size: usize, role: Role) {
         if !self.resize(size) {
-            *self = Self::pack(&[self.run()]);
+            *self = Self::pack(&[self.run()], role);
         }
     }
 

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Header, PAYLOAD_LENGTH, Page, View, capacity_for, offset_mask_for, size_for, tag};
 use crate::engine::ranking::field::{EncodedField, Field, USUAL_WORDS};
+use crate::engine::ranking::fill::Role;
 use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::row::Row;
 
@@ -67,7 +68,7 @@ impl Page {
     }
 
     /// Packs `runs`, which follow each other in order, as tightly as they allow.
-    pub fn pack(runs: &[Run]) -> Self {
+    pub fn pack(runs: &[Run], role: Role) -> Self {
         let runs = runs.iter().filter(|run| run.count() > 0);
         let Some(longest) = runs.clone().max_by_key(|run| run.count()) else {
             return Self::default();
@@ -88,6 +89,7 @@ impl Page {
             runs.clone().any(Run::has_payloads),
             runs.clone().map(Run::count).sum(),
             runs.clone().map(Run::content_bytes).sum(),
+            role,
         );
         for run in runs {
             match run {
@@ -125,8 +127,11 @@ impl Packer {
         has_payloads: bool,
         count: usize,
         content_bytes: usize,
+        role: Role,
     ) -> Self {
-        let capacity = capacity_for(Self::size(fields, has_payloads, count, content_bytes));
+        let capacity = capacity_for(
+            Self::size(fields, has_payloads, count, content_bytes).max(role.least_capacity()),
+        );
         let mut header = Header {
             count: count as u8,
             words: fields.len() as u8,

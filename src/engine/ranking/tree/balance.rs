@@ -1,15 +1,10 @@
-//! Splitting and merging nodes.
-//!
-//! Scores mostly move one way, so a leaderboard empties its low leaves all day. Merging them is
-//! what gives the memory back. A sparse leaf never borrows from a full neighbour, since each entry
-//! that changes its leaf costs a cache miss in the index.
+//! Changing the children of branches, and splitting and merging branches.
 
 use std::mem::take;
 
 use super::branch::{Branch, FANOUT};
-use super::separator::separator;
 use super::{Link, Tree};
-use crate::engine::ranking::fill::{LEAF_BYTES, fits};
+use crate::engine::ranking::fill::Role;
 use crate::engine::ranking::page::{Page, Run};
 use crate::engine::ranking::row::Row;
 use crate::engine::value::Entry;
@@ -24,12 +19,6 @@ pub struct Child {
     pub page: Page,
 }
 
-/// Whether two leaves that have so much between them should be one. The margin keeps a merged leaf
-/// from splitting again at once.
-fn should_merge(count: usize, size: usize) -> bool {
-    fits(count + count / 8, size + size / 16, LEAF_BYTES)
-}
-
 impl Tree {
     fn take_page(&mut self, link: Link) -> Page {
         let page = take(self.page_mut(link));
@@ -40,10 +29,6 @@ impl Tree {
     fn put_page(&mut self, link: Link, page: Page) {
         self.page_bytes += page.capacity();
         *self.page_mut(link) = page;
-    }
-
-    pub(super) fn new_leaf_number(&mut self) -> u32 {
-        self.unused.pop_first().unwrap_or_else(|| self.links.push(Link::ROOT))
     }
 
     pub(super) fn add_branch(&mut self, height: u16, children: Vec<Child>, page: Page) -> Child {
@@ -108,7 +93,7 @@ impl Tree {
         }
         let half =
             (view.middle() + 1).clamp(len.saturating_sub(FANOUT).max(2), FANOUT.min(len - 2));
-        let part = |range| Page::pack(&[Run::Of(view, range)]);
+        let part = |range| Page::pack(&[Run::Of(view, range)], Role::Separators);
         let right = self.add_branch(height, children.split_off(half), part(half..len - 1));
         let left =
             Child { number: node, count: self.fill(node, children), page: part(0..half - 1) };
@@ -119,7 +104,11 @@ impl Tree {
     fn hang_pair(&mut self, link: Link, height: u16, pair: [Child; 2], separator: &Entry) {
         let separator = Row::of(separator);
         if link.is_root() {
-            let root = self.add_branch(height + 1, pair.into(), Page::pack(&[Run::One(separator)]));
+            let root = self.add_branch(
+                height + 1,
+                pair.into(),
+                Page::pack(&[Run::One(separator)], Role::Separators),
+            );
             return self.set_root(root);
         }
         let (mut children, mut separators) = self.unpack(link.parent());
@@ -137,66 +126,8 @@ impl Tree {
         self.hang_pair(link, 0, [left, right], separator);
     }
 
-    /// Splits a leaf that has no room for `row`.
-    #[cold]
-    pub(super) fn split(&mut self, leaf: Link, row: &Row) {
-        let (number, whole) = (self.number(leaf), self.take_page(leaf));
-        let view = whole.view();
-        let count = view.count();
-        // Later entries tend to follow this one, as equal scores are ordered by time. What precedes
-        // it will not grow, so it is left fuller.
-        let at = (whole.count_before(row) as usize).clamp(count / 2, count * 3 / 4);
-        self.put_page(leaf, Page::pack(&[Run::Of(view, 0..at)]));
-        let page = Page::pack(&[Run::Of(view, at..count)]);
-        let right = Child { number: self.new_leaf_number(), count: (count - at) as u32, page };
-        self.index.relabel_all(right.page.view(), number, right.number);
-        self.hang_after(leaf, right, &separator(&view.entry(at - 1), view.entry(at)));
-    }
-
-    /// Merges a leaf with its smaller neighbour, if they fit in one.
-    #[inline(always)]
-    pub(super) fn merge_if_sparse(&mut self, leaf: Link) {
-        let (parent, slot) = (&self.branches[leaf.parent()], leaf.slot());
-        let view = parent.pages[slot].view();
-        let (count, size) = (view.count(), view.size());
-        if !should_merge(count * 3 / 2, size * 3 / 2) && count > 0 {
-            return;
-        }
-        let is_last = slot + 1 >= parent.len.into();
-        let goes_left = is_last || slot > 0 && parent.count(slot - 1) < parent.count(slot + 1);
-        let other = if goes_left { slot - 1 } else { slot + 1 };
-        // The neighbour's capacity rules most merges out without a cache miss on its page.
-        let (both, page) = (count + parent.count(other) as usize, &parent.pages[other]);
-        if count == 0
-            || should_merge(both, size + page.capacity() * 3 / 4)
-                && should_merge(both, size + page.view().size())
-        {
-            self.merge(Link::new(leaf.parent(), slot.min(other)));
-        }
-    }
-
-    /// Joins the leaf at `link` and the next.
-    #[cold]
-    fn merge(&mut self, link: Link) {
-        let (mut children, mut separators) = self.unpack(link.parent());
-        let mut gone = children.remove(link.slot() + 1);
-        separators.remove(link.slot());
-        let kept = &mut children[link.slot()];
-        let page = Page::pack(&[kept.page.run(), gone.page.run()]);
-        // The larger leaf keeps its number, so that fewer members are relabelled.
-        if kept.count < gone.count && kept.number != 0 {
-            std::mem::swap(kept, &mut gone);
-        }
-        self.index.relabel_all(gone.page.view(), gone.number, kept.number);
-        (kept.count, kept.page) = (kept.count + gone.count, page);
-        let kept = kept.number;
-        self.refill(link.parent(), children, separators);
-        self.merge_branches(self.links[kept].parent());
-        self.release_leaf_number(gone.number);
-    }
-
     /// Merges sparse branches from `node` upwards, and drops a root that has only one branch.
-    fn merge_branches(&mut self, mut node: u32) {
+    pub(super) fn merge_branches(&mut self, mut node: u32) {
         while let Branch { up, len, .. } = self.branches[node]
             && !up.is_root()
             && (len == 1
@@ -206,7 +137,7 @@ impl Tree {
             let (mut siblings, mut above) = self.unpack(parent);
             let right = siblings.remove(slot + 1);
             let between = above.view().entry(slot).into_owned();
-            above.remove(slot);
+            above.remove(slot, Role::Separators);
             siblings[slot].count += right.count;
             let left = siblings[slot].number;
             self.refill(parent, siblings, above);
@@ -214,7 +145,7 @@ impl Tree {
             let (mut children, first) = self.unpack(left);
             children.extend(self.take_children(right.number));
             let runs = [first.run(), Run::One(Row::of(&between)), right.page.run()];
-            self.refill(left, children, Page::pack(&runs));
+            self.refill(left, children, Page::pack(&runs, Role::Separators));
             self.release_branch(right.number);
             let left = if left == self.branches.len() { right.number } else { left };
             node = self.branches[left].up.parent();
@@ -224,25 +155,6 @@ impl Tree {
             let only = self.take_children(old_root).remove(0);
             self.set_root(only);
             self.release_branch(old_root);
-        }
-    }
-
-    /// Notes that no leaf has `number`. While too many numbers are unused, the leaf with the highest
-    /// takes a lower one, so that the links and the index can shrink.
-    fn release_leaf_number(&mut self, number: u32) {
-        self.links[number] = Link::ROOT;
-        self.unused.insert(number);
-        while self.unused.len() > self.links.len() as usize / 8 {
-            let last = self.links.len() - 1;
-            if self.unused.remove(&last) {
-                self.links.swap_remove(last);
-                continue;
-            }
-            let (number, link) = (self.new_leaf_number(), self.links[last]);
-            self.links.swap_remove(number);
-            let parent = &mut self.branches[link.parent()];
-            parent.children[link.slot()] = number;
-            self.index.relabel_all(parent.pages[link.slot()].view(), last, number);
         }
     }
 

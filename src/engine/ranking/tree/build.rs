@@ -3,19 +3,14 @@
 use super::Tree;
 use super::balance::{Child, SEPARATOR_BYTES};
 use super::branch::FANOUT;
-use super::separator::separator;
+use super::separator::separator_between;
 use super::slab::Slab;
 use crate::engine::Trash;
+use crate::engine::ranking::fill::Role;
 use crate::engine::ranking::index::Index;
 use crate::engine::ranking::page::{Page, Run};
 use crate::engine::ranking::row::Row;
 use crate::engine::value::Entry;
-
-/// The separator between two pages, or `None` if they are out of order.
-fn separator_between(left: &Page, right: &Page) -> Option<Entry<'static>> {
-    let (left, right) = (left.view().entry(left.count() - 1), right.view().entry(0));
-    (left.words.len() == right.words.len() && left < right).then(|| separator(&left, right))
-}
 
 impl Tree {
     /// `None` if the pages are out of order, or a member has two entries. None of them is empty.
@@ -49,7 +44,11 @@ impl Tree {
                 let (inner, outer) = rest.split_at(branch_len(rest) - 1);
                 let runs: Vec<_> = inner.iter().map(|key| Run::One(Row::of(key))).collect();
                 let children = nodes.by_ref().take(inner.len() + 1).collect();
-                parents.push(self.add_branch(height, children, Page::pack(&runs)));
+                parents.push(self.add_branch(
+                    height,
+                    children,
+                    Page::pack(&runs, Role::Separators),
+                ));
                 above.extend(outer.first().cloned());
                 rest = outer.get(1..).unwrap_or_default();
             }
@@ -64,7 +63,7 @@ impl Tree {
     /// members are new and distinct.
     pub fn push_leaf(&mut self, page: Page, trash: &mut Trash) -> Result<(), Page> {
         let (view, last) = (page.view(), self.spot_at(self.len - 1).leaf);
-        let hashes = self.index.hash_all(view);
+        let hashes = self.index.hash_all(view, 0..view.count());
         let is_new = |(index, &hash)| {
             let member = view.member(index);
             let holds = |leaf| self.page(self.links[leaf]).view().find(member, hash);
@@ -104,7 +103,7 @@ fn index_of(pages: &[Page], len: u32) -> Option<Index> {
     let mut index = Index::new(len.into(), pages.len() as u32);
     for (page, number) in pages.iter().zip(0..) {
         let view = page.view();
-        for (at, &hash) in index.hash_all(view).iter().enumerate() {
+        for (at, &hash) in index.hash_all(view, 0..view.count()).iter().enumerate() {
             let earlier = index.find(hash, |other| {
                 let found = pages[other as usize].view().find(view.member(at), hash)?;
                 ((other, found) != (number, at)).then_some(())

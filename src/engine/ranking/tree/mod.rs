@@ -7,6 +7,7 @@ mod balance;
 mod branch;
 mod build;
 mod check;
+mod leaves;
 mod separator;
 mod slab;
 mod write;
@@ -15,6 +16,7 @@ use std::collections::BTreeSet;
 
 pub use branch::Link;
 use branch::{Branch, FANOUT};
+pub use separator::separator_between;
 use slab::Slab;
 
 use super::Spot;

@@ -5,14 +5,21 @@
 
 use super::{Link, Tree};
 use crate::engine::ranking::Spot;
-use crate::engine::ranking::page::View;
+use crate::engine::ranking::fill::Role;
+use crate::engine::ranking::page::{Page, View};
 use crate::engine::ranking::row::Row;
 use crate::engine::value::Entry;
 
 /// A key that is greater than `left` and not greater than `right`.
-pub fn separator(left: &Entry, right: Entry) -> Entry<'static> {
+fn separator(left: &Entry, right: Entry) -> Entry<'static> {
     let member = if left.words == right.words { &*right.member } else { &[] };
     Entry::new(right.words.clone(), member).into_owned()
+}
+
+/// The separator between two leaves, or `None` if they are out of order.
+pub fn separator_between(left: &Page, right: &Page) -> Option<Entry<'static>> {
+    let (left, right) = (left.view().entry(left.count() - 1), right.view().entry(0));
+    (left.words.len() == right.words.len() && left < right).then(|| separator(&left, right))
 }
 
 impl Tree {
@@ -49,7 +56,7 @@ impl Tree {
         if separators.entry(index) == *stale {
             let fresh = separator(stale, self.page(leaf).view().entry(0));
             let (children, mut separators) = self.unpack(node);
-            separators.remove(index);
+            separators.remove(index, Role::Separators);
             separators.insert_separator(&Row::of(&fresh));
             self.refill(node, children, separators);
         }

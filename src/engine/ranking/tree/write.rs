@@ -3,7 +3,7 @@
 use super::{Link, Tree};
 use crate::engine::Trash;
 use crate::engine::ranking::Spot;
-use crate::engine::ranking::fill::LEAF_BYTES;
+use crate::engine::ranking::fill::Role;
 use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::page::Page;
 use crate::engine::ranking::row::Row;
@@ -29,7 +29,7 @@ impl Tree {
         let copy = self.separator_copied_from(spot);
         let hash = hash(self.page(spot.leaf).view().member(spot.index as usize));
         self.index.remove(hash, self.number(spot.leaf));
-        self.edit(spot.leaf, |page| page.remove(spot.index as usize));
+        self.edit(spot.leaf, |page| page.remove(spot.index as usize, Role::Leaf));
         self.count(spot.leaf, -1);
         self.merge_if_sparse(spot.leaf);
         self.resize_index(trash);
@@ -64,7 +64,7 @@ impl Tree {
     #[inline(never)]
     fn transfer(&mut self, old: Spot, leaf: Link, row: &Row) -> u32 {
         let (hash, from, to) = (hash(row.member), self.number(old.leaf), self.number(leaf));
-        self.edit(old.leaf, |page| page.remove(old.index as usize));
+        self.edit(old.leaf, |page| page.remove(old.index as usize, Role::Leaf));
         self.index.relabel(hash, from, to);
         self.move_count(old.leaf, leaf);
         if let Some(position) = self.try_insert(leaf, row, hash) {
@@ -79,6 +79,7 @@ impl Tree {
 
     #[inline(never)]
     fn insert(&mut self, row: &Row, hash: u64) -> u32 {
+        let mut may_share = true;
         loop {
             let leaf = self.leaf_for(row);
             if let Some(position) = self.try_insert(leaf, row, hash) {
@@ -86,14 +87,14 @@ impl Tree {
                 self.count(leaf, 1);
                 return position;
             }
-            self.split(leaf, row);
+            self.make_room(leaf, std::mem::take(&mut may_share));
         }
     }
 
     /// Inserts `row` in the page of `leaf` if it has room, and returns its position.
     #[inline(always)]
     fn try_insert(&mut self, leaf: Link, row: &Row, hash: u64) -> Option<u32> {
-        let index = self.edit(leaf, |page| page.insert_entry(row, hash, LEAF_BYTES))?;
+        let index = self.edit(leaf, |page| page.insert(row, hash, Role::Leaf))?;
         Some(self.position(Spot { leaf, index: index as u32 }))
     }
 

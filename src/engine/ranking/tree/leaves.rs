@@ -1,0 +1,141 @@
+//! Keeping leaves full, by spreading the entries of a few neighbours over more or fewer leaves.
+//!
+//! A full leaf shares with a neighbour before it splits. Scores mostly move one way, so a leaderboard
+//! drains its low leaves all day, and four leaves become three as soon as they can.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::balance::Child;
+use super::separator::separator_between;
+use super::{Link, Tree};
+use crate::engine::ranking::fill::{LEAF_BYTES, Role};
+use crate::engine::ranking::page::{Page, Run};
+use crate::engine::ranking::row::Row;
+
+/// The most leaves that are spread at once.
+const GROUP: usize = 4;
+/// The room that makes a neighbour worth sharing with.
+const SHARED_BYTES: usize = LEAF_BYTES / 12;
+
+/// Whether so many entries and bytes fit in so many leaves. The margin keeps them from splitting
+/// again at once.
+#[inline(always)]
+fn fit_in(leaves: usize, count: usize, size: usize) -> bool {
+    Role::Leaf.fits((count + count / 8).div_ceil(leaves), (size + size / 64) / leaves)
+}
+
+impl Tree {
+    /// Moves entries out of a full leaf: to a neighbour if it may, or else to a new leaf.
+    #[cold]
+    pub(super) fn make_room(&mut self, leaf: Link, may_share: bool) {
+        let (parent, slot) = (&self.branches[leaf.parent()], leaf.slot());
+        let neighbours = [slot.wrapping_sub(1), slot + 1].into_iter();
+        let roomy = neighbours
+            .filter(|&other| may_share && other < parent.len.into())
+            .min_by_key(|&other| parent.count(other))
+            .filter(|&other| parent.count(other) + 2 < parent.count(slot))
+            .filter(|&other| parent.pages[other].view().size() + SHARED_BYTES <= LEAF_BYTES);
+        let other = roomy.unwrap_or(slot);
+        self.spread(leaf.parent(), slot.min(other)..slot.max(other) + 1, 2);
+    }
+
+    /// Frees a leaf, if the entries of this one and its neighbours fit in fewer.
+    #[inline(always)]
+    pub(super) fn merge_if_sparse(&mut self, leaf: Link) {
+        let view = self.page(leaf).view();
+        if view.count() == 0 || fit_in(GROUP - 1, GROUP * view.count(), GROUP * view.size()) {
+            self.merge_around(leaf, view.count(), view.size());
+        }
+    }
+
+    fn merge_around(&mut self, leaf: Link, count: usize, size: usize) {
+        let parent = &self.branches[leaf.parent()];
+        let len = usize::from(parent.len).min(if count == 0 { 2 } else { GROUP });
+        let first = leaf.slot().saturating_sub(1).min(usize::from(parent.len) - len);
+        let slots = first..first + len;
+        let total = (parent.starts[slots.end] - parent.starts[first]) as usize;
+        let sizes = parent.pages[slots.clone()].iter().map(|page| page.view().size());
+        // An estimate from the counts rules most merges out without a miss on the other pages.
+        if count == 0
+            || fit_in(len - 1, total, size * total / count) && fit_in(len - 1, total, sizes.sum())
+        {
+            self.spread(leaf.parent(), slots, len - 1);
+        }
+    }
+
+    /// Spreads the entries of the leaves in `slots` evenly over `len` leaves: one more, as many, or
+    /// one fewer.
+    #[cold]
+    fn spread(&mut self, parent: u32, slots: Range<usize>, len: usize) {
+        let (mut children, mut separators) = self.unpack(parent);
+        let old = &children[slots.clone()];
+        let mut numbers: SmallVec<[_; GROUP]> = old.iter().map(|leaf| leaf.number).collect();
+        // The outer leaves keep their numbers, so that few members are relabelled.
+        let freed = (len < old.len()).then(|| numbers.remove(old.len() / 2));
+        if len > old.len() {
+            numbers.push(self.new_leaf_number());
+        }
+        let new = self.deal(old, &numbers);
+
+        (1..slots.len()).for_each(|_| separators.remove(slots.start, Role::Separators));
+        for pair in new.windows(2) {
+            let separator = separator_between(&pair[0].page, &pair[1].page);
+            separators.insert_separator(&Row::of(&separator.expect("leaves are in order")));
+        }
+        children.splice(slots, new);
+        self.refill(parent, children, separators);
+        if let Some(freed) = freed {
+            self.merge_branches(self.links[numbers[0]].parent());
+            self.release_leaf_number(freed);
+        }
+    }
+
+    /// Deals the entries of `old` out to leaves with these `numbers`, and tells the index.
+    fn deal(&mut self, old: &[Child], numbers: &[u32]) -> SmallVec<[Child; GROUP]> {
+        old.iter().for_each(|leaf| leaf.page.prefetch());
+        let total: usize = old.iter().map(|leaf| leaf.page.count()).sum();
+        let edge = |leaf: usize| leaf * total / numbers.len();
+        let deal_one = |(leaf, &number)| {
+            let (wanted, mut passed) = (edge(leaf)..edge(leaf + 1), 0);
+            let mut runs = SmallVec::<[_; GROUP]>::new();
+            for source in old {
+                let view = source.page.view();
+                let within = |position: usize| position.saturating_sub(passed).min(view.count());
+                let range = within(wanted.start)..within(wanted.end);
+                if source.number != number {
+                    self.index.relabel_all(view, range.clone(), source.number, number);
+                }
+                runs.push(Run::Of(view, range));
+                passed += view.count();
+            }
+            Child { number, count: wanted.len() as u32, page: Page::pack(&runs, Role::Leaf) }
+        };
+        numbers.iter().enumerate().map(deal_one).collect()
+    }
+
+    pub(super) fn new_leaf_number(&mut self) -> u32 {
+        self.unused.pop_first().unwrap_or_else(|| self.links.push(Link::ROOT))
+    }
+
+    /// Notes that no leaf has `number`. While too many numbers are unused, the leaf with the highest
+    /// takes a lower one, so that the links and the index can shrink.
+    fn release_leaf_number(&mut self, number: u32) {
+        self.links[number] = Link::ROOT;
+        self.unused.insert(number);
+        while self.unused.len() > self.links.len() as usize / 8 {
+            let last = self.links.len() - 1;
+            if self.unused.remove(&last) {
+                self.links.swap_remove(last);
+                continue;
+            }
+            let (number, link) = (self.new_leaf_number(), self.links[last]);
+            self.links.swap_remove(number);
+            let parent = &mut self.branches[link.parent()];
+            parent.children[link.slot()] = number;
+            let view = parent.pages[link.slot()].view();
+            self.index.relabel_all(view, 0..view.count(), last, number);
+        }
+    }
+}
