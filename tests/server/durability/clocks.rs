@@ -1,6 +1,6 @@
 //! Clocks that step, and servers whose clocks disagree.
 
-use crate::support::{Server, micros};
+use crate::support::{Server, cmd, micros};
 
 #[test]
 fn first_come_holds_through_a_step_back_a_restart_and_a_failover() {
@@ -81,5 +81,64 @@ fn boards_from_a_fast_clock_leave_the_stamps_of_others_alone() {
     }
     server.ok("LB.SET other 1 ann");
     let time: f64 = server.ok("LB.GET other ann").field("time").text().parse().unwrap();
-    assert!(time * 1000.0 <= micros("2026-03-02T13:01Z") as f64, "stamped at {time}");
+    assert!(time * 1000.0 <= micros("2026-03-01T12:11Z") as f64, "stamped at {time}");
+}
+
+/// Sets on a new board are judged by the times at which they were made, wherever the stamps are.
+#[track_caller]
+fn assert_later_sets_win(master: &mut Server) {
+    master.session("CLOCK 2026-03-09T12:00Z");
+    let mut replica = master.replica();
+    master.session(
+        "
+        LB.SET other 10 ann
+        LB.MSET other 10 bob 10 cy
+        LB.INCRBYALL foreign 1 other 10 dee
+        CLOCK 2026-03-09T12:00:01Z
+        LB.SET other 5 ann AT @2026-03-09T11:59:59Z   -> [..., '10']
+        LB.SET other 99 ann AT @2026-03-09T12:00:01Z  -> [1, '99']
+        LB.SET other 98 dee AT @2026-03-09T12:00:01Z  -> [2, '98']
+        ",
+    );
+    replica.assert_mirrors(master);
+    master.restart();
+    for server in [master, &mut replica] {
+        server.session(
+            "
+            REPLICAOF NO ONE
+            CLOCK 2026-03-09T12:00:02Z
+            LB.SET other 5 cy AT @2026-03-09T11:59:59Z   -> [..., '10']
+            LB.SET other 97 cy AT @2026-03-09T12:00:02Z  -> [3, '97']
+            ",
+        );
+    }
+}
+
+#[test]
+fn a_board_from_a_fast_clock_makes_no_write_to_another_stale() {
+    let arrivals: [fn(&mut Server, &mut Server); 3] = [
+        |fast, server| server.import("foreign", &fast.export("foreign")),
+        |fast, server| _ = server.ok(cmd("RESTORE foreign 0").arg(fast.ok("DUMP foreign").bytes())),
+        |fast, server| {
+            server.follow(fast);
+            server.take_over(fast);
+        },
+    ];
+    for instant in ["2026-03-09T12:05Z", "2026-03-09T20:00Z", "2027-03-09T12:00Z"] {
+        for arrive in arrivals {
+            let (mut fast, mut server) = (Server::start(), Server::start());
+            fast.set_clock(micros(instant));
+            fast.ok("LB.SET foreign 1 ann");
+            server.set_clock(micros("2026-03-09T12:00Z"));
+            arrive(&mut fast, &mut server);
+            assert_later_sets_win(&mut server);
+        }
+    }
+}
+
+#[test]
+fn a_step_back_makes_no_later_write_stale() {
+    let mut server = Server::start();
+    server.session("CLOCK 2026-03-09T20:00Z\n LB.SET foreign 1 ann");
+    assert_later_sets_win(&mut server);
 }

@@ -1,6 +1,7 @@
 //! The system's own clock jumps. These servers run under libfaketime, and not on the test clock.
 
-use crate::support::{Server, micros, wait_until};
+use super::AOF;
+use crate::support::{Cluster, Server, micros, wait_until};
 
 /// A Sunday, so that midnight ends the week too.
 const START: &str = "2026-03-08T23:40Z";
@@ -99,6 +100,51 @@ fn a_leap_that_is_put_right_leaves_no_trace() {
 }
 
 #[test]
+fn a_leap_across_a_restart_destroys_nothing() {
+    for (leap, config) in [(25 * MINUTE, &[][..]), (YEAR, &[]), (YEAR, &AOF)] {
+        let mut server = server(config);
+        server.move_wall_clock(leap);
+        server.restart();
+        write_each_board(&mut server);
+        assert_stamps_at(&mut server, leap);
+
+        server.move_wall_clock(-leap);
+        assert_intact(&mut server);
+        assert_stamps_at(&mut server, 0);
+
+        // The clock that the server started with has earned no trust.
+        server.move_wall_clock(leap);
+        assert_stamps_at(&mut server, 0);
+        assert_warned(&server, &[" has stepped", " has leaped"]);
+    }
+}
+
+#[test]
+#[ignore = "fails: an entry that was stamped under a leaped clock makes later sets look stale"]
+fn a_leap_across_a_restart_makes_no_later_write_stale() {
+    let mut server = server(&[]);
+    server.move_wall_clock(YEAR);
+    server.restart();
+    write_each_board(&mut server);
+    server.move_wall_clock(-YEAR);
+    server.session("LB.SET plain 7 cy AT @2026-03-08T23:49Z -> [1, '7']");
+}
+
+#[test]
+fn a_server_that_was_really_down_for_long_drops_old_periods_after_the_patience() {
+    let mut server = server(&[]);
+    server.move_wall_clock(YEAR);
+    server.restart();
+    server.check("LB.CARD game PERIOD 2026-03-07", "ERR ...no longer kept...");
+    server.ok("LB.INCRBY game 1 ann");
+    let entries = server.stat("rankboard_entries");
+    server.ok("CONFIG SET rankboard.clock-patience 1");
+    std::thread::sleep(std::time::Duration::from_millis(1020));
+    server.ok("LB.INCRBY game 1 ann");
+    assert_eq!(server.stat("rankboard_entries"), entries - 4, "an hour, two days and a week");
+}
+
+#[test]
 fn a_leap_that_lasts_for_the_patience_is_accepted() {
     let mut server = server(&["rankboard.clock-patience 1"]);
     server.move_wall_clock(YEAR);
@@ -165,4 +211,23 @@ fn the_test_clock_is_not_doubted() {
         LB.CARD game PERIOD 2026-03-08              -> ERR ...no longer kept...
         ",
     );
+}
+
+#[test]
+#[ignore = "fails: the timer of a cluster read follows the wall clock"]
+fn a_cluster_read_times_out_though_the_clock_steps_back() {
+    let config = ["cluster-enabled yes", "rankboard.cluster-timeout 3000"];
+    let mut cluster =
+        Cluster::of([(); 2].map(|()| Server::with_wall_clock(START, &config)).into(), 2);
+    let read = "LB.CARD b ACROSS 1 a";
+    wait_until("the cluster answers", || cluster.call(read).matches("0"));
+    let [asker, other] = cluster.pair(0, 1);
+    other.pause();
+    let mut reader = asker.client();
+    reader.send([read]);
+    wait_until("the read waits", || asker.stat("rankboard_cluster_reads_waiting") == 1);
+    asker.move_wall_clock(-HOUR);
+    assert_eq!(asker.stat("rankboard_cluster_reads_waiting"), 1, "it ended before the step");
+    // A time-out that followed the wall clock would come an hour late, long after the client gives up.
+    assert!(reader.receive().matches("TRYAGAIN ...cluster-timeout..."));
 }

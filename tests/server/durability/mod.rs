@@ -9,6 +9,7 @@ mod first_release;
 mod fixtures;
 mod leaps;
 mod ledger;
+mod missed_writes;
 mod replicas;
 mod upgrade;
 

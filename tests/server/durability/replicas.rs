@@ -1,8 +1,8 @@
 //! Every way in which a replica gets its data. A replica that meets an error in the stream crashes.
 
-use super::fill_large;
+use super::{AOF, decode, fill_large};
 use crate::showcase;
-use crate::support::{Server, micros, wait_until};
+use crate::support::{Server, cmd, micros, wait_until};
 
 #[test]
 fn the_stream_carries_every_feature_down_a_chain_and_into_its_aof() {
@@ -96,4 +96,66 @@ fn a_replica_answers_every_read_and_refuses_every_write() {
     for write in showcase::WRITES.into_iter().chain(["LB.IMPORT k x", "LB.APPLY k x"]) {
         replica.check(write, "READONLY ...");
     }
+}
+
+/// A replica that counts its memory, and is over the limit.
+fn full_replica(master: &mut Server) -> Server {
+    let mut replica = master.replica_with(&["replica-ignore-maxmemory no", "replica-read-only no"]);
+    replica.ok("CONFIG SET maxmemory 1");
+    replica.check("SET k v", "OOM ...");
+    replica
+}
+
+#[test]
+fn a_full_replica_applies_every_write() {
+    let mut master = showcase::server(&[]);
+    let mut replica = full_replica(&mut master);
+    // A write to several boards is replicated as a transaction. At its limit, Redis 7.0 queues no
+    // command of any kind, so the module never sees that write.
+    let takes_transactions = !replica.pipeline(["MULTI", "ZREM k m", "DISCARD"])[1].is_error();
+    let is_transaction =
+        |write: &str| write.starts_with("LB.INCRBYALL") || write.starts_with("LB.MOVE");
+    for write in
+        showcase::WRITES.into_iter().filter(|write| takes_transactions || !is_transaction(write))
+    {
+        master.ok(write);
+        replica.assert_mirrors(&mut master);
+    }
+    fill_large(&mut master, "large");
+    let chunks = master.export("large");
+    master.import("imported", &chunks);
+    replica.assert_mirrors(&mut master);
+}
+
+#[test]
+fn a_full_server_takes_no_ready_made_changes_from_a_client() {
+    let mut master = Server::with(&AOF);
+    let mut replica = full_replica(&mut master);
+    master.ok("LB.SET game 1 ann");
+    let journal = decode(&std::fs::read(master.aof("incr")).unwrap()).pop().unwrap().0.remove(2);
+    let calls = [
+        cmd("LB.APPLY applied").arg(journal),
+        cmd("LB.IMPORT imported").arg(master.export("game")),
+    ];
+    master.ok("CONFIG SET maxmemory 1");
+    for server in [&mut master, &mut replica] {
+        calls.iter().for_each(|call| server.check(call, "OOM ..."));
+        server.check("EXISTS applied imported", "0");
+    }
+    master.ok("CONFIG SET maxmemory 0");
+    master.all_ok(calls);
+}
+
+#[test]
+fn a_full_server_replays_its_aof() {
+    let mut server =
+        Server::with(&[&AOF[..], &["maxmemory 1", "aof-use-rdb-preamble no"]].concat());
+    server.ok("CONFIG SET maxmemory 0");
+    showcase::fill(&mut server);
+    server.rewrite_aof();
+    server.all_ok(showcase::WRITES);
+    let digest = server.digest();
+    server.relaunch();
+    server.check("SET k v", "OOM ...");
+    assert_eq!(server.digest(), digest);
 }
