@@ -94,13 +94,16 @@ impl Writer<'_> {
         id: Option<&[u8]>,
     ) -> Result<Vec<Updated>, (usize, Error)> {
         let latest = writers.iter().map(|writer| writer.stamp).max().unwrap_or_default();
-        let mut plans = Vec::with_capacity(writers.len());
+        let (mut plans, mut periods) = (Vec::with_capacity(writers.len()), 0);
         for (index, writer) in writers.iter_mut().enumerate() {
             writer.follow(latest);
             let mut plan = Plan::new();
             let scope =
                 writer.resolve(&Scope::All, update.operation).map_err(|error| (index, error))?;
             writer.plan_once(update, id, scope, &mut plan).map_err(|error| (index, error))?;
+            periods += plan.periods.len();
+            Self::require_few_bytes(update.member.len(), periods)
+                .map_err(|error| (index, error))?;
             plans.push((scope, plan));
         }
         let carry_out = |(writer, (scope, plan)): (&mut Self, &mut (_, _))| {
