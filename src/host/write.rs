@@ -252,7 +252,9 @@ impl Keyspace<'_> {
                     open.effects.changed = false;
                     return Err(error);
                 }
-                open.commit(ctx, action, clock::now(), false);
+                if open.effects.changed {
+                    open.commit(ctx, action, clock::now(), false);
+                }
                 Ok(())
             }
             Err(error) if !open.effects.changed && ctx.must_obey() => open.diverge(ctx, error),

@@ -72,5 +72,7 @@ pub fn import(board: &mut Board, chunk: &[u8], effects: &mut Effects) -> Result<
     }
     board.validate(Origin::Snapshot, changes.iter().map(Ok))?;
     effects.apply(board, changes.into_iter());
+    // The export of a missing key leaves the key missing, which nobody needs to hear of.
+    effects.changed = previous.is_some() || !board.is_void();
     Ok(Action::Import)
 }
