@@ -83,6 +83,7 @@ fn soak() {
             }
             _ => drop(master.ok("CLIENT KILL TYPE replica")),
         }
+        run.change_server();
         thread::sleep(round_start.elapsed().min(Duration::from_secs(1)) * REST);
     }
 

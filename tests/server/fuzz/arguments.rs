@@ -23,7 +23,7 @@ const ODD_WORDS: &str = r"
     0000 0001 9998 9999 0001-W01 9998-W53 9999-W52 2026-W53 2026-00 2026-02-30 2026-03-08 9999-12-31
     0001-01-01T00:00Z 2026-03-09T11:00Z 2026-03-09T11:30Z 9999-12-31T23:59Z
     UTC Z +23:59 -23:59 +24:00 Pacific/Apia Australia/Lord_Howe Factory Etc/Unknown 23:59 24:00 sunday
-    FORCE NOTOTAL WEEKSTART WEEKLY MONTHLY YEARLY IDWINDOW {} {a}1 bucket:0 bucket:00 pending";
+    ALL period BUCKETS NOTOTAL WEEKSTART WEEKLY MONTHLY YEARLY IDWINDOW {} {a}1 bucket:0 bucket:00 pending";
 
 /// Makes a key of every type that the server has, named after it.
 fn other_types(client: &mut Client) -> Vec<&'static str> {

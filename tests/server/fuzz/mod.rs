@@ -14,6 +14,16 @@ use crate::support::{Command, Reply, Server, cmd};
 
 const CODES: [&str; 2] = ["ERR ...", "WRONGTYPE ..."];
 
+/// Adds state that the data set lacks: the times of repeated sets, and a floor without its name.
+const EXTRA_WRITES: [&str; 6] = [
+    "LB.SET plain 10 ann AT 1773057000000",
+    "LB.MSET crowd WITHTIME 0 m0 1773057000000 50 m100 1773057000000 50 m101 1773057600000",
+    "LB.SET game 9 eve PERIOD total AT 1773057000000",
+    "LB.REM race cy",
+    "LB.CREATE empty WEEKLY 2",
+    "LB.CLEAR league all",
+];
+
 struct Fuzzer {
     master: Server,
     replica: Server,
@@ -34,6 +44,7 @@ impl Fuzzer {
             (fuzzer.round, fuzzer.rng) = (number, StdRng::seed_from_u64(number));
             fuzzer.master.ok("FLUSHALL");
             showcase::fill(&mut fuzzer.master);
+            fuzzer.master.all_ok(EXTRA_WRITES);
             round(&mut fuzzer);
             fuzzer.audit();
         }

@@ -4,10 +4,10 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use crc::{CRC_64_REDIS, Crc};
 use rand::prelude::*;
 
-use super::Fuzzer;
 use super::damage::damage_bytes;
+use super::{EXTRA_WRITES, Fuzzer};
 use crate::showcase::{self, BOARDS, signed};
-use crate::support::{Client, Command, Reply, cmd};
+use crate::support::{Client, Command, Reply, Server, cmd};
 
 const INPUTS_PER_ROUND: usize = 200;
 
@@ -96,7 +96,7 @@ fn a_dump_that_is_cut_short_empty_or_of_a_later_format_is_refused() {
     for reply in server.pipeline(bad.map(|dump| dump.restore("copy"))) {
         assert!(reply.matches("ERR Bad data format"), "{reply}");
     }
-    assert!(server.log().contains("the data has format 2"));
+    assert!(server.log().contains("the data has format 3"));
     server.check(dump.restore("copy"), "OK");
 }
 
@@ -126,26 +126,69 @@ fn damaged_later_chunks() {
     });
 }
 
-/// The key and the journal of each write that makes the data set, or is made on it.
-fn logged_writes() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
+/// A replicated write, and the `DUMP` of its board just before it, unless the key was missing.
+struct Logged {
+    before: Option<Vec<u8>>,
+    journal: Vec<u8>,
+}
+
+impl Logged {
+    fn prepare(&self, client: &mut Client, key: &str) {
+        client.ok(match &self.before {
+            Some(dump) => cmd("RESTORE").arg(key).arg(0).arg(dump).arg("REPLACE"),
+            None => cmd("DEL").arg(key),
+        });
+    }
+}
+
+/// Each write that makes the data set, or is made on it.
+fn logged_writes() -> Vec<Logged> {
     let mut server = showcase::server(&["appendonly yes", "appendfsync always"]);
-    server.all_ok(showcase::WRITES);
+    server.all_ok(EXTRA_WRITES.into_iter().chain(showcase::WRITES));
     let (log, mut parser) =
         (std::fs::File::open(server.aof("incr")).unwrap(), redis::Parser::new());
-    let commands = std::iter::from_fn(|| parser.parse_value(&log).ok().map(Reply::from));
-    let writes = commands.filter(|command| command[0].bytes() == b"LB.APPLY");
-    writes.map(|write| (write[1].bytes().to_vec(), write[2].bytes().to_vec())).unzip()
+    let (mut replay, mut writes) = (Server::start(), Vec::new());
+    while let Ok(words) = parser.parse_value(&log).map(Reply::from) {
+        let command = Command(words.items().iter().map(|word| word.bytes().to_vec()).collect());
+        match &command.0[0][..] {
+            b"MULTI" | b"EXEC" => continue,
+            b"LB.APPLY" => {
+                let dump = replay.ok(cmd("DUMP").arg(&command.0[1]));
+                let before = (dump != Reply::Nil).then(|| dump.bytes().to_vec());
+                writes.push(Logged { before, journal: command.0[2].clone() });
+            }
+            _ => {}
+        }
+        replay.ok(command);
+    }
+    assert_eq!(replay.digest(), server.digest());
+    writes
+}
+
+#[test]
+fn a_journal_applies_only_to_the_version_that_it_was_written_for() {
+    let mut server = Server::start();
+    for write in logged_writes() {
+        let apply = cmd("LB.APPLY k").arg(&write.journal);
+        server.ok("FLUSHALL");
+        write.prepare(&mut server, "k");
+        server.ok(&apply);
+        let digest = server.digest();
+        server.check(&apply, "ERR ...");
+        assert_eq!(server.digest(), digest);
+    }
 }
 
 #[test]
 fn damaged_journals() {
-    let (boards, journals) = logged_writes();
+    let writes = logged_writes();
+    let journals: Vec<_> = writes.iter().map(|write| write.journal.clone()).collect();
     Fuzzer::run("damaged journals", |fuzzer| {
         offer_on_new_keys(fuzzer, |Fuzzer { rng, master, .. }, key| {
-            let index = rng.random_range(0..journals.len());
-            let board = if rng.random() { &boards[index] } else { boards.choose(rng).unwrap() };
-            master.ok(cmd("COPY").arg(board).arg(key));
-            cmd("LB.APPLY").arg(key).arg(damage_bytes(rng, &journals[index], &journals))
+            // On any other board, a journal would fail at the check of its version.
+            let write = writes.choose(rng).unwrap();
+            write.prepare(master, key);
+            cmd("LB.APPLY").arg(key).arg(damage_bytes(rng, &write.journal, &journals))
         });
     });
 }

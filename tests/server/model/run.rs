@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{fs, mem};
 
 use super::generator::{Generator, Step, Vehicle};
-use super::naive::{ANYTHING, Bytes, Model, Refusal, TICK};
+use super::naive::{ANYTHING, Bytes, Doubt, Model, Refusal, TICK};
 use crate::support::{Client, Command, Reply, cmd, micros};
 
 #[derive(Debug, Default)]
@@ -18,7 +18,7 @@ pub struct Tally {
 }
 
 /// Starts from an empty server. It holds no connection, so the server may be restarted or replaced by
-/// its replica between steps.
+/// its replica between steps: [`Run::change_server`] tells it so.
 pub struct Run {
     seed: u64,
     generator: Generator,
@@ -50,15 +50,24 @@ impl Run {
             Step::Call(command) => self.call(client, command),
             Step::ListHidden { key, count } => self.list_hidden(client, &key, count),
             Step::Copy { from, to, by } => self.copy(client, &from, &to, by),
-            Step::Reload => drop(self.send(client, &cmd("DEBUG RELOAD"))),
+            Step::Reload => {
+                self.send(client, &cmd("DEBUG RELOAD"));
+                self.model.reload(Doubt::Certain);
+            }
             Step::Audit => self.audit(client),
         }
+    }
+
+    /// The next step may go to another server process, which has the same data.
+    pub fn change_server(&mut self) {
+        self.model.reload(Doubt::Uncertain);
     }
 
     /// Compares all that can be read, on every board.
     pub fn audit(&mut self, client: &mut Client) {
         self.set_clock(client, self.model.now + TICK);
         self.call(client, cmd("CONFIG SET rankboard.max-reply-rows 10000"));
+        self.call(client, cmd("CONFIG SET rankboard.plain-boards yes"));
         for (key, board) in self.model.boards.clone() {
             self.call(client, cmd("LB.INFO").arg(&key));
             self.call(client, cmd("LB.PERIODS").arg(&key));
@@ -160,7 +169,11 @@ impl Run {
                 client.import(to, &chunks);
             }
         }
-        self.model.boards.extend(board.map(|board| (to.into(), board)));
+        if let Some(board) = board {
+            // `COPY` stays on the server, so it may or may not keep a source confirmed.
+            let doubt = if matches!(by, Vehicle::Copy) { Doubt::Uncertain } else { Doubt::Certain };
+            self.model.install(to.as_bytes(), &board, doubt);
+        }
         let [original, copy] = [from, to].map(|key| client.ok(cmd("DEBUG DIGEST-VALUE").arg(key)));
         if original != copy {
             self.fail(&format!("the digest of {from} changed in a copy by {by:?}"));

@@ -4,21 +4,24 @@
 use std::collections::BTreeSet;
 
 /// Each changes the board that it names first, whether run by itself or in this order.
-pub const WRITES: [&str; 15] = [
+pub const WRITES: [&str; 18] = [
     "LB.CREATE new ORDER desc#asc DAILY 7 SEASONS 2 TZ Europe/Paris DAYSTART 05:00 GRACE 10 CAP 5",
-    "LB.ALTER game HOURLY 3 IDWINDOW 5000",
+    "LB.ALTER game HOURLY 3 IDWINDOW 5000 FORCE",
     "LB.SEASON game autumn AT 1790000000000",
     "LB.SET game 70 ann BEST AT 1773057000000 PERIOD daily WITHPREV",
     "LB.INCRBY game 1.5 bob ID order-2 WITHPERIODS",
     "LB.MSET race BEST WITHTIME 50#1 ann * 55#2 cy 1773057000000",
     "LB.MINCRBY crowd 500 m1 -3 m150",
     "LB.INCRBYALL game 2 league plain 1 ann ID order-3",
-    "LB.FEED game kafka 43 * 1 ann 44 1773057000000 2 dee",
+    "LB.FEED game kafka AFTER 42 43 * 1 ann 44 1773057000000 2 dee",
     "LB.SETOFFSET game stream 1700000000001-0",
     "LB.REM crowd m7 m8 nobody",
+    "LB.REMFROM game 2026-03-08 mover nobody",
+    "LB.CLEAR game season:winter",
     "LB.HIDE game bob dee",
     "LB.UNHIDE game eve",
     "LB.MOVE game league cy",
+    "LB.MOVE game league bob PERIOD monthly",
     "LB.FROMZSET game zset 1 -1 PERIOD weekly",
 ];
 

@@ -11,11 +11,11 @@ use crate::support::{Command, cmd, millis};
 type Arguments = fn(&mut Generator, Target) -> String;
 
 /// Name, weight and arguments.
-const COMMANDS: [(&str, u32, Arguments); 30] = [
+const COMMANDS: [(&str, u32, Arguments); 32] = [
     ("LB.CREATE", 8, Generator::create),
-    ("LB.ALTER", 8, |g, _| g.alterable(15)),
+    ("LB.ALTER", 12, |g, _| format!("{} {}", g.alterable(15), g.options(&[(35, "FORCE")]))),
     ("LB.SEASON", 25, Generator::season),
-    ("LB.SET", 110, |g, t| g.write(t, false)),
+    ("LB.SET", 140, |g, t| if g.chance(25) { g.set_again(t) } else { g.write(t, false) }),
     ("LB.INCRBY", 110, |g, t| g.write(t, true)),
     ("LB.MSET", 35, |g, t| g.batch(t, false)),
     ("LB.MINCRBY", 35, |g, t| g.batch(t, true)),
@@ -26,9 +26,11 @@ const COMMANDS: [(&str, u32, Arguments); 30] = [
         format!("{} {}", g.source(), g.pick(&["-", "-", "3", "5-1", "18446744073709551615"]))
     }),
     ("LB.REM", 30, Generator::members),
+    ("LB.REMFROM", 20, |g, t| format!("{} {}", g.period_name(t), g.members(t))),
+    ("LB.CLEAR", 5, |g, t| if g.chance(20) { "all".into() } else { g.period_name(t) }),
     ("LB.HIDE", 15, Generator::members),
     ("LB.UNHIDE", 20, Generator::hidden_members),
-    ("LB.MOVE", 30, |g, t| format!("{} {}", g.sibling(), g.anyone(t))),
+    ("LB.MOVE", 40, Generator::move_member),
     ("LB.FROMZSET", 12, Generator::copy_zset),
     ("LB.RANK", 40, |g, t| format!("{} {}", g.anyone(t), g.read(t, &["SHARED"]))),
     ("LB.SCORE", 25, |g, t| format!("{} {}", g.anyone(t), g.read(t, &[]))),
@@ -75,7 +77,7 @@ impl Generator {
     /// Usually a key on which a command that few boards take can succeed.
     fn suitable_key(&mut self, model: &Model, name: &str) -> Option<&'static str> {
         let suits = |key: &&str| match name {
-            "LB.MOVE" => BUCKETS.contains(key) || *key == "spare",
+            "LB.MOVE" => BUCKETS.contains(key) || ["spare", "capped"].contains(key),
             "LB.SEASON" => model
                 .boards
                 .get(key.as_bytes())
@@ -100,7 +102,8 @@ impl Generator {
             4..6 => {
                 self.options(&[(60, "CAP 5"), (40, "DAILY 2"), (30, "NOTOTAL"), (20, "ORDER asc")])
             }
-            6..8 => self.alterable(30),
+            6 => self.alterable(30),
+            7 => format!("{} 2 {}", self.pick(&Kind::RECURRING).setting(), self.settings),
             _ => self.settings(self.zone),
         }
     }
@@ -154,6 +157,22 @@ impl Generator {
         format!("{score} {member} {options}")
     }
 
+    /// Sets an entry near the times that decide whether the set is stale, often to its own score.
+    fn set_again(&mut self, target: Target) -> String {
+        let ranking = target.board.rankings.iter().choose(&mut self.rng);
+        let held = ranking.and_then(|(_, ranking)| ranking.entries.values().next());
+        let Some(((label, _), held)) = ranking.zip(held) else {
+            return self.write(target, false);
+        };
+        let own = target.board.settings.shape.order.show(&held.entry.score).text();
+        let score = if self.chance(50) { own } else { self.score(target, false) };
+        let times = [held.entry.time, held.as_of, held.entry.time.midpoint(held.as_of), target.now];
+        let time = millis(self.pick(&times) + self.pick(&[-1, 0, 1]));
+        let rule = self.pick(&["", "", "", "", "FORCE", "BEST"]);
+        let (member, period) = (quoted(&held.entry.member), quoted(label));
+        format!("{score} {member} AT {time} PERIOD {period} {rule}")
+    }
+
     /// One bad entry refuses a whole batch, so a long one is made of tame entries.
     fn batch(&mut self, target: Target, increment: bool) -> String {
         let (mode, timed) = (self.mode(target, increment), self.chance(35));
@@ -185,26 +204,30 @@ impl Generator {
         self.pick(&["partition", "stream"])
     }
 
-    /// Starts a little before the source's last offset, as a consumer does after a crash.
+    /// Starts near the source's last offset: before it, as a consumer does after a crash, or past
+    /// it, as one does after a failover.
     fn feed(&mut self, target: Target) -> String {
         let source = self.source();
         let taken = target.board.offsets.get(source.as_bytes());
         let mut position =
             taken.map_or(0, |parts| parts.iter().fold(0, |sum, part| sum * 4 + part % 100_000));
-        position = position.saturating_sub(self.rng.random_range(0..4));
+        let show = |position: u64| match source {
+            "stream" => format!("{}-{}", position / 4, position % 4),
+            _ => position.to_string(),
+        };
+        let believed = show(position.saturating_add_signed(self.pick(&[-2, 0, 0, 0, 1])));
+        let after = format!("AFTER {}", self.pick(&[&believed, &believed, &believed, "-"]));
+        let after = self.options(&[(35, &after)]);
+        position = position.saturating_add_signed(self.rng.random_range(-3..5));
         let count = self.rng.random_range(1..8);
         let events = self.repeat(count, |g| {
-            let offset = if source == "stream" {
-                format!("{}-{}", position / 4, position % 4)
-            } else {
-                position.to_string()
-            };
+            let offset = show(position);
             position += if g.chance(1) { 0 } else { g.rng.random_range(1..3) };
             let time = if g.chance(50) { "*".into() } else { g.time(target) };
             let delta = if g.chance(5) { g.junk().into() } else { g.score(target, true) };
             format!("{offset} {time} {delta} {}", g.member(target))
         });
-        format!("{source} {}", events.join(" "))
+        format!("{source} {after} {}", events.join(" "))
     }
 
     /// A few, or enough to empty and merge leaves.
@@ -212,6 +235,8 @@ impl Generator {
         let count = self.rng.random_range(1..4);
         match self.rng.random_range(0..20) {
             0 => self.repeat(900, |g| g.member_below(800, target)),
+            1 => vec![self.member(target), self.period(target)],
+            2 => vec![self.scope(target), self.member(target)],
             _ => self.repeat(count, |g| g.member(target)),
         }
         .join(" ")
@@ -223,6 +248,18 @@ impl Generator {
         format!("{} {}", hidden.join(" "), self.member(target))
     }
 
+    fn move_member(&mut self, target: Target) -> String {
+        // A move from the capped board to `spare` makes that a capped board too.
+        let destination = match target.key {
+            "capped" => "spare",
+            "spare" if target.board.settings.cap.is_some() => "capped",
+            _ => self.sibling(),
+        };
+        let member = self.anyone(target);
+        let period = self.period(target);
+        format!("{destination} {member} {}", self.options(&[(40, &period)]))
+    }
+
     fn copy_zset(&mut self, target: Target) -> String {
         let zset = self.pick(&[ZSET, ZSET, ZSET, ZSET, ZSET, ZSET, "nothing", "solo"]);
         let span = if self.chance(50) { self.span() } else { String::new() };
@@ -231,55 +268,11 @@ impl Generator {
     }
 
     /// A member of this board, or of another bucket.
-    fn anyone(&mut self, target: Target) -> String {
+    pub(super) fn anyone(&mut self, target: Target) -> String {
         if self.chance(55) {
             return self.known_member(target);
         }
         let key = if self.chance(40) { target.key } else { self.pick(&BUCKETS) };
         self.member(Target { key, ..target })
-    }
-
-    fn size(&mut self) -> usize {
-        let most = self.pick(&[3, 3, 12, 12, 150, 1000]);
-        self.rng.random_range(0..=most)
-    }
-
-    fn rank(&mut self) -> i64 {
-        (self.size() as i64 + i64::from(self.chance(90))) * self.pick(&[1, 1, -1])
-    }
-
-    fn span(&mut self) -> String {
-        let from = self.rank();
-        let to = if self.chance(60) { from + self.size() as i64 } else { self.rank() };
-        format!("{from} {to}")
-    }
-
-    fn bound(&mut self, infinity: &str) -> String {
-        let number = if self.chance(25) { infinity.into() } else { self.number(true) };
-        format!("{}{number}", self.pick(&["", "", "("]))
-    }
-
-    /// The options of a read, which has these besides the common ones.
-    fn read(&mut self, target: Target, own: &[&str]) -> String {
-        let (period, scope) = (self.period(target), self.scope(target));
-        let mut options = vec![(55, period.as_str()), (100, &scope)];
-        options.extend(own.iter().map(|&option| (40, option)));
-        self.options(&options)
-    }
-
-    fn rows(&mut self, target: Target, own: &str) -> String {
-        self.read(target, &["SHARED", "WithTime", own])
-    }
-
-    fn among(&mut self, target: Target) -> String {
-        let count = self.pick(&[1, 3, 8, 8, 40]);
-        let members = self.repeat(count, |g| g.anyone(target));
-        format!("{} MEMBERS {count} {}", self.rows(target, ""), members.join(" "))
-    }
-
-    fn rank_of(&mut self, target: Target) -> String {
-        let (at, member) =
-            (format!("AT {}", self.time(target)), format!("MEMBER {}", self.anyone(target)));
-        format!("{} {}", self.score(target, true), self.read(target, &["SHARED", &at, &member]))
     }
 }

@@ -4,6 +4,7 @@
 //! changes its clocks or its year.
 
 mod commands;
+mod reads;
 mod values;
 
 use std::collections::VecDeque;
@@ -130,6 +131,12 @@ impl Generator {
                 cmd("CONFIG SET rankboard.max-reply-rows").arg(self.pick(&[100, 10_000])),
             ),
             50..54 => self.new_zset(),
+            54..56 => Step::Call(cmd("CONFIG SET rankboard.plain-boards no")),
+            56..61 => self.replace_with_plain_board(),
+            61..64 => self.list_periods_within_few_rows(key),
+            64..100 if model.create_only => {
+                Step::Call(cmd("CONFIG SET rankboard.plain-boards yes"))
+            }
             _ => Step::Call(self.command(model, key)),
         }
     }
@@ -155,6 +162,20 @@ impl Generator {
         self.planned.push_back(Step::Copy { from: "transit".into(), to: key.into(), by: back });
         self.planned.push_back(Step::Call(cmd("DEL transit")));
         Step::Copy { from: key.into(), to: "transit".into(), by: there }
+    }
+
+    /// Without this, no write could make a plain board under a name that has once had settings.
+    fn replace_with_plain_board(&mut self) -> Step {
+        let to = self.pick(&["plain", "spare"]).into();
+        self.planned.push_back(Step::Copy { from: "fresh".into(), to, by: Vehicle::Dump });
+        self.planned.push_back(Step::Call(cmd("DEL fresh")));
+        Step::Call(cmd("LB.SET fresh 1 m0"))
+    }
+
+    fn list_periods_within_few_rows(&mut self, key: &str) -> Step {
+        let limit = |rows| Step::Call(cmd("CONFIG SET rankboard.max-reply-rows").arg(rows));
+        self.planned.extend([Step::Call(cmd("LB.PERIODS").arg(key)), limit(10_000)]);
+        limit(self.rng.random_range(1..8))
     }
 
     fn new_zset(&mut self) -> Step {

@@ -105,6 +105,8 @@ impl Generator {
                     "BEST",
                     "PERIOD",
                     "MEMBERS",
+                    "buckets",
+                    "daily",
                     "7",
                 ])
                 .into(),
@@ -117,7 +119,10 @@ impl Generator {
 
     pub(super) fn known_member(&mut self, target: Target) -> String {
         let ranking = target.board.rankings.values().choose(&mut self.rng);
-        let known = ranking.and_then(|ranking| ranking.entries.keys().choose(&mut self.rng));
+        let floor = ranking.and_then(|ranking| ranking.floor.as_ref()).filter(|_| self.chance(30));
+        let known = floor
+            .map(|floor| &floor.entry.member)
+            .or_else(|| ranking.and_then(|ranking| ranking.entries.keys().choose(&mut self.rng)));
         known.map_or("ghost".into(), |member| quoted(member))
     }
 
@@ -183,10 +188,12 @@ impl Generator {
                     - self.pick(&[0, 1])
             }
             _ => {
-                let entries =
-                    board.rankings.values().flat_map(|ranking| ranking.entries.values().take(3));
-                entries.choose(&mut self.rng).map_or(now, |entry| entry.time)
-                    + self.pick(&[-1, 0, 0, 1])
+                let times = board.rankings.values().flat_map(|ranking| {
+                    let held = ranking.entries.values().take(3);
+                    let floor = ranking.floor.as_ref().map(|floor| floor.entry.time);
+                    held.flat_map(|held| [held.entry.time, held.as_of]).chain(floor)
+                });
+                times.choose(&mut self.rng).unwrap_or(now) + self.pick(&[-1, 0, 0, 1])
             }
         }
     }
@@ -200,21 +207,24 @@ impl Generator {
         }
     }
 
-    /// `PERIOD p`, nearly always of a kind that the board has.
     pub(super) fn period(&mut self, target: Target) -> String {
+        format!("PERIOD {}", self.period_name(target))
+    }
+
+    /// Nearly always of a kind that the board has.
+    pub(super) fn period_name(&mut self, target: Target) -> String {
         let kinds =
             if self.chance(95) { target.board.settings.kinds() } else { Kind::RECURRING.to_vec() };
         let (kind, time) = (self.pick(&kinds), self.instant(target));
         let label = target.board.period_at(kind, time).map(|period| quoted(&period.label));
-        let word = match (self.rng.random_range(0..100), label) {
+        match (self.rng.random_range(0..100), label) {
             (0..15, _) if kind != Kind::Total => {
                 format!("{}-{}", kind.name(), self.pick(&[1, 1, 1, 2, 3, 8]))
             }
             (15..50, Some(label)) => label,
             (50..55, _) => kind.name().to_uppercase(),
             _ => kind.name().into(),
-        };
-        format!("PERIOD {word}")
+        }
     }
 
     /// `BUCKETS n`, `ACROSS n key ...` or nothing.
@@ -264,6 +274,8 @@ impl Generator {
             "SHARED",
             "WITHTIME",
             "REV",
+            "FORCE",
+            "AFTER",
         ])
     }
 }

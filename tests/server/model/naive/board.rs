@@ -1,4 +1,4 @@
-//! One board: which periods it has, and who is in them.
+//! One board, and which periods it has.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
@@ -6,24 +6,9 @@ use std::sync::Arc;
 
 use super::Refusal::Invalid;
 use super::calendar::{Kind, Period};
-use super::numbers::Score;
+use super::entries::Ranking;
 use super::settings::Settings;
-use super::{Bytes, Result, require, unspecified_if};
-
-/// Sorts best first.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Entry {
-    pub score: Score,
-    pub time: i64,
-    pub member: Bytes,
-}
-
-#[derive(Clone, Default)]
-pub struct Ranking {
-    /// Hidden members too.
-    pub entries: BTreeMap<Bytes, Entry>,
-    best_dropped: Option<Entry>,
-}
+use super::{Bytes, Doubt, Result, require, unspecified_if};
 
 #[derive(Clone)]
 pub struct Season {
@@ -35,7 +20,7 @@ pub struct Season {
 #[derive(Clone)]
 pub struct Id {
     pub arrival: i64,
-    /// It has been outside the window, after which the server may or may not hold it.
+    /// It has been outside the window, and a wider window does not bring it back.
     pub expired: bool,
 }
 
@@ -51,6 +36,8 @@ pub struct Board {
     pub ids: BTreeMap<(Bytes, Bytes), Id>,
     /// One number, or the two of `ms-seq`.
     pub offsets: BTreeMap<Bytes, Vec<u64>>,
+    /// The sources whose offset came from elsewhere, and has not been asked for since.
+    pub unconfirmed: BTreeMap<Bytes, Doubt>,
     kept_from: BTreeMap<Kind, i64>,
     /// A kind that is added later has no seals from an earlier, shorter grace.
     sealed_through: BTreeMap<Kind, i64>,
@@ -112,6 +99,10 @@ impl Board {
             sealed_through: self.sealed_through.clone(),
             ..Self::default()
         }
+    }
+
+    pub fn unconfirm_sources(&mut self, doubt: Doubt) {
+        self.unconfirmed = self.offsets.keys().map(|source| (source.clone(), doubt)).collect();
     }
 
     pub fn adopt(&mut self, settings: Settings) {
@@ -198,67 +189,6 @@ impl Board {
 
     pub fn is_writable(&self, period: &Period) -> bool {
         self.is_kept(period) && !self.is_sealed(period)
-    }
-
-    pub fn entry(&self, period: &Period, member: &[u8]) -> Option<&Entry> {
-        self.rankings.get(&period.label)?.entries.get(member)
-    }
-
-    /// The entries that are not hidden, in no particular order.
-    pub fn ranked(&self, period: &Period) -> impl Iterator<Item = &Entry> + use<'_> {
-        let entries = self.rankings.get(&period.label).into_iter().flat_map(|r| r.entries.values());
-        entries.filter(|entry| !self.hidden.contains(&entry.member))
-    }
-
-    fn ranking_mut(&mut self, period: &Period) -> &mut Ranking {
-        Arc::make_mut(self.rankings.entry(period.label.clone()).or_default())
-    }
-
-    /// Stores an entry in place of its member's last one, as far as the cap allows. Returns whether
-    /// that changed anything.
-    pub fn put(&mut self, period: &Period, entry: Entry) -> bool {
-        let hidden = self.hidden.contains(&entry.member);
-        let ranking = self.ranking_mut(period);
-        if !hidden && ranking.best_dropped.as_ref().is_some_and(|dropped| entry >= *dropped) {
-            return ranking.entries.remove(&entry.member).is_some();
-        }
-        let old = ranking.entries.insert(entry.member.clone(), entry.clone());
-        self.enforce_cap(period);
-        old != Some(entry)
-    }
-
-    fn enforce_cap(&mut self, period: &Period) {
-        while self.settings.cap.is_some_and(|cap| self.ranked(period).count() > cap) {
-            let worst = self.ranked(period).max().unwrap().clone();
-            self.ranking_mut(period).best_dropped = self.take(period, &worst.member);
-        }
-    }
-
-    pub fn take(&mut self, period: &Period, member: &[u8]) -> Option<Entry> {
-        self.entry(period, member)?;
-        self.ranking_mut(period).entries.remove(member)
-    }
-
-    pub fn remove(&mut self, member: &[u8]) -> bool {
-        let holders =
-            self.rankings.values_mut().filter(|ranking| ranking.entries.contains_key(member));
-        holders.filter_map(|ranking| Arc::make_mut(ranking).entries.remove(member)).count() > 0
-    }
-
-    pub fn hide(&mut self, member: &[u8]) -> bool {
-        self.hidden.insert(member.to_vec())
-    }
-
-    pub fn unhide(&mut self, member: &[u8]) -> bool {
-        if !self.hidden.remove(member) {
-            return false;
-        }
-        for period in self.periods() {
-            if let Some(entry) = self.take(&period, member) {
-                self.put(&period, entry);
-            }
-        }
-        true
     }
 }
 

@@ -6,6 +6,10 @@
 mod args;
 mod board;
 mod calendar;
+mod entries;
+mod feeds;
+mod keys;
+mod members;
 mod numbers;
 mod reads;
 mod reports;
@@ -20,6 +24,7 @@ use crate::support::{Command, Reply};
 use args::Args;
 pub use board::Board;
 pub use calendar::Kind;
+pub use keys::Doubt;
 pub use reads::Cursor;
 
 pub type Bytes = Vec<u8>;
@@ -65,6 +70,10 @@ pub struct Model {
     pub zsets: BTreeMap<Bytes, Arc<BTreeSet<(i128, Bytes)>>>,
     /// What `LB.PAGE` has handed out, oldest first.
     pub cursors: Vec<Arc<Cursor>>,
+    /// `rankboard.plain-boards no`
+    pub create_only: bool,
+    /// The missing keys that last held a board with settings.
+    retired: BTreeMap<Bytes, Doubt>,
     max_rows: usize,
     next_stamp: i64,
 }
@@ -84,11 +93,13 @@ impl Model {
 
     pub fn call(&mut self, command: &Command) -> Result {
         let before = self.clone();
-        let outcome = self.dispatch(command);
+        let outcome = self.dispatch(command).and_then(|reply| {
+            self.boards.retain(|_, board| !board.is_void());
+            self.admit_new_boards(&before, &command.0[0]).map(|()| reply)
+        });
         if outcome.is_err() {
             *self = before;
         }
-        self.boards.retain(|_, board| !board.is_void());
         outcome
     }
 
@@ -96,7 +107,8 @@ impl Model {
         let mut args = Args::new(&command.0);
         let name = args.text()?;
         if name == "FLUSHALL" {
-            *self = Self { max_rows: self.max_rows, ..Self::new(self.now) };
+            let Self { max_rows, create_only, now, .. } = *self;
+            *self = Self { max_rows, create_only, ..Self::new(now) };
             return Ok(ok());
         }
         let key = args.next()?;
@@ -111,7 +123,9 @@ impl Model {
             "LB.INCRBYALL" => self.increment_all(key, &mut args),
             "LB.FEED" => self.feed(key, &mut args),
             "LB.SETOFFSET" => self.set_offset(key, &mut args),
-            "LB.REM" => self.each_member(key, &mut args, Board::remove),
+            "LB.REM" => self.remove(key, &mut args),
+            "LB.REMFROM" => self.remove_from(key, &mut args),
+            "LB.CLEAR" => self.clear(key, &mut args),
             "LB.HIDE" => self.each_member(key, &mut args, Board::hide),
             "LB.UNHIDE" => self.each_member(key, &mut args, Board::unhide),
             "LB.MOVE" => self.move_member(key, &mut args),
@@ -127,14 +141,14 @@ impl Model {
             "LB.CARD" => self.card(key, &mut args),
             "LB.COUNT" => self.count(key, &mut args),
             "LB.RANKOF" => self.rank_of(key, &mut args),
-            "LB.OFFSET" => Ok(self.board(key)?.offset(args.name()?)),
+            "LB.OFFSET" => self.offset(key, &mut args),
             "LB.STANDINGS" => Ok(self.board(key)?.standings(args.sought()?, self.now)),
-            "LB.PERIODS" => Ok(self.board(key)?.list_periods(self.now)),
+            "LB.PERIODS" => self.board(key)?.list_periods(self.now, self.max_rows),
             "LB.INFO" => Ok(self.board(key)?.info(self.now)),
             "EXISTS" => self.exists(key),
             "DEL" => Ok(self.delete(key)),
             "ZADD" => self.zadd(key, &mut args),
-            "CONFIG" => self.set_max_rows(&mut args),
+            "CONFIG" => self.configure(&mut args),
             _ => panic!("the model does not know {name}"),
         }?;
         require(args.is_empty(), "too many arguments")?;
@@ -162,12 +176,6 @@ impl Model {
         Ok(usize::from(self.existing(key)?.is_some()).into())
     }
 
-    fn delete(&mut self, key: &[u8]) -> Reply {
-        self.boards.remove(key);
-        self.zsets.remove(key);
-        ANYTHING
-    }
-
     /// Only for members that the set lacks.
     fn zadd(&mut self, key: &[u8], args: &mut Args) -> Result {
         unspecified_if(self.boards.contains_key(key))?;
@@ -179,9 +187,12 @@ impl Model {
         Ok((zset.len() - before).into())
     }
 
-    fn set_max_rows(&mut self, args: &mut Args) -> Result {
-        assert_eq!(args.text()?, "rankboard.max-reply-rows");
-        self.max_rows = args.count()?;
+    fn configure(&mut self, args: &mut Args) -> Result {
+        match args.text()? {
+            "rankboard.max-reply-rows" => self.max_rows = args.count()?,
+            "rankboard.plain-boards" => self.create_only = args.text()? == "no",
+            setting => panic!("the model does not know {setting}"),
+        }
         Ok(ok())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Refusal::Invalid;
 use super::args::Args;
-use super::board::Entry;
+use super::entries::Entry;
 use super::settings::Shape;
 use super::view::read_options;
 use super::{Bytes, HORIZON, Model, Result, numbers, require, unspecified_if};
@@ -149,23 +149,22 @@ impl Model {
         let (at, member) =
             (view.options.get("AT", Args::time)?, view.options.get("MEMBER", Args::sought)?);
         unspecified_if(at > Some(self.now + HORIZON))?;
-        let ahead = match (at, member) {
-            _ if view.options.has("SHARED") => view.count(|entry| entry.score < score),
-            (Some(at), Some(member)) => {
-                view.count(|e| (&e.score, e.time, &e.member[..]) < (&score, at, member))
-            }
-            (Some(at), None) => view.count(|entry| (&entry.score, entry.time) <= (&score, at)),
+        let after_every_member = vec![u8::MAX; 5000];
+        let (time, member) = match (at, member) {
+            _ if view.options.has("SHARED") => (i64::MIN, Vec::new()),
+            (Some(at), member) => (at, member.map_or(after_every_member, <[u8]>::to_vec)),
             (None, _) => {
                 let own = member.map(|member| view.find(member)).transpose()?.flatten();
                 match own.filter(|(own, _)| own.score == score) {
                     Some((own, hidden)) => {
-                        unspecified_if(hidden).map(|()| view.count(|entry| entry < own))?
+                        unspecified_if(hidden).map(|()| (own.time, own.member.clone()))?
                     }
-                    None => view.count(|entry| entry.score <= score),
+                    None => (i64::MAX, Vec::new()),
                 }
             }
         };
-        Ok((ahead + 1).into())
+        let key = Entry { score, time, member };
+        Ok((!view.is_after_floor(&key)).then(|| 1 + view.count(|entry| *entry < key)).into())
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a board says about itself and about one member.
 
 use super::calendar::{Kind, Period};
-use super::{ANYTHING, Board, numbers};
+use super::{ANYTHING, Board, Result, numbers, require};
 use crate::support::Reply;
 
 fn bound(time: i64) -> Reply {
@@ -30,7 +30,7 @@ impl Board {
         self.labelled_standings(&self.periods_at(now), member)
     }
 
-    pub(super) fn list_periods(&self, now: i64) -> Reply {
+    pub(super) fn list_periods(&self, now: i64, max_rows: usize) -> Result {
         let row = |period: Period| {
             let count = self.ranked(&period).count();
             let state = match period.end {
@@ -42,7 +42,9 @@ impl Board {
             let row = vec![Reply::bulk(period.label), start, end, count.into(), Reply::bulk(state)];
             (count > 0).then_some(Reply::Array(row))
         };
-        self.periods().into_iter().filter_map(row).collect()
+        let rows: Vec<_> = self.periods().into_iter().filter_map(row).collect();
+        require(rows.len() <= max_rows, "too many rows")?;
+        Ok(Reply::Array(rows))
     }
 
     pub(super) fn offset(&self, source: &[u8]) -> Reply {

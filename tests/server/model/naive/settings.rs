@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Refusal::Invalid;
 use super::args::{Args, Options};
-use super::board::Season;
+use super::board::{Board, Season};
 use super::calendar::{Calendar, Kind};
 use super::numbers::Order;
 use super::{HOUR, Model, Result, ok, require, unspecified_if};
@@ -81,7 +81,11 @@ impl Model {
         if board.created {
             let same = (&old.shape, old.no_total, old.cap) == (&new.shape, new.no_total, new.cap);
             require(same, "a fixed setting differs")?;
-            return Ok(Reply::Int(0));
+            let kinds = old.keep.len();
+            for (kind, count) in new.keep {
+                board.settings.keep.entry(kind).or_insert(count);
+            }
+            return Ok(usize::from(board.settings.keep.len() > kinds).into());
         }
         let fits = old.shape.order == new.shape.order && !new.no_total;
         require(fits || !board.has_entries(), "the entries do not fit")?;
@@ -92,9 +96,17 @@ impl Model {
     pub(super) fn alter(&mut self, key: &[u8], args: &mut Args) -> Result {
         require(self.existing(key)?.is_some(), "no such board")?;
         unspecified_if(args.is_empty())?;
-        let board = self.board_mut(key)?;
-        board.settings.alter(&args.options(ALTERABLE)?)?;
+        let options = args.options(&format!("{ALTERABLE} FORCE"))?;
+        let changes = ALTERABLE.split(' ').any(|form| options.has(form.trim_end_matches('=')));
+        require(changes, "no setting")?;
+        let (now, board) = (self.now, self.board_mut(key)?);
+        let entries =
+            |board: &Board| board.rankings.values().map(|r| r.entries.len()).sum::<usize>();
+        let before = entries(board);
+        board.settings.alter(&options)?;
         board.created = true;
+        board.age(now);
+        require(entries(board) == before || options.has("FORCE"), "it would drop entries")?;
         Ok(ok())
     }
 

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::args::{Args, Options};
-use super::board::{self, Board, Entry};
+use super::board::{self, Board};
 use super::calendar::{Calendar, Kind, Period};
+use super::entries::Entry;
 use super::settings::Shape;
 use super::{Bytes, Model, Result, numbers, require, unspecified_if};
 use crate::support::Reply;
@@ -41,7 +42,7 @@ fn scope(key: &[u8], options: &Options) -> Result<Vec<Bytes>> {
 }
 
 /// A missing board has every period that some board could have.
-fn check_period_form(word: &[u8]) -> Result<()> {
+pub fn check_period_form(word: &[u8]) -> Result<()> {
     if word.eq_ignore_ascii_case(b"total")
         || word.starts_with(b"season:")
         || board::relative(word)?.is_some()
@@ -120,6 +121,10 @@ impl Model {
 impl<'a> View<'a> {
     pub fn label(&self) -> Bytes {
         self.parts[0].1.label.clone()
+    }
+
+    pub fn is_after_floor(&self, key: &Entry) -> bool {
+        self.parts.iter().any(|(board, period)| board.is_after_floor(period, key))
     }
 
     /// The member's entry and whether it is hidden.

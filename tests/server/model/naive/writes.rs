@@ -1,13 +1,13 @@
-//! The commands that change entries.
+//! The commands that write scores.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use super::Refusal::{Invalid, Unspecified};
+use super::Refusal::Invalid;
 use super::args::{Args, Options};
-use super::board::{Board, Entry, Id};
+use super::board::{Board, Id};
 use super::calendar::Period;
-use super::{ANYTHING, HORIZON, Model, Result, numbers, ok, require, unspecified_if};
+use super::entries::{Entry, Held};
+use super::{HORIZON, Model, Result, numbers, require, unspecified_if};
 use crate::support::Reply;
 
 /// One score or delta for one member.
@@ -67,7 +67,7 @@ impl Board {
         };
         periods.retain(|period| mode.force || self.is_writable(period));
         if let Some(id) = mode.id
-            && self.is_repeat(event.member, id, now)?
+            && self.is_repeat(event.member, id, now)
         {
             unspecified_if(
                 event.at.is_some_and(|at| periods.iter().any(|period| !period.contains(at))),
@@ -82,43 +82,48 @@ impl Board {
         let offered =
             Entry { score: amount, time: event.at.unwrap_or(stamp), member: event.member.to_vec() };
         for period in &periods {
-            let entry = match self.entry(period, event.member) {
-                None => offered.clone(),
+            let held = match self.held(period, event.member) {
+                None => Held { entry: offered.clone(), as_of: offered.time },
                 Some(old) => self.update(old, offered.clone(), mode, event.at.is_some())?,
             };
-            if self.put(period, entry) {
+            if self.put(period, held) {
                 self.count_event(period, when);
             }
         }
         Ok(periods)
     }
 
-    fn update(&self, old: &Entry, mut new: Entry, mode: Mode, dated: bool) -> Result<Entry> {
-        if mode.best {
-            return Ok(new.min(old.clone()));
-        }
+    /// `dated` says that the time of `new` is an `AT`, and not a stamp.
+    fn update(&self, old: &Held, mut new: Entry, mode: Mode, dated: bool) -> Result<Held> {
+        let time = new.time;
         if mode.increment {
-            new.score = self.settings.shape.order.add(&old.score, &new.score)?;
-            new.time = new.time.max(old.time);
+            new.score = self.settings.shape.order.add(&old.entry.score, &new.score)?;
+            new.time = time.max(old.entry.time);
         }
-        let stale = dated && new.time < old.time;
-        Ok(if stale || new.score == old.score { old.clone() } else { new })
+        let same_score = new.score == old.entry.score;
+        Ok(if mode.best || mode.increment {
+            let changes = if mode.best { new < old.entry } else { !same_score };
+            if changes { Held { entry: new, as_of: time.max(old.as_of) } } else { old.clone() }
+        } else if dated && mode.force {
+            Held { entry: new, as_of: time }
+        } else if (dated && time < old.as_of) || (!dated && same_score) {
+            old.clone()
+        } else {
+            Held { entry: if same_score { old.entry.clone() } else { new }, as_of: time }
+        })
     }
 
     /// Remembers the id if it is new.
-    fn is_repeat(&mut self, member: &[u8], id: &[u8], now: i64) -> Result<bool> {
+    fn is_repeat(&mut self, member: &[u8], id: &[u8], now: i64) -> bool {
         let name = (member.to_vec(), id.to_vec());
-        if let Some(held) = self.ids.get(&name)
-            && now < held.arrival + self.settings.id_window()
-        {
-            unspecified_if(held.expired)?;
-            return Ok(true);
+        if self.ids.get(&name).is_some_and(|held| !held.expired) {
+            return true;
         }
         self.ids.insert(name, Id { arrival: now, expired: false });
-        Ok(false)
+        false
     }
 
-    fn count_event(&mut self, period: &Period, time: i64) {
+    pub(super) fn count_event(&mut self, period: &Period, time: i64) {
         let season = self.seasons.iter_mut().find(|season| season.label == period.label);
         if let Some(season) = season.filter(|_| period.contains(time)) {
             season.last_event = season.last_event.max(Some(time));
@@ -195,114 +200,12 @@ impl Model {
         keys.into_iter().map(increment).collect()
     }
 
-    pub(super) fn feed(&mut self, key: &[u8], args: &mut Args) -> Result {
-        let mode = Mode::parse(&Options::default(), true, &*self.board(key)?)?;
-        let source = args.name()?;
-        require(!args.is_empty(), "an empty batch")?;
-        let taken = self.board(key)?.offsets.get(source).cloned();
-        let mut previous: Option<Vec<u64>> = None;
-        let (mut applied, mut repeats, mut rejected) = (0_usize, 0_usize, Vec::new());
-        while !args.is_empty() {
-            let text = args.text()?;
-            let offset = parse_offset(text)?;
-            let same_form =
-                [&taken, &previous].into_iter().flatten().all(|other| other.len() == offset.len());
-            require(same_form, "two forms of offset")?;
-            require(previous.as_ref() < Some(&offset), "the offsets do not rise")?;
-            let fields = Args::new(args.take(3)?);
-            previous = Some(offset);
-            if previous <= taken {
-                repeats += 1;
-                continue;
-            }
-            let before = self.boards.clone();
-            match self.feed_event(key, fields, mode) {
-                Ok(()) => applied += 1,
-                Err(Unspecified) => return Err(Unspecified),
-                Err(Invalid(_)) => {
-                    self.boards = before;
-                    rejected.push(Reply::Array(vec![Reply::bulk(text), ANYTHING]));
-                }
-            }
-        }
-        self.board_mut(key)?.offsets.insert(source.to_vec(), previous.max(taken).unwrap());
-        Ok(Reply::Array(vec![applied.into(), repeats.into(), Reply::Array(rejected)]))
-    }
-
-    fn feed_event(&mut self, key: &[u8], mut fields: Args, mode: Mode) -> Result<()> {
+    /// One event of a feed: `time delta member`.
+    pub(super) fn feed_event(&mut self, key: &[u8], mut fields: Args) -> Result<()> {
         let (at, amount, member) =
             (time_or_star(fields.text()?)?, fields.text()?, fields.member()?);
+        let mode = Mode { increment: true, ..Mode::default() };
         self.write(key, Event { amount, member, at }, mode).map(drop)
-    }
-
-    pub(super) fn set_offset(&mut self, key: &[u8], args: &mut Args) -> Result {
-        let (source, offset) = (args.name()?, args.text()?);
-        let offsets = &mut self.board_mut(key)?.offsets;
-        match offset {
-            "-" => offsets.remove(source),
-            _ => offsets.insert(source.to_vec(), parse_offset(offset)?),
-        };
-        Ok(ok())
-    }
-
-    pub(super) fn each_member(
-        &mut self,
-        key: &[u8],
-        args: &mut Args,
-        change: fn(&mut Board, &[u8]) -> bool,
-    ) -> Result {
-        require(!args.is_empty(), "no members")?;
-        let board = self.board_mut(key)?;
-        let mut changed = 0;
-        while !args.is_empty() {
-            changed += usize::from(change(board, args.sought()?));
-        }
-        Ok(changed.into())
-    }
-
-    pub(super) fn move_member(&mut self, key: &[u8], args: &mut Args) -> Result {
-        let (target_key, member) = (args.next()?, args.sought()?);
-        require(key != target_key, "a key is named twice")?;
-        let (source, target) = (self.existing(key)?, self.existing(target_key)?);
-        let Some(source) = source else {
-            return Ok(Reply::Int(0));
-        };
-        let mut target = target.map_or_else(|| source.emptied(), |board| Board::clone(board));
-        let mut source = Board::clone(source);
-        require(source.settings.shape == target.settings.shape, "the boards differ")?;
-        require(source.settings.kinds() == target.settings.kinds(), "the kinds differ")?;
-
-        let hidden = source.hidden.contains(member);
-        let mut changed = hidden && target.hide(member);
-        let mut stays = false;
-        for period in source.periods() {
-            if source.entry(&period, member).is_none() {
-                continue;
-            }
-            let there = if source.is_sealed(&period) {
-                None
-            } else {
-                Some(target.labelled(&period.label)?)
-            };
-            let Some(there) = there.filter(|there| target.is_writable(there)) else {
-                stays = true;
-                continue;
-            };
-            require(target.entry(&there, member).is_none(), "the destination has the member")?;
-            let entry = source.take(&period, member).unwrap();
-            if target.put(&there, entry.clone()) {
-                target.count_event(&there, entry.time);
-            }
-            changed = true;
-        }
-        if hidden && !stays {
-            changed |= source.hidden.remove(member);
-        }
-        if changed {
-            self.boards.insert(key.to_vec(), Arc::new(source));
-            self.boards.insert(target_key.to_vec(), Arc::new(target));
-        }
-        Ok(usize::from(changed).into())
     }
 
     pub(super) fn copy_zset(&mut self, key: &[u8], args: &mut Args) -> Result {
@@ -326,7 +229,7 @@ impl Model {
         // With nothing to copy, a period or a board that could not take it may pass or not.
         let probe = Event { amount: "0", member: b"", at: None };
         unspecified_if(copied.is_empty() && self.clone().write(key, probe, mode).is_err())?;
-        unspecified_if(key == zset_key)?;
+        unspecified_if(key == zset_key || (copied.is_empty() && self.is_guarded(key)))?;
         for (score, member) in copied {
             self.write(
                 key,
@@ -340,13 +243,4 @@ impl Model {
 
 fn time_or_star(text: &str) -> Result<Option<i64>> {
     (text != "*").then(|| numbers::parse_time(text)).transpose()
-}
-
-fn parse_offset(text: &str) -> Result<Vec<u64>> {
-    let part = |digits: &str| {
-        let number: u64 = digits.parse().or(Err(Invalid("not an offset")))?;
-        unspecified_if(number.to_string() != digits)?;
-        Ok(number)
-    };
-    text.splitn(2, '-').map(part).collect()
 }
