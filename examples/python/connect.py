@@ -7,17 +7,17 @@ import pymysql
 from pymysql.connections import Connection
 from pymysql.cursors import SSCursor
 from redis import Redis
-from redis.backoff import NoBackoff
+from redis.backoff import ConstantBackoff
 from redis.retry import Retry
 
 
-def redis(url: str | None = None) -> Redis:
-    """One connection that raises when it breaks: a silent retry could count a write twice."""
+def redis(url: str | None = None, *, retries: int = 0) -> Redis:
+    """One connection. Ask for retries only if every command is safe to send twice."""
     return Redis.from_url(
         url or os.environ.get("REDIS_URL", "redis://127.0.0.1:6379"),
         protocol=3,
         single_connection_client=True,
-        retry=Retry(NoBackoff(), 0),
+        retry=Retry(ConstantBackoff(0.5), retries),
     )
 
 

@@ -8,9 +8,12 @@ QUEUE_URL names the stream's server, if that is not the board's.
 import os
 import sys
 
+from redis import ResponseError
+
 import connect
 
 BATCH = 1000
+RETRIES = 60
 
 
 def time_of(entry_id: bytes) -> str:
@@ -20,13 +23,13 @@ def time_of(entry_id: bytes) -> str:
 
 
 def consume(stream: str, board: str) -> None:
-    # The connection must not reconnect by itself. A failover can lose the last batches, and only
-    # asking for the offset again brings them back.
-    boards, queue = connect.redis(), connect.redis(os.environ.get("QUEUE_URL"))
-    offset = boards.execute_command("LB.OFFSET", board, stream) or "0-0"
+    # A batch that is sent twice counts once, so the client may reconnect and retry.
+    boards = connect.redis(retries=RETRIES)
+    queue = connect.redis(os.environ.get("QUEUE_URL"), retries=RETRIES)
+    taken = boards.execute_command("LB.OFFSET", board, stream)
     while True:
         read = queue.execute_command(
-            "XREAD", "COUNT", BATCH, "BLOCK", 1000, "STREAMS", stream, offset
+            "XREAD", "COUNT", BATCH, "BLOCK", 1000, "STREAMS", stream, taken or "0-0"
         )
         if not read:
             continue
@@ -36,7 +39,17 @@ def consume(stream: str, board: str) -> None:
             # The board rejects an empty delta, and moves past the event.
             delta = fields.get(b"delta", b"") if b"member" in fields else b""
             events += [offset, time_of(offset), delta, fields.get(b"member", b"")]
-        _applied, _repeats, rejected = boards.execute_command("LB.FEED", board, stream, *events)
+        try:
+            _applied, _repeats, rejected = boards.execute_command(
+                "LB.FEED", board, stream, "AFTER", taken or "-", *events
+            )
+        except ResponseError as error:
+            if "would skip" not in str(error):
+                raise
+            # A crash or a failover has lost the last batches, so read them again.
+            taken = boards.execute_command("LB.OFFSET", board, stream)
+            continue
+        taken = entries[-1][0]
         for entry_id, reason in rejected:
             print(f"rejected {entry_id.decode()}: {reason.decode()}", file=sys.stderr)
 

@@ -1,12 +1,15 @@
 """Every total in MySQL, and the best 10,000 on a capped board.
 
 hot_cold.py warm BOARD                  fills the board; safe at any time, also under writes
+hot_cold.py reload BOARD                empties and fills it, after a score was lowered in MySQL
 hot_cold.py add BOARD MEMBER POINTS
 hot_cold.py rank BOARD MEMBER...
 """
 
 import sys
 from decimal import Decimal
+
+from redis import ResponseError
 
 import connect
 
@@ -18,8 +21,8 @@ class Leaderboard:
         self.board, self.redis, self.db = board, connect.redis(), connect.mysql()
         self.sql = self.db.cursor()
 
-    def warm(self) -> None:
-        # The one row beyond the cap is dropped, which tells the board where its knowledge ends.
+    def warm(self, *, clear: bool = False) -> None:
+        # The one row beyond the cap is dropped, and becomes the board's floor.
         self.sql.execute(
             "SELECT score, member, reached_ms FROM totals WHERE board = %s"
             " ORDER BY score DESC, reached_ms, member LIMIT %s",
@@ -29,6 +32,8 @@ class Leaderboard:
         # One transaction, so that a capped board is always a complete one.
         with self.redis.pipeline(transaction=True) as multi:
             multi.execute_command("LB.CREATE", self.board, "CAP", CAP)
+            if clear:
+                multi.execute_command("LB.CLEAR", self.board, "all")
             for score, member, time in rows:
                 multi.execute_command(
                     "LB.SET", self.board, str(score), member, "BEST", "AT", str(time)
@@ -53,9 +58,14 @@ class Leaderboard:
         [(score, time)] = self.sql.fetchall()
         self.db.commit()
         # With BEST, concurrent writers may reach the board in any order.
-        self.redis.execute_command(
-            "LB.SET", self.board, str(score), member, "BEST", "AT", str(time)
-        )
+        try:
+            self.redis.execute_command(
+                "LB.SET", self.board, str(score), member, "BEST", "AT", str(time)
+            )
+        except ResponseError as error:
+            # The board is gone. MySQL has the total, and the next warm() brings it back.
+            if "LB.CREATE" not in str(error):
+                raise
 
     def hot_rank(self, member: str) -> int | None:
         standing = self.redis.execute_command("LB.GET", self.board, member)
@@ -79,6 +89,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["warm", board]:
             Leaderboard(board).warm()
+        case ["reload", board]:
+            Leaderboard(board).warm(clear=True)
         case ["add", board, member, points]:
             Leaderboard(board).add(member, Decimal(points))
         case ["rank", board, *members]:

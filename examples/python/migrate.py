@@ -17,7 +17,7 @@ OVERLAP = 200
 
 
 def is_complete(redis: Redis, zset: str, board: str) -> bool:
-    """Whoever is on the board has its score in the sorted set, so equal sizes mean equal scores."""
+    """Each member of the board has its score from the sorted set, so only sizes can differ."""
     with redis.pipeline(transaction=True) as multi:
         multi.execute_command("ZCARD", zset)
         multi.execute_command("LB.CARD", board)

@@ -36,10 +36,14 @@ def batches(
 def replay_events(board: str) -> None:
     """The ids serve as offsets, so the board knows which events it has counted."""
     redis = connect.redis()
-    last = int(redis.execute_command("LB.OFFSET", board, "mysql") or 0)
+    taken = redis.execute_command("LB.OFFSET", board, "mysql")
     rows = "events WHERE board = %s AND id > %s"
-    for events in batches("events", "id, at_ms, delta, member", rows, "id", board, last):
-        _applied, _repeats, rejected = redis.execute_command("LB.FEED", board, "mysql", *events)
+    columns = "id, at_ms, delta, member"
+    for events in batches("events", columns, rows, "id", board, int(taken or 0)):
+        _applied, _repeats, rejected = redis.execute_command(
+            "LB.FEED", board, "mysql", "AFTER", taken or "-", *events
+        )
+        taken = events[-4]
         if rejected:
             event_id, reason = rejected[0]
             tqdm.write(f"{len(rejected)} rejected, such as {event_id.decode()}: {reason.decode()}")
@@ -59,7 +63,7 @@ def restore_scores(board: str, period: str) -> None:
 if __name__ == "__main__":
     match sys.argv[1:]:
         case [_, board, *_] if not connect.redis().execute_command("EXISTS", board):
-            # A write would make a plain board, without periods.
+            # On a server that never held the board, a write would make one without periods.
             sys.exit(f"create {board} with LB.CREATE first")
         case ["events", board]:
             replay_events(board)

@@ -49,4 +49,14 @@ fn ranks_are_exact_on_both_sides_of_the_cap() {
     add("new 0.01", &server).succeeds();
     assert_ranks(&db, &server, 9999);
     add("new -1", &server).fails_with("a score must rise");
+
+    db.query("UPDATE totals SET score = 0.01 WHERE member = 'M14'");
+    db.recipe("hot_cold.py reload game", &server).succeeds();
+    assert_ranks(&db, &server, 10_000);
+
+    server.ok("DEL game");
+    add("new 9", &server).succeeds();
+    assert_ranks(&db, &server, 0);
+    db.recipe("hot_cold.py warm game", &server).succeeds();
+    server.check("LB.RANK game new", "1");
 }

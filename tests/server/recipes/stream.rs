@@ -91,11 +91,17 @@ fn writes_that_the_server_lost_are_fed_again() {
     producer.send(&mut queue, 2500);
     producer.assert_counted_once(&mut consumer, &mut boards);
 
+    // The consumer reconnects by itself. Asking for the offset here also ends the check that a feed
+    // without `AFTER` would get.
     boards.relaunch();
     assert!(!producer.is_consumed(&mut boards));
     producer.send(&mut queue, 10);
-    consumer.fails_with("ConnectionError");
-    producer.assert_counted_once(&mut Program::start(&mut command), &mut boards);
+    producer.assert_counted_once(&mut consumer, &mut boards);
+
+    // A server that has lost everything has no offset at all.
+    boards.ok("FLUSHALL");
+    producer.send(&mut queue, 10);
+    producer.assert_counted_once(&mut consumer, &mut boards);
 }
 
 #[test]
