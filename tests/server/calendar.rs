@@ -347,7 +347,7 @@ fn a_dropped_period_never_comes_back() {
         CLOCK 2026-09-01T12:00Z
         LB.CARD k PERIOD 2026-08-21   -> ERR ...
         LB.CARD k PERIOD 2026-08-22   -> 1
-        LB.ALTER k DAILY 1
+        LB.ALTER k DAILY 1 FORCE
         LB.ALTER k DAILY 30
         LB.CARD k PERIOD 2026-08-22   -> ERR ...
         LB.PERIODS k                  -> [['total', nil, nil, 1, 'open']]

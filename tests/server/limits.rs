@@ -94,6 +94,7 @@ fn lengths() {
         "LB.UNHIDE k ?",
         "LB.MOVE k league ?",
         "LB.REM other ?",
+        "LB.REMFROM other total ?",
     ] {
         server.holds(4096, |len| with(line, &"x".repeat(len)));
     }
@@ -153,6 +154,7 @@ fn batches() {
         ("LB.AMONG k MEMBERS ?", "m?"),
         ("LB.HIDE k", "m?"),
         ("LB.UNHIDE k", "m?"),
+        ("LB.REMFROM k total", "m?"),
         ("LB.REM k", "m?"),
     ] {
         server.holds(10_000, |count| listing(start, item, count));
@@ -220,6 +222,11 @@ fn a_huge_argument_costs_no_more_than_reading_it() {
             ("LB.INCRBY k", "ann"),
             ("LB.INCRBY k 1 ann AT", ""),
             ("LB.FEED k queue", "* 1 ann"),
+            ("LB.FEED k queue AFTER", "1 * 1 ann"),
+            ("LB.REMFROM k", "ann"),
+            ("LB.REM k PERIOD", ""),
+            ("LB.CLEAR k", ""),
+            ("LB.MOVE k other ann PERIOD", ""),
             ("LB.TOP k", ""),
             ("LB.TOP k 1 PERIOD", ""),
             ("LB.TOP k 1", ""),
@@ -236,21 +243,27 @@ fn a_huge_argument_costs_no_more_than_reading_it() {
     server.0.check("LB.INCRBY k 1e-999999999999 ann", "[1, '0']");
 }
 
-/// Each change is two bytes here, and dozens of times that in memory.
+/// Each change is two or three bytes here, and dozens of times that in memory.
 #[test]
 fn a_flood_of_tiny_changes_is_not_held_in_memory() {
     let mut server = Confined::start();
-    let flood = b"\x0d\x00".repeat(15 << 20);
-    server.refuses(cmd("LB.IMPORT k").arg(signed(&[&[1, 0][..], &flood, &[1]].concat())), "");
-    server.0.call(cmd("LB.APPLY k").arg([&[1, 0][..], &flood].concat()));
+    // Each format's journal header, and its shortest change.
+    for (head, change) in
+        [(&[1, 0][..], &[13, 0][..]), (&[2, 0, 0, 0, 0, 0, 0, 0, 0, 0], &[7, 0, 0])]
+    {
+        let flood = change.repeat(15 << 20);
+        let chunk = signed(&[&head[..2], &flood, &[1]].concat());
+        server.refuses(cmd("LB.IMPORT k").arg(chunk), "");
+        server.0.call(cmd("LB.APPLY k").arg([head, &flood].concat()));
+    }
     server.0.check("DBSIZE", "0");
 }
 
 #[test]
 fn one_huge_change_is_not_held_in_memory() {
-    const PERIODS: usize = 25_000_000;
+    const PERIODS: usize = 15_000_000;
     let mut server = Confined::start();
-    // The format and the action, then a score for the empty member in that many periods.
+    // Format 1 and the action, then a score for the empty member in that many periods.
     let head = postcard::to_allocvec(&([1_u8, 0, 0, 0], PERIODS)).unwrap();
     server.refuses(cmd("LB.APPLY k").arg([head, vec![0; 3 * PERIODS]].concat()), "damaged");
 }

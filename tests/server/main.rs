@@ -9,6 +9,7 @@ mod cluster;
 mod durability;
 mod events;
 mod fuzz;
+mod guards;
 mod harness;
 mod limits;
 mod manual;

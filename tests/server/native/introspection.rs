@@ -142,6 +142,7 @@ fn settings_are_checked_applied_and_rewritten() {
         CONFIG GET rankboard.cluster-timeout    -> [..., '250']
         CONFIG GET rankboard.max-reply-rows     -> [..., '10000']
         CONFIG GET rankboard.reply-cache-bytes  -> [..., '4194304']
+        CONFIG SET rankboard.plain-boards maybe       -> ERR ...
         CONFIG SET rankboard.max-reply-rows 0         -> ERR ...
         CONFIG SET rankboard.max-reply-rows 1000001   -> ERR ...
         CONFIG SET rankboard.cluster-timeout 0        -> ERR ...
@@ -149,6 +150,7 @@ fn settings_are_checked_applied_and_rewritten() {
         CONFIG SET rankboard.max-reply-rows 2 rankboard.reply-cache-bytes 1mb
         LB.MSET game 1 a 2 b 3 c
         LB.TOP game 3                           -> ERR ...LB.PAGE
+        CONFIG SET rankboard.plain-boards no
         CONFIG REWRITE
         ",
     );
@@ -157,6 +159,7 @@ fn settings_are_checked_applied_and_rewritten() {
         "
         CONFIG GET rankboard.cluster-timeout    -> [..., '250']
         CONFIG GET rankboard.reply-cache-bytes  -> [..., '1048576']
+        LB.SET new 1 a                          -> ERR ...LB.CREATE...
         LB.TOP game 3                           -> ERR ...LB.PAGE
         LB.TOP game 2                           -> [[1, 'c', '3'], [2, 'b', '2']]
         ",

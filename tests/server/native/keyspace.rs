@@ -50,15 +50,19 @@ fn an_expired_board_is_missing_to_whichever_command_meets_it_first() {
     let mut master = Server::with(&["appendonly yes", "appendfsync always"]);
     let mut replica = master.replica();
     master.ok("DEBUG SET-ACTIVE-EXPIRE 0");
-    for (call, expected) in [
-        ("LB.CARD old", "0"),
-        ("LB.CARD other ACROSS 1 old", "0"),
-        ("LB.MOVE old other ann", "0"),
-        ("LB.INCRBY old 1 ann", "[1, '1']"),
-        ("LB.INCRBYALL other 1 old 1 ann", "[[1, '1'], [1, '1']]"),
-        ("LB.CREATE old ORDER asc", "1"),
+    let (plain, created) = ("LB.HIDE old bob", "LB.CREATE old DAILY 2");
+    for (board, call, expected) in [
+        (created, "LB.CARD old", "0"),
+        (created, "LB.CARD other ACROSS 1 old", "0"),
+        (created, "LB.MOVE old other ann", "0"),
+        (created, "LB.REMFROM old daily ann", "0"),
+        (created, "LB.CLEAR old all", "OK"),
+        (plain, "LB.INCRBY old 1 ann", "[1, '1']"),
+        (plain, "LB.INCRBYALL other 1 old 1 ann", "[[1, '1'], [1, '1']]"),
+        (created, "LB.INCRBYALL other 1 old 1 ann", "ERR ...LB.CREATE..."),
+        (created, "LB.CREATE old ORDER asc", "1"),
     ] {
-        master.all_ok(["DEL old", "LB.CREATE old DAILY 2", "LB.INCRBY old 5 ann"]);
+        master.all_ok(["FLUSHALL", board, "LB.INCRBY old 5 ann"]);
         let expired = master.stat("expired_keys");
         master.ok("PEXPIRE old 5");
         std::thread::sleep(std::time::Duration::from_millis(10));

@@ -9,8 +9,9 @@ fn at_maxmemory_only_writes_that_grow_are_refused() {
     let mut server = showcase::server(&[]);
     server.ok("CONFIG SET maxmemory 1");
     server.all_ok(READS);
+    let shrinking = ["LB.REM", "LB.REMFROM", "LB.CLEAR", "LB.UNHIDE", "LB.ALTER"];
     for write in WRITES.into_iter().chain(["LB.IMPORT new chunk"]) {
-        if ["LB.REM", "LB.UNHIDE", "LB.ALTER"].iter().any(|name| write.starts_with(name)) {
+        if shrinking.contains(&write.split(' ').next().unwrap()) {
             server.ok(write);
         } else {
             server.check(write, "OOM ...");
@@ -34,7 +35,8 @@ fn boards_count_towards_maxmemory_and_are_evicted_whole() {
 #[test]
 fn memory_usage_is_close_to_what_the_server_has_allocated() {
     type Write = fn(usize) -> String;
-    let shapes: [(usize, Write); 7] = [
+    let shapes: [(usize, Write); 8] = [
+        (40_000, |n| format!("LB.SET k 1 {} PERIOD total AT {}", n / 2, 1_700_000_000_000 + n)),
         (40_000, |n| format!("LB.SET k {n} member:{n} PERIOD total")),
         (1_000, |n| format!("LB.INCRBY k {n} {n:01500}")),
         (40_000, |n| format!("LB.INCRBY k 1 ann ID request:{n}")),

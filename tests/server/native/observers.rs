@@ -4,7 +4,7 @@ use crate::showcase::{self, READS, WRITES};
 use crate::support::{Client, Command, Reply, Server, cmd};
 
 /// Writes that change nothing, or fail.
-const IDLE_WRITES: [&str; 20] = [
+const IDLE_WRITES: [&str; 31] = [
     "LB.CREATE race ORDER asc#desc CAP 2",
     "LB.ALTER game DAILY 30",
     "LB.SEASON game spring",
@@ -19,6 +19,17 @@ const IDLE_WRITES: [&str; 20] = [
     "LB.SETOFFSET game kafka 42",
     "LB.SETOFFSET new queue -",
     "LB.REM new nobody",
+    "LB.REM game ann PERIOD daily",
+    "LB.REMFROM game hourly-1 ann",
+    "LB.REMFROM new total nobody",
+    "LB.CLEAR game daily-2",
+    "LB.CLEAR empty all",
+    "LB.CLEAR new all",
+    "LB.CREATE empty DAILY 9 GRACE 0",
+    "LB.ALTER game DAILY 1",
+    "LB.FEED game kafka AFTER 43 44 * 1 bob",
+    "LB.SET plain 10 ann PERIOD total FORCE",
+    "LB.SET plain 10 bob AT 1772452800000",
     "LB.HIDE game eve",
     "LB.UNHIDE game ann",
     "LB.MOVE game new nobody",
@@ -109,6 +120,25 @@ fn a_change_reaches_every_observer_of_every_board_it_touches() {
 }
 
 #[test]
+fn a_change_that_no_read_shows_reaches_every_observer_too() {
+    let mut server = observed_server();
+    for (write, event, key) in [
+        ("LB.SET plain 10 bob AT 1773057000000", "lb.set", "plain"),
+        ("LB.CREATE empty WEEKLY 1", "lb.create", "empty"),
+        // The member is only the cap's floor.
+        ("LB.REM race cy", "lb.rem", "race"),
+    ] {
+        let expected = Echo {
+            aborted_watch: true,
+            invalidated: vec![key.into()],
+            events: vec![format!("{event} {key}")],
+            is_logged: true,
+        };
+        assert_eq!(echo_of(&mut server, write), expected, "{write}");
+    }
+}
+
+#[test]
 fn what_changes_nothing_reaches_nobody() {
     let mut server = observed_server();
     let import = cmd("LB.IMPORT new").arg(server.export("missing"));
@@ -123,10 +153,13 @@ fn a_replica_sends_the_same_events_and_an_emptied_board_sends_del() {
     let mut master = showcase::server(&config);
     let mut replica = master.replica_with(&config);
     let mut subscribers = [subscribe(&master), subscribe(&replica)];
-    master.all_ok(WRITES.into_iter().chain(["LB.REM copied a b c"]));
+    master.all_ok(WRITES.into_iter().chain(["LB.REM copied a b c", "LB.CLEAR crowd all"]));
     replica.catch_up(&mut master);
     let [on_master, on_replica] = subscribers.each_mut().map(events);
-    assert_eq!(on_master[on_master.len() - 2..], ["lb.rem copied", "del copied"]);
+    assert_eq!(
+        on_master[on_master.len() - 4..],
+        ["lb.rem copied", "del copied", "lb.clear crowd", "del crowd"]
+    );
     assert_eq!(on_replica, on_master);
 }
 
