@@ -46,8 +46,8 @@ fn a_cached_reply_is_never_stale() {
         "COPY spare game DB 1 \n SWAPDB 0 1",
         "CLOCK 2026-03-10T12:00Z \n LB.MSET game 1 a 2 b 3 c 4 d 5 e 6 f 7 g 8 h",
         // The entries are stored as before, but stand for other scores.
-        "DEL game other \n LB.MSET game WITHTIME 0 a 1700000000000 0 b 1700000000000 0 d 1700000000000 0 e 1700000000000 0 f 1700000000000",
-        "DEL game \n LB.CREATE game ORDER asc \n LB.MSET game WITHTIME -1 a 1700000000000 -1 b 1700000000000 -1 d 1700000000000 -1 e 1700000000000 -1 f 1700000000000",
+        "FLUSHALL \n LB.MSET game WITHTIME 0 a 1700000000000 0 b 1700000000000 0 d 1700000000000 0 e 1700000000000 0 f 1700000000000",
+        "FLUSHALL \n LB.CREATE game ORDER asc \n LB.MSET game WITHTIME -1 a 1700000000000 -1 b 1700000000000 -1 d 1700000000000 -1 e 1700000000000 -1 f 1700000000000",
     ];
     let mut resp3 = cached.resp3();
     for read in reads {
