@@ -95,7 +95,7 @@ pub enum Error {
 
     // Periods
     #[error(
-        "{0} is not a period; use total, a kind such as daily or daily-1, or a label such as 2026-08-22, 2026-W34 or season:spring"
+        "{0} is not a period; use total, a kind such as daily or daily-1, or a label such as 2026-08-22, 2026-W34, season:spring or last:7d"
     )]
     NotAPeriod(Quoted),
     #[error("the period is outside the years 1 to 9998")]
@@ -114,7 +114,7 @@ pub enum Error {
     NotKept(&'static str, u32),
     #[error("period {0} is in the future; a period takes scores from 10 minutes before its start")]
     NotStarted(Quoted),
-    #[error("period {0} is sealed; only a set with FORCE changes its scores")]
+    #[error("period {0} is sealed; only a write with FORCE changes its scores")]
     Sealed(Quoted),
     #[error("the time is outside period {0}; leave out PERIOD, or give a time within it")]
     OutsidePeriod(Quoted),
@@ -124,6 +124,20 @@ pub enum Error {
     NoOpenPeriod,
     #[error("the board has several kinds of period; say PERIOD p or PERIOD all, or use BEST")]
     SetNeedsPeriod,
+    #[error("the board has no window {0}; add it with LB.ALTER key ROLLING {0}")]
+    NoSuchWindow(Box<str>),
+    #[error("a window is worked out from its days, hours or minutes, so only reads can name it")]
+    WindowNamed,
+    #[error("a span needs two periods of one kind, the earlier first, as in daily-6..daily")]
+    BadSpan,
+    #[error("the board keeps no earlier ranks; add them with LB.ALTER key MOVEMENT daily")]
+    NoMovement,
+    #[error(
+        "the board has {0} MOVEMENT, so only longer periods have earlier ranks, and no window does"
+    )]
+    NoMovementIn(&'static str),
+    #[error("the board keeps no dense ranks; add them with LB.ALTER key DENSE")]
+    NotDense,
     #[error("FORCE needs one PERIOD")]
     ForceNeedsPeriod,
 
@@ -154,6 +168,10 @@ pub enum Error {
         "the start must stay before the next season, and before the events that this one has counted"
     )]
     SeasonTooLate,
+    #[error("UNTIL must be later than {0}: the season's start, or the last event counted in it")]
+    SeasonEndsTooEarly(Quoted),
+    #[error("season {0} has ended, so its end cannot change")]
+    SeasonOver(Quoted),
 
     // Boards
     #[error("Operation against a key holding the wrong kind of value")]
@@ -174,12 +192,29 @@ pub enum Error {
     AlreadyThere(Quoted),
     #[error("the destination's CAP would drop the entry in period {0}")]
     BelowCap(Quoted),
+    #[error("a member cannot be merged into itself")]
+    MergeWithSelf,
+    #[error("only one of the two members is hidden; hide or unhide the other first")]
+    MergeHalfHidden,
+    #[error("the destination exists; add REPLACE to overwrite it")]
+    StoreNeedsReplace,
     #[error(
         "the reply would have more than rankboard.max-reply-rows ({0}) rows; read in steps with LB.PAGE"
     )]
     TooManyRows(u64),
     #[error("member {0} of the sorted set: {1}")]
     InSortedSet(Quoted, Box<Error>),
+
+    // Bucket sets
+    /// The key of the member's bucket, and the number of buckets.
+    #[error("{0} {1}")]
+    WrongBucket(Box<str>, u16),
+    #[error("the two members belong to different buckets, and one command writes only one")]
+    MembersApart,
+    #[error("a span of a bucket set lies on all its buckets; with LOCAL it is this bucket's own")]
+    RangeOfSet,
+    #[error("the destination is a bucket of a set")]
+    StoreInBucket,
 
     // Queues
     #[error("{0} is not an offset; give an unsigned integer, or ms-seq")]
@@ -272,6 +307,15 @@ impl Error {
         Self::InEntry(index + 1, self.into())
     }
 
+    /// Blames one of the boards of a command. An error that a client acts on keeps its form.
+    #[cold]
+    pub fn on_board(self, key: &[u8]) -> Self {
+        match self {
+            Self::WrongBucket(..) => self,
+            _ => Self::OnBoard(key.into(), self.into()),
+        }
+    }
+
     /// The reply, with its code.
     pub fn line(&self) -> String {
         let code = match self {
@@ -280,6 +324,7 @@ impl Error {
             Self::NoPermission(_) | Self::CommandDenied(_) => "NOPERM",
             Self::CrossSlot => "CROSSSLOT",
             Self::OutOfMemory => "OOM",
+            Self::WrongBucket(..) => "WRONGBUCKET",
             Self::TryAgain(_) => "TRYAGAIN",
             _ => "ERR",
         };

@@ -25,6 +25,16 @@ pub const DURATION_MS: u64 = 100 * 366 * 86_400_000;
 /// The bytes of the members in one write, times the periods that each goes to.
 pub const WRITE_BYTES: usize = 16 << 20;
 /// The changes that a client may give `LB.APPLY`: more than any write within the limits leaves.
-pub const JOURNAL_BYTES: usize = 3 * WRITE_BYTES;
+pub const JOURNAL_BYTES: usize = 4 * WRITE_BYTES;
 /// The fewest names of deleted boards with settings that a server remembers.
 pub const FORMER_BOARDS: usize = 100_000;
+/// Bytes in an entry's data.
+pub const DATA_BYTES: usize = NAME_BYTES;
+/// Rolling windows of one board.
+pub const WINDOWS: usize = 4;
+/// Entries that one `LB.REMRANGE` removes.
+pub const RANGE_REMOVALS: u64 = 100_000;
+/// Entries that one `LB.STORE` reads.
+pub const STORE_ENTRIES: u64 = 1_000_000;
+/// The bytes of their members and data: enough for a million UUIDs.
+pub const STORE_BYTES: usize = 36 << 20;

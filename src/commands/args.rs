@@ -1,8 +1,9 @@
 //! Reading a command's arguments.
 
-use std::ops::RangeInclusive;
+use std::ops::{Bound, RangeInclusive};
 
-use crate::engine::value::Span;
+use crate::engine::schedule::PeriodArg;
+use crate::engine::value::{Decimal, Span};
 use crate::error::{Error, Result};
 use crate::host::Arg;
 use crate::limits;
@@ -21,7 +22,11 @@ keywords! {
     Buckets "BUCKETS", Across "ACROSS", Member "MEMBER", Members "MEMBERS", Order "ORDER",
     Hourly "HOURLY", Daily "DAILY", Weekly "WEEKLY", Monthly "MONTHLY", Yearly "YEARLY",
     Seasons "SEASONS", NoTotal "NOTOTAL", Tz "TZ", DayStart "DAYSTART", WeekStart "WEEKSTART",
-    After "AFTER", Grace "GRACE", Cap "CAP", IdWindow "IDWINDOW",
+    After "AFTER", Grace "GRACE", Cap "CAP", IdWindow "IDWINDOW", Rolling "ROLLING",
+    Movement "MOVEMENT", WatchTop "WATCHTOP", DropZero "DROPZERO", Dense "DENSE", Until "UNTIL",
+    Data "DATA", WithData "WITHDATA", Nx "NX", Xx "XX", KeepTime "KEEPTIME", Local "LOCAL",
+    ByScore "BYSCORE", Replace "REPLACE", WithMove "WITHMOVE", Json "JSON", Limit "LIMIT",
+    Estimate "ESTIMATE",
 }
 
 impl Keyword {
@@ -89,8 +94,7 @@ impl Syntax {
     }
 }
 
-/// The arguments that are still to be read. AOF replay skips the server's check of their number, so
-/// nothing relies on it.
+/// The arguments that are still to be read.
 pub struct Args<'a> {
     rest: &'a [Arg],
     syntax: &'static Syntax,
@@ -120,9 +124,72 @@ fn not_in_range(what: &'static str, range: RangeInclusive<u64>, text: &[u8]) -> 
     Error::expected(what, &format!("an integer from {} to {}", range.start(), range.end()), text)
 }
 
+/// `None` stands for `all`.
+pub fn period_or_all(text: &[u8]) -> Result<Option<PeriodArg>> {
+    (!text.eq_ignore_ascii_case(b"all")).then(|| PeriodArg::parse(text)).transpose()
+}
+
+#[inline]
+fn parse_span([from, to]: [&[u8]; 2]) -> Result<Span> {
+    Ok(Span { from: parse_rank("from", from)?, to: parse_rank("to", to)? })
+}
+
+#[inline(always)]
+fn parse_rank(what: &'static str, text: &[u8]) -> Result<i64> {
+    let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
+    match unsigned(digits).map(i64::try_from) {
+        Some(Ok(rank @ 1..)) => Ok(sign * rank),
+        _ => Err(Error::expected(what, "a rank: 1 is the first, and -1 the last", text)),
+    }
+}
+
+/// A bound as `ZCOUNT` takes it. `is_max` says which infinity leaves the range open.
+pub fn parse_bound(text: &[u8], is_max: bool) -> Result<Bound<Decimal>> {
+    let number = text.strip_prefix(b"(").unwrap_or(text);
+    let unsigned = number.strip_prefix(b"-").or(number.strip_prefix(b"+")).unwrap_or(number);
+    if !unsigned.eq_ignore_ascii_case(b"inf") && !unsigned.eq_ignore_ascii_case(b"infinity") {
+        let value = Decimal::parse(number)?;
+        return Ok(if number.len() < text.len() {
+            Bound::Excluded(value)
+        } else {
+            Bound::Included(value)
+        });
+    }
+    Ok(match (number.starts_with(b"-"), is_max) {
+        (true, true) => Bound::Excluded(Decimal::MIN),
+        (false, false) => Bound::Excluded(Decimal::MAX),
+        _ => Bound::Unbounded,
+    })
+}
+
+/// The entries that two arguments enclose.
+#[derive(Clone, Copy)]
+pub enum Selection {
+    Ranks(Span),
+    Scores(Bound<Decimal>, Bound<Decimal>),
+}
+
+impl Selection {
+    #[inline]
+    pub fn parse(ends: [&[u8]; 2], by_score: bool) -> Result<Self> {
+        match by_score {
+            true => Ok(Self::Scores(parse_bound(ends[0], false)?, parse_bound(ends[1], true)?)),
+            false => parse_span(ends).map(Self::Ranks),
+        }
+    }
+}
+
 impl<'a> Args<'a> {
-    pub fn new(rest: &'a [Arg], syntax: &'static Syntax) -> Self {
-        Self { rest, syntax, seen: 0 }
+    /// `arity` counts as the server does: the name included, and negative for "at least". The server
+    /// is not told, since its error would not show the syntax.
+    #[inline]
+    pub fn new(rest: &'a [Arg], syntax: &'static Syntax, arity: isize) -> Result<Self> {
+        let (args, given) = (Self { rest, syntax, seen: 0 }, rest.len() as isize + 1);
+        if given == arity || arity < 0 && given >= -arity {
+            Ok(args)
+        } else {
+            Err(args.miscounted())
+        }
     }
 
     pub fn take(&mut self, count: usize) -> Result<&'a [Arg]> {
@@ -166,17 +233,12 @@ impl<'a> Args<'a> {
 
     #[inline]
     pub fn span(&mut self) -> Result<Span> {
-        Ok(Span { from: self.rank("from")?, to: self.rank("to")? })
+        parse_span([self.text()?, self.text()?])
     }
 
-    #[inline(always)]
-    fn rank(&mut self, what: &'static str) -> Result<i64> {
-        let text = self.text()?;
-        let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
-        match unsigned(digits).map(i64::try_from) {
-            Some(Ok(rank @ 1..)) => Ok(sign * rank),
-            _ => Err(Error::expected(what, "a rank: 1 is the first, and -1 the last", text)),
-        }
+    /// `None` stands for `all`.
+    pub fn period_or_all(&mut self) -> Result<Option<PeriodArg>> {
+        period_or_all(self.text()?)
     }
 
     /// A count of other keys, and those keys.

@@ -11,10 +11,6 @@ use crate::engine::write::Writer;
 use crate::error::{Error, Result};
 use crate::host::{Ctx, Keyspace, now};
 
-fn is_all(text: &[u8]) -> bool {
-    text.eq_ignore_ascii_case(b"all")
-}
-
 /// The rest of the arguments. Other commands take options there, and `LB.REM k amy PERIOD daily` read
 /// as three members would erase amy from every period.
 fn parse_members<'a>(args: &mut Args<'a>) -> Result<SmallVec<[&'a [u8]; 4]>> {
@@ -23,7 +19,7 @@ fn parse_members<'a>(args: &mut Args<'a>) -> Result<SmallVec<[&'a [u8]; 4]>> {
     let members: SmallVec<[_; 4]> = members.collect::<Result<_>>()?;
     for pair in members.windows(2) {
         let is = |keyword: &str| pair[0].eq_ignore_ascii_case(keyword.as_bytes());
-        if is("PERIOD") && (is_all(pair[1]) || PeriodArg::parse(pair[1]).is_ok()) {
+        if is("PERIOD") && args::period_or_all(pair[1]).is_ok() {
             return Err(Error::PeriodAmongMembers);
         } else if (is("BUCKETS") || is("ACROSS")) && digits::<u128>(pair[1]).is_some() {
             return Err(Error::BoardsAmongMembers(pair[0].into()));
@@ -70,18 +66,9 @@ pub fn remove_from(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<
     Ok(())
 }
 
-pub fn clear(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    let (key, period) = (args.key()?, args.text()?);
-    let period = (!is_all(period)).then(|| PeriodArg::parse(period)).transpose()?;
-    keyspace.write(key, Action::Clear, now(), |writer| writer.clear(period.as_ref()))?;
-    ctx.ok();
-    Ok(())
-}
-
 pub fn move_member(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (keys, member) = ([args.key()?, args.key()?], args.name("member")?);
-    let period = args.keyword()?.map(|_| args.text()).transpose()?;
-    let period = period.filter(|period| !is_all(period)).map(PeriodArg::parse).transpose()?;
+    let period = args.keyword()?.map(|_| args.period_or_all()).transpose()?.flatten();
     args.end()?;
     let moved = keyspace.write_all(&keys, Action::Move, now(), |writers| {
         let [from, to] = writers else { unreachable!("two keys") };

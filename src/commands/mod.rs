@@ -2,11 +2,15 @@
 
 mod admin;
 mod args;
+mod corrections;
+mod info;
 mod members;
 mod overview;
 mod queues;
 mod reads;
 mod scores;
+mod settings;
+mod store;
 mod transfer;
 
 use args::{Args, Syntax};
@@ -31,11 +35,11 @@ macro_rules! table {
                     name: c_text(concat!($name, "\0")),
                     access: Access::$access,
                     keys: Keys::$keys,
-                    arity: $arity,
+                    arity: -1,
                     syntax: LINE,
                     summary: $summary,
                     complexity: $complexity,
-                    handler: |ctx, keyspace, args| $handler(ctx, keyspace, Args::new(args, &const { Syntax::new(LINE) })),
+                    handler: |ctx, keyspace, args| $handler(ctx, keyspace, Args::new(args, &const { Syntax::new(LINE) }, $arity)?),
                 };
             }
             Row::REGISTRATION
@@ -46,23 +50,27 @@ macro_rules! table {
 pub static TABLE: &[Registration] = table! {
     "LB.CREATE" Grow First -2 admin::create;
         "key [ORDER directions] [HOURLY n] [DAILY n] [WEEKLY n] [MONTHLY n] [YEARLY n] [SEASONS n] [NOTOTAL]"
-        "[TZ zone] [DAYSTART hh:mm] [WEEKSTART day] [GRACE ms] [CAP n] [IDWINDOW ms]";
+        "[TZ zone] [DAYSTART hh:mm] [WEEKSTART day] [GRACE ms] [CAP n] [IDWINDOW ms]"
+        "[ROLLING windows] [MOVEMENT kind] [WATCHTOP n] [DROPZERO] [DENSE]";
         c"O(1), or O(n) to adopt a plain board with CAP n"; c"Creates a board with settings, or adds those that it lacks.";
-    "LB.ALTER" Trim First -4 admin::alter;
-        "key [HOURLY n] [DAILY n] [WEEKLY n] [MONTHLY n] [YEARLY n] [SEASONS n] [GRACE ms] [IDWINDOW ms] [FORCE]";
-        c"O(P) for P periods"; c"Changes a board's retention, grace or id window, or adds a kind of period.";
+    "LB.ALTER" Trim First -3 admin::alter;
+        "key [HOURLY n] [DAILY n] [WEEKLY n] [MONTHLY n] [YEARLY n] [SEASONS n] [GRACE ms] [IDWINDOW ms]"
+        "[ROLLING windows] [MOVEMENT kind] [WATCHTOP n] [DROPZERO] [DENSE] [FORCE]";
+        c"O(P) for P periods"; c"Changes a board's settings, or adds to them.";
     "LB.SEASON" Grow First -3 admin::season;
-        "key name [AT start]";
-        c"O(log S) for S seasons"; c"Starts or schedules a season.";
+        "key name [AT start] [UNTIL end]";
+        c"O(log S) for S seasons"; c"Starts, schedules or ends a season.";
 
     "LB.SET" Grow First -4 scores::set;
-        "key score member [BEST] [FORCE] [AT time] [PERIOD period] [WITHPREV|WITHPERIODS]";
+        "key score member [BEST] [DATA bytes] [AT time] [PERIOD period] [NX|XX] [KEEPTIME] [FORCE]"
+        "[WITHPREV|WITHPERIODS] [SHARED] [LOCAL]";
         c"O(log N) for each period written"; c"Sets a member's score, and returns its rank.";
     "LB.INCRBY" Grow First -4 scores::increment;
-        "key delta member [ID id] [AT time] [PERIOD period] [WITHPREV|WITHPERIODS]";
+        "key delta member [ID id] [DATA bytes] [AT time] [PERIOD period] [NX|XX] [KEEPTIME] [FORCE]"
+        "[WITHPREV|WITHPERIODS] [SHARED] [LOCAL]";
         c"O(log N) for each period written"; c"Adds to a member's score in every period, and returns its rank.";
     "LB.MSET" Grow First -4 scores::set_many;
-        "key [BEST] [FORCE] [PERIOD period] [WITHTIME] (score member [time]) ...";
+        "key [BEST] [FORCE] [PERIOD period] [WITHTIME] [WITHDATA] (score member [time] [data]) ...";
         c"O(log N) for each entry and period"; c"Sets many scores, all or none.";
     "LB.MINCRBY" Grow First -4 scores::increment_many;
         "key [PERIOD period] [WITHTIME] (delta member [time]) ...";
@@ -86,7 +94,16 @@ pub static TABLE: &[Registration] = table! {
     "LB.REMFROM" Trim First -4 members::remove_from;
         "key period member ...";
         c"O(log N) for each member"; c"Removes members from one period.";
-    "LB.CLEAR" Trim First 3 members::clear;
+    "LB.REMRANGE" Trim First -4 corrections::remove_range;
+        "key from to [BYSCORE] [PERIOD period] [LOCAL]";
+        c"O(log N) for each entry removed"; c"Removes a span of ranks or scores from one period.";
+    "LB.SETDATA" Grow First -4 corrections::set_data;
+        "key member data [PERIOD period]";
+        c"O(log N) for each period"; c"Sets the data of a member's entries.";
+    "LB.MERGE" Grow First -4 corrections::merge;
+        "key from-member into-member [BEST]";
+        c"O(log N) for each period"; c"Folds one member into another in every period.";
+    "LB.CLEAR" Trim First 3 admin::clear;
         "key period";
         c"O(1) for each period"; c"Empties one period or all of them, and keeps the board's settings.";
     "LB.HIDE" Grow First -3 members::hide;
@@ -136,16 +153,22 @@ pub static TABLE: &[Registration] = table! {
     "LB.STANDINGS" Read First 3 overview::standings;
         "key member";
         c"O(log N) for each kind of period"; c"Returns a member's rank and score in each current period.";
+    "LB.HISTORY" Read First -5 overview::history;
+        "key member kind count [SHARED]";
+        c"O(log N) for each period"; c"Returns a member's rank and score in the last periods of a kind.";
     "LB.PERIODS" Read First 2 overview::periods;
         "key";
         c"O(P) for P periods"; c"Lists the kept periods that have entries.";
     "LB.HIDDEN" Read First 4 overview::hidden;
         "key cursor count";
         c"O(log N) plus the members returned"; c"Lists the hidden members.";
-    "LB.INFO" Read First 2 overview::info;
+    "LB.INFO" Read First 2 info::info;
         "key";
         c"O(S) for S sources"; c"Returns a board's settings and size.";
 
+    "LB.STORE" Grow FirstAndSource -3 store::store;
+        "destination-key key [PERIOD period] [BEST] [ACROSS n board ...] [REPLACE]";
+        c"O(N log N) for N entries read"; c"Makes a board from a period or a span of periods.";
     "LB.FROMZSET" Grow FirstAndSource -3 transfer::from_sorted_set;
         "key zset-key [from to] [PERIOD period]";
         c"O(log N) for each member copied"; c"Copies a sorted set, or some of its ranks, into one period.";

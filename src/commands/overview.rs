@@ -23,8 +23,39 @@ pub fn with_board<'a>(
 pub fn standings(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
     with_board(keyspace, args, |board, args| {
         let member = args.name("member")?;
-        let standing = |period| (board.schedule().label(period), board.standing(period, member));
-        let standings: Vec<_> = board.schedule().periods_at(now()).map(standing).collect();
+        let now = now();
+        let periods = board.schedule().current_periods(now).map(|period| board.view_of(period));
+        let views = periods.chain(board.window_views(now)?);
+        let standings: Vec<_> =
+            views.map(|view| (view.label(), view.standing(member, false))).collect();
+        reply_by_period(ctx, board.settings().order, &standings);
+        Ok(())
+    })
+}
+
+pub fn history(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
+    with_board(keyspace, args, |board, args| {
+        let (member, kind) = (args.name("member")?, args.text()?);
+        let kind = Kind::named(kind).ok_or_else(|| {
+            Error::expected("kind", "hourly, daily, weekly, monthly, yearly, season or total", kind)
+        })?;
+        let (count, shared) = (args.count("count", 1)?, args.keyword()?.is_some());
+        args.end()?;
+        let (schedule, now, most) = (board.schedule(), now(), config::MAX_REPLY_ROWS.get());
+        let periods = if board.is_void() {
+            Vec::new()
+        } else {
+            schedule.last_periods(kind, now)?.take(count.min(most + 1) as usize).collect()
+        };
+        if periods.len() as u64 > most {
+            return Err(Error::TooMany(
+                "periods in one reply (rankboard.max-reply-rows)",
+                most as usize,
+            ));
+        }
+        let views = periods.into_iter().map(|period| board.view_of(period));
+        let standings: Vec<_> =
+            views.map(|view| (view.label(), view.standing(member, shared))).collect();
         reply_by_period(ctx, board.settings().order, &standings);
         Ok(())
     })
@@ -35,7 +66,7 @@ pub fn periods(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
         let (schedule, now) = (board.schedule(), now());
         let kept: Vec<_> = board
             .rankings(Side::Ranked)
-            .filter(|&(period, _)| schedule.is_kept(period, now))
+            .filter(|&(period, _)| period.kind.is_named() && schedule.is_kept(period, now))
             .collect();
         let most = config::MAX_REPLY_ROWS.get() as usize;
         if kept.len() > most {
@@ -90,45 +121,6 @@ pub fn hidden(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
         ctx.bulk(HiddenCursor::to_text(next.as_ref()).as_bytes());
         ctx.array(members.len());
         members.into_iter().for_each(|member| ctx.bulk(member));
-        Ok(())
-    })
-}
-
-pub fn info(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
-    with_board(keyspace, args, |board, _| {
-        let (schedule, settings, now) = (board.schedule(), board.settings(), now());
-        let field = |name: &str| {
-            ctx.bulk(name.as_bytes());
-            ctx
-        };
-        ctx.map(19);
-        field("order").bulk(settings.order.to_string().as_bytes());
-        for kind in Kind::ALL[1..].iter().rev() {
-            field(kind.setting()).integer(settings.keep.of(*kind).into());
-        }
-        field("nototal").integer((!settings.has(Kind::Total)).into());
-        field("tz").bulk(settings.calendar.zone.name().as_bytes());
-        field("daystart").bulk(settings.calendar.day_start().as_bytes());
-        field("weekstart").bulk(settings.calendar.week_start().as_bytes());
-        field("grace").integer_or_nil(settings.grace_ms);
-        field("cap").integer_or_nil(settings.cap);
-        field("idwindow").integer(settings.id_window_ms);
-        field("current").array(schedule.periods_at(now).count());
-        for period in schedule.periods_at(now) {
-            ctx.array(2);
-            ctx.bulk(&schedule.label(period));
-            ctx.bulk_or_nil(schedule.bounds(period)[1].map(Time::text));
-        }
-        field("offsets").map(board.offsets().count());
-        for (source, offset) in board.offsets() {
-            ctx.bulk(source);
-            ctx.bulk(offset.to_string().as_bytes());
-        }
-        field("members").integer(
-            board.ranking(schedule.default_period(now)).map_or(0, |ranking| ranking.len()),
-        );
-        field("hidden").integer(board.hidden().map_or(0, |hidden| hidden.len()));
-        field("bytes").integer(if board.is_void() { 0 } else { board.bytes() as u64 });
         Ok(())
     })
 }

@@ -1,13 +1,11 @@
 //! Commands that read one period of one or many boards.
 
-use std::ops::Bound;
-
 use foldhash::{HashSet, HashSetExt};
 
-use super::args::{self, Args, Keyword};
+use super::args::{self, Args, Keyword, parse_bound};
 use crate::engine::codec::Cursor;
 use crate::engine::schedule::PeriodArg;
-use crate::engine::value::{Decimal, Score, Span, Time};
+use crate::engine::value::{Score, Span, Time};
 use crate::error::{Error, Result};
 use crate::host::{self, Ctx, Keyspace};
 use crate::limits;
@@ -133,25 +131,6 @@ pub fn card(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let mut query = Query::new(args.key()?);
     parse_options(&mut args, &mut query)?;
     query.answer(ctx, keyspace, query::Card, &[])
-}
-
-/// A bound as `ZCOUNT` takes it. `is_max` says which infinity leaves the range open.
-fn parse_bound(text: &[u8], is_max: bool) -> Result<Bound<Decimal>> {
-    let number = text.strip_prefix(b"(").unwrap_or(text);
-    let unsigned = number.strip_prefix(b"-").or(number.strip_prefix(b"+")).unwrap_or(number);
-    if !unsigned.eq_ignore_ascii_case(b"inf") && !unsigned.eq_ignore_ascii_case(b"infinity") {
-        let value = Decimal::parse(number)?;
-        return Ok(if number.len() < text.len() {
-            Bound::Excluded(value)
-        } else {
-            Bound::Included(value)
-        });
-    }
-    Ok(match (number.starts_with(b"-"), is_max) {
-        (true, true) => Bound::Excluded(Decimal::MIN),
-        (false, false) => Bound::Excluded(Decimal::MAX),
-        _ => Bound::Unbounded,
-    })
 }
 
 pub fn count(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {

@@ -2,54 +2,61 @@
 
 use super::args::{self, Args, Keyword};
 use crate::engine::board::Standing;
-use crate::engine::schedule::PeriodArg;
 use crate::engine::stored::Action;
 use crate::engine::value::{Order, Score, Time};
-use crate::engine::write::{Force, Operation, Report, Scope, Update, Writer};
+use crate::engine::write::{Conditions, Force, Operation, Report, Scope, Update, Writer};
 use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, Keyspace, horizon, info, now};
 use crate::query::reply_score;
 
-/// The options of a write that take a value, or that only make sense together.
+/// What the options of a write say.
 struct Options<'a> {
     operation: Operation,
     scope: Scope,
     at: Option<Time>,
     id: Option<&'a [u8]>,
+    data: Option<&'a [u8]>,
 }
 
 impl<'a> Options<'a> {
     #[inline]
     fn parse(args: &mut Args<'a>, operation: Operation, now: Time) -> Result<Self> {
-        let mut options = Self { operation, scope: Scope::Unspecified, at: None, id: None };
-        while let Some(keyword) = args.keyword()? {
-            options.take(keyword, args, now)?;
-        }
-        args.require_not_both(Keyword::WithPrev, Keyword::WithPeriods)?;
-        if args.has(Keyword::Force) {
-            let Scope::One(_, force) = &mut options.scope else {
-                return Err(Error::ForceNeedsPeriod);
-            };
-            *force = if args.has(Keyword::WithTime) { Force::Restore } else { Force::Correct };
-            if options.operation == Operation::Set {
-                options.operation = Operation::ForcedSet;
-            }
+        let scope = Scope { is_implied: true, ..Scope::default() };
+        let mut options = Self { operation, scope, at: None, id: None, data: None };
+        if let Some(first) = args.keyword()? {
+            options.read(first, args, now)?;
         }
         Ok(options)
     }
 
-    fn take(&mut self, keyword: Keyword, args: &mut Args<'a>, now: Time) -> Result<()> {
-        match keyword {
-            Keyword::Best => self.operation = Operation::Best,
-            Keyword::At => self.at = Some(Time::parse_event(args.text()?, horizon(now))?),
-            Keyword::Id => self.id = Some(args.name("id")?),
-            Keyword::Period => {
-                self.scope = match args.text()? {
-                    all if all.eq_ignore_ascii_case(b"all") => Scope::All,
-                    period => Scope::One(PeriodArg::parse(period)?, Force::No),
+    /// Reads all the options, given the keyword of the first.
+    #[inline(never)]
+    fn read(&mut self, first: Keyword, args: &mut Args<'a>, now: Time) -> Result<()> {
+        let mut next = Some(first);
+        while let Some(keyword) = next {
+            match keyword {
+                Keyword::Best => self.operation = Operation::Best,
+                Keyword::At => self.at = Some(Time::parse_event(args.text()?, horizon(now))?),
+                Keyword::Id => self.id = Some(args.name("id")?),
+                Keyword::Data => self.data = Some(args.name("data")?),
+                Keyword::Period => {
+                    (self.scope.period, self.scope.is_implied) = (args.period_or_all()?, false)
                 }
+                _ => {}
             }
-            _ => {}
+            next = args.keyword()?;
+        }
+        args.require_not_both(Keyword::WithPrev, Keyword::WithPeriods)?;
+        args.require_not_both(Keyword::Nx, Keyword::Xx)?;
+        if args.has(Keyword::Force) {
+            if self.scope.period.is_none() && self.operation != Operation::Increment {
+                return Err(Error::ForceNeedsPeriod);
+            }
+            self.scope.force =
+                if args.has(Keyword::WithTime) { Force::Restore } else { Force::Correct };
+            if self.operation == Operation::Set {
+                self.operation = Operation::ForcedSet;
+            }
         }
         Ok(())
     }
@@ -61,11 +68,14 @@ fn parse_update<'a>(
     args: &mut Args<'a>,
     operation: Operation,
     now: Time,
-) -> Result<(Update<'a>, Options<'a>)> {
+) -> Result<(Update<'a>, Conditions<'a>, Scope)> {
     let (value, member) = (Score::parse(args.text()?)?, args.name("member")?);
-    let options = Options::parse(args, operation, now)?;
+    let Options { operation, scope, at, id, data } = Options::parse(args, operation, now)?;
     args.end()?;
-    Ok((Update { operation: options.operation, value, member, at: options.at }, options))
+    let exists = (args.has(Keyword::Nx) || args.has(Keyword::Xx)).then(|| args.has(Keyword::Xx));
+    let update =
+        Update { operation, value, member, at, data, keep_time: args.has(Keyword::KeepTime) };
+    Ok((update, Conditions { id, exists }, scope))
 }
 
 /// An entry of a batch. Its time may be `*`, for a stamp.
@@ -77,13 +87,10 @@ pub fn parse_entry<'a>(
     time: Option<&Arg>,
     horizon: Time,
 ) -> Result<Update<'a>> {
+    let update =
+        Update::new(operation, Score::parse(value.bytes())?, args::name("member", member)?);
     let at = time.map(Arg::bytes).filter(|&time| time != b"*");
-    Ok(Update {
-        operation,
-        value: Score::parse(value.bytes())?,
-        member: args::name("member", member)?,
-        at: at.map(|time| Time::parse_event(time, horizon)).transpose()?,
-    })
+    Ok(Update { at: at.map(|time| Time::parse_event(time, horizon)).transpose()?, ..update })
 }
 
 /// Two elements: the rank and the score.
@@ -117,22 +124,22 @@ fn write_one(
     operation: Operation,
 ) -> Result<()> {
     let (key, now) = (args.key()?, now());
-    let (update, Options { scope, id, .. }) = parse_update(&mut args, operation, now)?;
-    let report = match (args.has(Keyword::WithPrev), args.has(Keyword::WithPeriods)) {
-        (true, _) => Report::WithPrevious,
-        (_, true) => Report::EachPeriod,
-        _ => Report::Standing,
+    let (update, conditions, scope) = parse_update(&mut args, operation, now)?;
+    let [previous, each_period, shared, local] =
+        [Keyword::WithPrev, Keyword::WithPeriods, Keyword::Shared, Keyword::Local]
+            .map(|flag| args.has(flag));
+    let write = |writer: &mut Writer| {
+        writer.update(&update, conditions, &scope, Report { previous, each_period, shared, local })
     };
-    let write = |writer: &mut Writer| writer.update(&update, id, &scope, report);
     let updated = &keyspace.write(key, action_of(operation), now, write)?;
     info::REPEATS.add(updated.is_repeat.into());
-    if report == Report::EachPeriod {
+    if each_period {
         reply_by_period(ctx, updated.order, &updated.periods);
         return Ok(());
     }
-    ctx.array(if report == Report::WithPrevious { 4 } else { 2 });
+    ctx.array(if previous { 4 } else { 2 });
     reply_standing(ctx, updated.order, &updated.standing);
-    if report == Report::WithPrevious {
+    if previous {
         reply_standing(ctx, updated.order, &updated.previous);
     }
     Ok(())
@@ -154,11 +161,21 @@ fn write_many(
 ) -> Result<()> {
     let (key, now) = (args.key()?, now());
     let Options { operation, scope, .. } = Options::parse(&mut args, operation, now)?;
+    let (with_time, with_data) = (args.has(Keyword::WithTime), args.has(Keyword::WithData));
     let entries =
-        args.batch(2 + usize::from(args.has(Keyword::WithTime)), "entries in one command")?;
+        args.batch(2 + usize::from(with_time) + usize::from(with_data), "entries in one command")?;
     let (mut updates, horizon) = (Vec::with_capacity(entries.size_hint().0), horizon(now));
     for (index, entry) in entries.enumerate() {
-        let update = parse_entry(operation, &entry[0], &entry[1], entry.get(2), horizon);
+        let update = parse_entry(
+            operation,
+            &entry[0],
+            &entry[1],
+            entry.get(2).filter(|_| with_time),
+            horizon,
+        );
+        let data =
+            entry.last().filter(|_| with_data).map(|data| args::name("data", data)).transpose();
+        let update = update.and_then(|update| Ok(Update { data: data?, ..update }));
         updates.push(update.map_err(|error| error.in_entry(index))?);
     }
     let write = |writer: &mut Writer| writer.update_all(&updates, operation, &scope);
@@ -177,12 +194,10 @@ pub fn increment_many(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<(
 pub fn increment_all(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (first, now) = (args.key()?, now());
     let keys: Vec<_> = [first].into_iter().chain(args.other_keys()?).collect();
-    let (update, Options { id, .. }) = parse_update(&mut args, Operation::Increment, now)?;
+    let (update, conditions, _) = parse_update(&mut args, Operation::Increment, now)?;
     let updated = keyspace.write_all(&keys, Action::IncrBy, now, |writers| {
-        let blame = |(index, error): (usize, Error)| {
-            Error::OnBoard(keys[index].bytes().into(), error.into())
-        };
-        Writer::update_each(writers, &update, id).map_err(blame)
+        let blame = |(index, error): (usize, Error)| error.on_board(keys[index].bytes());
+        Writer::update_each(writers, &update, conditions).map_err(blame)
     })?;
     info::REPEATS.add(updated.iter().any(|updated| updated.is_repeat).into());
     ctx.array(updated.len());

@@ -8,7 +8,7 @@ use crate::engine::codec::Cursor;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::stored::{self, Action, ExportCursor};
 use crate::engine::value::{Decimal, Span};
-use crate::engine::write::{Force, Operation, Scope, Update};
+use crate::engine::write::{Operation, Scope, Update};
 use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, Keyspace, Reply, now};
 use crate::limits;
@@ -46,7 +46,7 @@ fn parse_copied<'a>(member: &'a [u8], score: &[u8]) -> Result<Update<'a>> {
     // Redis 7.0 prints 17 digits, more than the double means.
     let double = str::from_utf8(score).ok().and_then(|score| score.parse().ok());
     let value = Decimal::from_double(double.ok_or_else(|| Error::not_a_number(score))?)?.into();
-    Ok(Update { operation: Operation::Set, value, member, at: None })
+    Ok(Update::new(Operation::Set, value, member))
 }
 
 /// Members get their stamps in the order of the sorted set, which keeps its order among equals.
@@ -70,7 +70,7 @@ pub fn from_sorted_set(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Res
         parse_copied(member, score).map_err(|error| Error::InSortedSet(member.into(), error.into()))
     };
     let updates = texts.as_chunks().0.iter().map(parse).collect::<Result<Vec<_>>>()?;
-    let scope = Scope::One(period, Force::No);
+    let scope = Scope { period: Some(period), ..Scope::default() };
     keyspace.write(key, Action::FromZset, now(), |writer| {
         writer.update_all(&updates, Operation::Set, &scope)
     })?;

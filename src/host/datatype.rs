@@ -151,7 +151,7 @@ unsafe extern "C" fn rdb_load(io: *mut RedisModuleIO, format: c_int) -> *mut c_v
         Ok(mut board) => {
             let now = clock::now();
             clock::observe(board.stamp(), now);
-            board.cache_periods(now);
+            board.catch_up_now(now);
             into_value(board)
         }
         Err(error) => {

@@ -5,7 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use redis_module::raw::{self, RedisModuleCtx, RedisModuleKey};
 
-use super::{Arg, Ctx, Reply, datatype, former_boards};
+use super::context::warn;
+use super::info::Share;
+use super::{Arg, Ctx, Reply, alloc, clock, datatype, former_boards};
+use crate::engine::Trash;
 use crate::engine::board::Board;
 use crate::error::{Error, Result};
 
@@ -63,6 +66,16 @@ pub(super) fn watch(ctx: Ctx) {
     }
 }
 
+/// Stops the server if it is dropped. It guards a change to a board that a panic would leave half made.
+pub(super) struct AbortOnPanic;
+
+impl Drop for AbortOnPanic {
+    fn drop(&mut self) {
+        warn("a change failed halfway, so the server stops before the board is served or saved");
+        std::process::abort();
+    }
+}
+
 /// An open key. The handle is null if a key opened for reading is missing.
 pub(super) struct Key(pub *mut RedisModuleKey);
 
@@ -76,6 +89,28 @@ impl Key {
     pub fn kind(&self) -> isize {
         // SAFETY: the handle is open or null, and the server takes either.
         unsafe { api!(RedisModule_KeyType)(self.0) as isize }
+    }
+
+    /// As [`Key::board`], with the board's windows moved up to the present if that is quick. No
+    /// reference to the board may exist.
+    #[inline]
+    pub fn current_board(&self) -> Result<*mut Board> {
+        #[inline(never)]
+        fn catch_up(board: &mut Board) {
+            let (share, mut trash) = (Share::of(board), Trash::new());
+            // A window that is half moved would be wrong for good.
+            let guard = AbortOnPanic;
+            board.catch_up_if_quick(clock::now(), &mut trash);
+            std::mem::forget(guard);
+            share.change_to(Share::of(board));
+            alloc::dispose(trash);
+        }
+        let board = self.board()?;
+        // SAFETY: keys are opened only through a keyspace, which lends no board meanwhile.
+        if let Some(board) = unsafe { board.as_mut() }.filter(|board| board.has_derived_state()) {
+            catch_up(board);
+        }
+        Ok(board)
     }
 
     /// Null if the key is missing.
@@ -119,7 +154,8 @@ impl<'a> Keyspace<'a> {
     #[inline]
     pub fn board(&mut self, name: &Arg) -> Result<Option<&Board>> {
         // SAFETY: a value outlives its handle, and nothing can free it while `self` is borrowed.
-        let board = unsafe { Key::open(self.ctx, name, raw::REDISMODULE_READ).board()?.as_ref() };
+        let board =
+            unsafe { Key::open(self.ctx, name, raw::REDISMODULE_READ).current_board()?.as_ref() };
         board.map(Board::require_whole).transpose()?;
         Ok(board)
     }

@@ -33,6 +33,7 @@ mod sorted_set;
 mod string;
 mod write;
 
+pub use acl::KeyUse;
 pub use bus::{Blocked, Events, NodeId};
 pub use clock::{horizon, now};
 pub use command::{Access, Command, Declared, Keys, Registration};

@@ -2,7 +2,7 @@
 
 use crc::{CRC_16_XMODEM, Crc};
 
-use super::{Arg, Ctx};
+use super::{Arg, Ctx, Keyspace};
 use crate::engine::value::split_once;
 use crate::error::{Error, Result};
 
@@ -13,6 +13,13 @@ pub fn slot_of(key: &[u8]) -> u16 {
     let tag =
         split_once(key, b'{').and_then(|(_, rest)| split_once(rest, b'}')).map(|(tag, _)| tag);
     CRC.checksum(tag.filter(|tag| !tag.is_empty()).unwrap_or(key)) % SLOTS
+}
+
+impl Keyspace<'_> {
+    /// As [`require_together`], for a handler that finds further keys among its options.
+    pub fn require_together(&mut self, first: &Arg, others: &[Arg]) -> Result<()> {
+        require_together(self.ctx, first, others)
+    }
 }
 
 /// Checks that a command which the cluster has routed here by `first` may also use `others`.

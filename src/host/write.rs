@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::context::warn;
 use super::fault::{self, Point};
 use super::info::Share;
-use super::keyspace::Key;
+use super::keyspace::{AbortOnPanic, Key};
 use super::{Arg, Ctx, Keyspace, alloc, clock, config, datatype, former_boards};
 use crate::engine::board::{Board, Condition};
 use crate::engine::stored::{self, Action, Effects};
@@ -46,7 +46,7 @@ struct OpenBoard<'n> {
 impl<'n> OpenBoard<'n> {
     #[inline]
     fn open(ctx: Ctx, name: &'n Arg) -> Result<Self> {
-        let stored = NonNull::new(Key::open(ctx, name, READ_WRITE).board()?);
+        let stored = NonNull::new(Key::open(ctx, name, READ_WRITE).current_board()?);
         // SAFETY: the key has just been looked up.
         let share = stored.map(|board| Share::of(unsafe { board.as_ref() })).unwrap_or_default();
         let creation = match stored {
@@ -147,7 +147,12 @@ impl<'n> OpenBoard<'n> {
         let notify = |class, event: &CStr| unsafe {
             api!(RedisModule_NotifyKeyspaceEvent)(ctx.0, class, event.as_ptr(), self.name.0)
         };
-        notify(raw::REDISMODULE_NOTIFY_MODULE, action.event());
+        if let Some(event) = action.event() {
+            notify(raw::REDISMODULE_NOTIFY_MODULE, event);
+        }
+        for event in &self.effects.events {
+            notify(raw::REDISMODULE_NOTIFY_MODULE, &event.name());
+        }
         if self.is_emptied {
             notify(raw::REDISMODULE_NOTIFY_GENERIC, c"del");
         }
@@ -167,8 +172,7 @@ impl Drop for OpenBoard<'_> {
     #[inline]
     fn drop(&mut self) {
         if self.effects.changed {
-            warn("a write failed halfway, so the server stops before the board is served or saved");
-            std::process::abort();
+            drop(AbortOnPanic);
         }
         let mut journal = take(&mut self.effects.journal);
         if journal.capacity() <= SPARE_JOURNAL_BYTES {

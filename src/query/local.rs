@@ -36,7 +36,7 @@ impl<'a> Local<'a> {
             return Ok(Self::default());
         };
         let (settings, first) = (first.settings(), Single::new(first, period, || now)?);
-        let pinned = first.board.schedule().pin(first.period);
+        let pinned = first.pin();
         let mut boards = Vec::with_capacity(others.len() + 1);
         boards.push(first);
         for board in all {

@@ -8,30 +8,28 @@ use smallvec::SmallVec;
 use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Standing};
 use super::rows::{Row, Rows};
 use super::slice::{Anchor, Consecutive, SliceRequest};
-use crate::engine::board::Board;
+use crate::engine::board::{Board, View};
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
-use crate::engine::schedule::{Kind, Period, PeriodArg};
+use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::Result;
 
-/// One period of one board.
+/// One period or window of one board.
 #[derive(Clone, Copy)]
-pub struct Single<'a> {
-    pub board: &'a Board,
-    pub period: Period,
-    /// `None` if the period has no ranked entries.
-    pub ranking: Option<&'a Ranking>,
+pub struct Single<'a>(View<'a>);
+
+impl<'a> std::ops::Deref for Single<'a> {
+    type Target = View<'a>;
+
+    fn deref(&self) -> &View<'a> {
+        &self.0
+    }
 }
 
 impl<'a> Single<'a> {
     #[inline(always)]
     pub fn new(board: &'a Board, period: &PeriodArg, now: impl Fn() -> Time) -> Result<Self> {
-        let period = match period {
-            // The total is the same at any time, so the clock need not be read.
-            PeriodArg::Default if board.settings().has(Kind::Total) => Period::TOTAL,
-            _ => board.schedule().resolve(period, now())?,
-        };
-        Ok(Self { board, period, ranking: board.ranking(period) })
+        board.view(period, now).map(Self)
     }
 
     fn total(&self) -> u64 {
@@ -43,7 +41,7 @@ impl<'a> Single<'a> {
     }
 
     pub fn find_hidden(&self, member: &[u8]) -> Option<Found<'a>> {
-        self.board.hidden_entry(self.period, member).map(|entry| Found { entry, ahead: None })
+        self.hidden_entry(member).map(|entry| Found { entry, ahead: None })
     }
 
     #[inline]
@@ -79,7 +77,7 @@ impl<'a> Boards<'a> for Single<'a> {
     }
 
     fn period(&self) -> Option<PeriodArg> {
-        Some(self.board.schedule().pin(self.period))
+        Some(self.pin())
     }
 
     fn is_capped(&self) -> bool {
@@ -87,7 +85,7 @@ impl<'a> Boards<'a> for Single<'a> {
     }
 
     fn is_below_floor(&self, key: &Entry) -> bool {
-        self.board.is_below_floor(self.period, key)
+        self.0.is_below_floor(key)
     }
 
     async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts> {

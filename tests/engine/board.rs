@@ -28,10 +28,9 @@ impl Game {
             for member in game.members.clone() {
                 let value =
                     Decimal::from(1 + (game.rng.random::<f64>().powi(4) * most) as i64).into();
-                let update =
-                    Update { operation: Operation::Increment, value, member: &member, at: None };
+                let update = Update::new(Operation::Increment, value, &member);
                 game.write(|writer| {
-                    writer.update_all(&[update], Operation::Increment, &Scope::All).unwrap()
+                    writer.update_all(&[update], Operation::Increment, &Scope::default()).unwrap()
                 });
             }
         }

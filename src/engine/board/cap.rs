@@ -66,24 +66,25 @@ impl Board {
             return;
         };
         self.set_floor(period, Floor { words, member: Some(member.into()) });
-        self.edit(period, Side::Ranked, |ranking| {
-            if ranking.len() == cap + 1 {
-                ranking.remove(ranking.spot_at(cap), trash);
-            } else {
-                // A plain board is being capped. Copying what stays is quicker than removing the rest.
-                trash.push(Box::new(std::mem::replace(ranking, ranking.first(cap))));
-            }
-        });
+        let ranking = self.ranking(period).expect("it has an entry beyond the cap");
+        if ranking.len() == cap + 1 {
+            self.remove_ranked(period, ranking.spot_at(cap), trash);
+        } else {
+            // A plain board is being capped. Copying what stays is quicker than removing the rest.
+            let all = self.edit(period, Side::Ranked, |ranking| {
+                std::mem::replace(ranking, ranking.first(cap))
+            });
+            trash.push(Box::new(all));
+        }
     }
 
     /// Drops the entries that the floor should have kept out. Only a damaged snapshot has any.
     pub(super) fn enforce_floor(&mut self, period: Period, trash: &mut Trash) {
-        while let Some(last) = self.ranking(period).and_then(|ranked| ranked.at(ranked.len() - 1))
-            && self.is_at_or_below_floor(period, &last)
+        while let Some(ranked) = self.ranking(period)
+            && let last = ranked.spot_at(ranked.len() - 1)
+            && self.is_at_or_below_floor(period, &ranked.entry(last))
         {
-            self.edit(period, Side::Ranked, |ranked| {
-                ranked.remove(ranked.spot_at(ranked.len() - 1), trash)
-            });
+            self.remove_ranked(period, last, trash);
         }
     }
 

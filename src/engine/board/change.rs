@@ -1,5 +1,6 @@
 //! The changes that a board can undergo. [`stored`](crate::engine::stored) turns them into bytes.
 
+use std::ffi::CString;
 use std::hash::Hasher;
 
 use siphasher::sip128::{Hasher128, SipHasher13};
@@ -12,10 +13,14 @@ use crate::engine::value::{Entry, Offset, Time, Words};
 pub enum Change<'a> {
     /// Gives a member its entry in a period, subject to hiding and the cap.
     Put(Period, Entry<'a>),
+    /// As [`Change::Put`], but the member keeps the data that it has, which spares the journal a copy.
+    Rescore(Period, Entry<'a>),
     /// Puts every entry of a stored leaf.
     Leaf(Period, CheckedLeaf<'a>),
     /// Removes a member from one period.
     RemoveFrom(Period, &'a [u8]),
+    /// Removes so many ranked entries of a period, from this position on.
+    RemoveRange(Period, u64, u32),
     /// Removes a member from every period.
     Remove(&'a [u8]),
     Hide(&'a [u8]),
@@ -25,12 +30,24 @@ pub enum Change<'a> {
     EraseFloor(Period),
     /// Frees all that is stored for the periods from the first to the second.
     Drop(Period, Period),
+    /// Leaves nothing of the board but its stamp.
+    Reset,
     Configure(Box<Settings>),
     /// Adds a season, or moves its start.
     Season(&'a [u8], Time),
+    /// Gives the season with this index an end.
+    SeasonEnd(i32, Time),
     /// Notes that the season with this index has counted an event at this time.
     SeasonEvent(i32, Time),
     Cutoffs(Kind, Cutoffs),
+    /// Sends a keyspace event, and changes nothing.
+    Announce(Event),
+    /// Notes that the ends and seals of periods up to this time have been announced.
+    Announced(Time),
+    /// Makes the present ranks the earlier ones, for the hour, day or week with this index.
+    MovementSince(i32),
+    /// Notes a member who has been written since then, with the words that it had in the period.
+    Moved(Period, &'a [u8], Option<Words>),
     /// Notes when an increment's id arrived.
     RememberId(IdHash, Time),
     /// Forgets this many of the oldest ids.
@@ -41,6 +58,25 @@ pub enum Change<'a> {
     Offset(&'a [u8], Option<Offset>),
     Stamp(Time),
     Condition(Condition),
+}
+
+/// A keyspace event other than that of the command.
+#[derive(Clone, Copy)]
+pub enum Event {
+    Ended(Kind),
+    Sealed(Kind),
+    Top,
+}
+
+impl Event {
+    pub fn name(self) -> CString {
+        let name = match self {
+            Self::Ended(kind) => format!("lb.ended.{}", kind.name()),
+            Self::Sealed(kind) => format!("lb.sealed.{}", kind.name()),
+            Self::Top => "lb.top".into(),
+        };
+        CString::new(name).expect("no NUL")
+    }
 }
 
 /// The best entry that a cap has dropped from a period.

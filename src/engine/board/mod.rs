@@ -5,13 +5,16 @@
 //! is the changes that build the board from nothing. Changes from outside are validated first.
 
 mod apply;
-mod by_period;
 mod cap;
 mod change;
 mod defrag;
+mod entries;
 mod state;
+mod trackers;
 mod validate;
+mod view;
 
-pub use change::{Change, Condition, Floor, IdHash};
+pub use change::{Change, Condition, Event, Floor, IdHash};
 pub use state::{Board, Side, Standing};
 pub use validate::{Origin, is_valid_entry};
+pub use view::View;

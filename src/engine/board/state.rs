@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::ops::{Range, RangeBounds};
+use std::ops::{Range, RangeBounds, RangeInclusive};
 
-use super::by_period::{ByPeriod, Rankings};
 use super::change::{Condition, Floor, IdHash};
+use crate::engine::by_period::{ByPeriod, Rankings};
 use crate::engine::ranking::{Ranking, Spot};
-use crate::engine::schedule::{self, Period, Schedule, Settings};
+use crate::engine::schedule::{self, Kind, Period, Schedule, Settings};
+use crate::engine::tracking::{DistinctScores, Movement, RollingWindow};
 use crate::engine::value::{Entry, Offset, Time, Words};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -41,8 +42,22 @@ pub(super) struct Extras {
     pub sources: BTreeMap<Box<[u8]>, Source>,
     /// The bytes of the names in `floors` and `sources`.
     pub name_bytes: usize,
-    /// While the clock is in this range, no period needs dropping or sealing. It is not stored.
-    pub no_upkeep_during: Range<Time>,
+    /// The last boundary of a period that upkeep has seen to. Until then, the board's stamp stands in.
+    pub announced_through: Option<Time>,
+    /// While the present time and the settled time are in these ranges, no period needs upkeep.
+    /// They are not stored.
+    pub no_upkeep_during: [Range<Time>; 2],
+    pub trackers: Option<Box<Trackers>>,
+}
+
+/// What follows the entries of a board that has `ROLLING`, `DENSE`, `MOVEMENT` or `WATCHTOP`.
+#[derive(Clone, Default)]
+pub(crate) struct Trackers {
+    pub windows: Vec<RollingWindow>,
+    pub distinct_scores: Option<DistinctScores>,
+    pub movement: Option<Movement>,
+    /// Whether a watched row has changed during the present write.
+    pub top_changed: bool,
 }
 
 /// A queue that feeds the board.
@@ -78,6 +93,11 @@ impl Board {
     #[inline]
     pub fn settings(&self) -> &Settings {
         &self.schedule().settings
+    }
+
+    #[inline]
+    pub(super) fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
     }
 
     pub fn stamp(&self) -> Time {
@@ -145,10 +165,44 @@ impl Board {
     }
 
     pub fn standing(&self, period: Period, member: &[u8]) -> Option<Standing> {
-        let side = self.side_of(member);
-        let (ranking, spot) = self.find(period, side, member)?;
-        let rank = (side == Side::Ranked).then(|| ranking.position(spot) + 1);
-        Some(Standing { rank, words: ranking.words(spot) })
+        self.view_of(period).standing(member, false)
+    }
+
+    /// The ranked entries of some periods of one kind.
+    pub fn rankings_within(
+        &self,
+        periods: RangeInclusive<Period>,
+    ) -> impl Iterator<Item = &Ranking> {
+        let total = self.ranking(Period::TOTAL).filter(|_| periods.contains(&Period::TOTAL));
+        let others =
+            self.extras.iter().flat_map(move |extras| extras.ranked.range(periods.clone()));
+        total.into_iter().chain(others.map(|(_, ranking)| ranking))
+    }
+
+    /// How many periods of `kind` with these indexes have ranked entries.
+    pub(crate) fn ranked_periods(&self, kind: Kind, Range { start, end }: Range<i32>) -> usize {
+        let periods = Period { kind, index: start }..Period { kind, index: end };
+        self.extras.as_ref().map_or(0, |extras| extras.ranked.range(periods).len())
+    }
+
+    pub(crate) fn announced_through(&self) -> Option<Time> {
+        self.extras.as_ref()?.announced_through
+    }
+
+    /// Checks that `member` belongs here, if the board is a bucket of a set.
+    #[inline]
+    pub fn require_own(&self, member: &[u8]) -> Result<()> {
+        self.settings().bucket.as_ref().map_or(Ok(()), |bucket| bucket.require_own(member))
+    }
+
+    /// As [`Board::require_own`], for a command about two members.
+    pub(crate) fn require_together(&self, one: &[u8], other: &[u8]) -> Result<()> {
+        match &self.settings().bucket {
+            Some(bucket) if bucket.number_of(one) != bucket.number_of(other) => {
+                Err(Error::MembersApart)
+            }
+            _ => self.require_own(one),
+        }
     }
 
     /// The entry that a hidden member has in `period`.
@@ -278,7 +332,7 @@ impl Board {
 
     /// The times at which upkeep is known to have nothing to do. A plain board has no periods to tend.
     #[inline]
-    pub(crate) fn no_upkeep_during(&mut self) -> Option<&mut Range<Time>> {
+    pub(crate) fn no_upkeep_during(&mut self) -> Option<&mut [Range<Time>; 2]> {
         self.extras.as_mut().map(|extras| &mut extras.no_upkeep_during)
     }
 }
@@ -297,6 +351,19 @@ impl Extras {
         let sources = 2 * self.sources.len() * size_of::<(Box<[u8]>, Source)>();
         let entries = self.ranked.bytes() + self.hidden_entries.bytes() + self.floors.bytes();
         let names = self.hidden_members.bytes() + self.ids.bytes() + self.name_bytes;
-        size_of::<Self>() + entries + names + sources + self.schedule.seasons().bytes()
+        size_of::<Self>()
+            + entries
+            + names
+            + sources
+            + self.schedule.seasons().bytes()
+            + self.trackers.as_deref().map_or(0, Trackers::bytes)
+    }
+}
+
+impl Trackers {
+    fn bytes(&self) -> usize {
+        let windows: usize = self.windows.iter().map(RollingWindow::bytes).sum();
+        let scores = self.distinct_scores.as_ref().map_or(0, DistinctScores::bytes);
+        size_of::<Self>() + windows + scores + self.movement.as_ref().map_or(0, Movement::bytes)
     }
 }

@@ -12,7 +12,7 @@ use crate::engine::value::{Entry, Order, Payload, Time};
 use crate::error::{Error, Result};
 use crate::limits;
 
-/// Some changes occur only in journals, such as a removal, and some only in snapshots, such as a leaf.
+/// Some changes occur only in journals, such as a removal, and some only in snapshots, such as a floor.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
     Journal,
@@ -49,6 +49,9 @@ impl Board {
             lookups_per_member: self.lookups_per_member(),
             lookups: 0,
             forgotten_ids: 0,
+            removed: 0,
+            events: 0,
+            is_reset: false,
         };
         changes.try_for_each(|change| match validator.admit(change?.borrow()) {
             true => Ok(()),
@@ -69,18 +72,21 @@ struct Validator<'b> {
     lookups_per_member: usize,
     lookups: usize,
     forgotten_ids: usize,
+    removed: u64,
+    events: usize,
+    /// Whether nothing of `board` is left.
+    is_reset: bool,
 }
 
 impl Validator<'_> {
     fn admit(&mut self, change: &Change) -> bool {
         let is_journal = self.origin == Origin::Journal;
         match *change {
-            Change::Put(period, ref entry) => {
+            Change::Put(period, ref entry) | Change::Rescore(period, ref entry) => {
                 is_valid_entry(entry) && self.add(period, &entry.words)
             }
             Change::Leaf(period, leaf) => {
-                !is_journal
-                    && leaf.entries().next().is_some_and(|first| self.add(period, &first.words))
+                leaf.entries().next().is_some_and(|first| self.add(period, &first.words))
             }
             Change::Floor(period, ref floor) => !is_journal && self.add_floor(period, floor),
             Change::RemoveFrom(period, _) | Change::EraseFloor(period) => {
@@ -88,6 +94,25 @@ impl Validator<'_> {
             }
             Change::Drop(first, last) => {
                 is_journal && first <= last && (first == Period::TOTAL || self.has(first))
+            }
+            Change::RemoveRange(period, _, count) => {
+                self.removed += u64::from(count);
+                is_journal && self.has(period) && self.removed <= limits::RANGE_REMOVALS
+            }
+            Change::Reset => is_journal && self.reset(),
+            Change::Moved(period, member, ref old) => {
+                let fits = old.as_ref().is_none_or(|words| self.settings.order.admits(words));
+                self.has_entries = true;
+                !is_journal
+                    && is_name(member)
+                    && fits
+                    && self.has(period)
+                    && self.settings.has_movement_in(period.kind)
+            }
+            Change::MovementSince(_) => self.settings.movement.is_some(),
+            Change::Announce(_) => {
+                self.events += 1;
+                is_journal && self.events <= limits::BATCH
             }
             Change::Hide(member) if !is_journal => is_name(member) && !self.has_entries,
             Change::Remove(member) | Change::Hide(member) | Change::Unhide(member) => {
@@ -103,14 +128,15 @@ impl Validator<'_> {
             Change::Season(name, start) => {
                 self.settings.has(Kind::Season) && self.start_season(name, start)
             }
-            Change::SeasonEvent(index, time) => {
+            Change::SeasonEvent(index, time) | Change::SeasonEnd(index, time) => {
                 self.has(Period { kind: Kind::Season, index }) && time.is_valid()
             }
             Change::Cutoffs(kind, _) => kind != Kind::Total && self.settings.has(kind),
             Change::Offset(source, _) => is_name(source),
-            Change::RememberId(_, time) | Change::ExpireIds(time) | Change::Stamp(time) => {
-                time.is_valid()
-            }
+            Change::RememberId(_, time)
+            | Change::ExpireIds(time)
+            | Change::Stamp(time)
+            | Change::Announced(time) => time.is_valid(),
             Change::Condition(_) => !is_journal,
         }
     }
@@ -119,7 +145,7 @@ impl Validator<'_> {
         let schedule = self.board.schedule();
         let seasons = schedule.seasons().all().len() + self.new_seasons.all().len();
         // Asking the calendar takes longer than the rest of a replayed write.
-        schedule.is_cached(period) && self.configured == schedule.configured
+        schedule.is_cached(period) && matches!(self.settings, Cow::Borrowed(_))
             || self.settings.has_period(period, seasons)
     }
 
@@ -143,10 +169,18 @@ impl Validator<'_> {
             && ranked.and_then(|ranked| ranked.at(ranked.len() - 1)).is_none_or(follows)
     }
 
+    fn reset(&mut self) -> bool {
+        (self.settings, self.configured, self.has_entries) =
+            (Cow::Owned(Settings::PLAIN), false, false);
+        !std::mem::replace(&mut self.is_reset, true)
+    }
+
     fn configure(&mut self, new: &Settings) -> bool {
         let old = std::mem::replace(&mut self.settings, Cow::Owned(new.clone()));
         let was_configured = std::mem::replace(&mut self.configured, true);
-        old.check_change(new, was_configured, self.has_entries).is_ok()
+        // Seasons are judged by those of `board`, which a reset has removed.
+        !(self.is_reset && new.has(Kind::Season))
+            && old.check_change(new, was_configured, self.has_entries).is_ok()
     }
 
     /// One write either moves one season, or adds some.

@@ -4,7 +4,8 @@ use jiff::civil::DateTime;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
 
-use super::period::{HOUR_MICROS, Kind, Period};
+use super::kind::Kind;
+use super::period::{HOUR_MICROS, Period};
 use crate::engine::value::{Time, digits, split_once};
 use crate::error::{Error, Result};
 

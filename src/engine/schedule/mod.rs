@@ -1,13 +1,19 @@
 //! Which periods a board has at a given time, and which of them are kept and open.
 
+mod bucket;
 mod calendar;
+mod kind;
 mod period;
 mod seasons;
 mod settings;
 mod timeline;
+mod window;
 
+pub use bucket::Bucket;
 pub use calendar::{Calendar, Zone};
-pub use period::{Kind, Period, PeriodArg};
+pub use kind::Kind;
+pub use period::{Period, PeriodArg};
 pub use seasons::{Season, Seasons};
 pub use settings::{Retention, Settings};
 pub use timeline::{Cutoffs, PLAIN, Schedule, State};
+pub use window::Window;

@@ -5,35 +5,10 @@ use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::kind::{Kind, LAST_MINUTE};
+use super::window::Window;
 use crate::engine::value::{digits, split_once};
 use crate::error::{Error, Result};
-
-/// Longest first, which is the order of replies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Kind {
-    Total,
-    Season,
-    Year,
-    Month,
-    Week,
-    Day,
-    Hour,
-}
-
-impl Kind {
-    pub const ALL: [Self; 7] =
-        [Self::Total, Self::Season, Self::Year, Self::Month, Self::Week, Self::Day, Self::Hour];
-
-    /// How `PERIOD` names the current period of this kind.
-    pub fn name(self) -> &'static str {
-        ["total", "season", "yearly", "monthly", "weekly", "daily", "hourly"][self as usize]
-    }
-
-    /// The setting that says how many of them are kept.
-    pub fn setting(self) -> &'static str {
-        if self == Self::Season { "seasons" } else { self.name() }
-    }
-}
 
 /// Consecutive periods of a kind have consecutive indexes:
 ///
@@ -46,6 +21,7 @@ impl Kind {
 /// | week | ISO weeks since 1970-W01 |
 /// | day | days since 1970-01-01 |
 /// | hour | the hour of UTC, since 1970, in which it starts |
+/// | minute | minutes since 1970 |
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Period {
     pub kind: Kind,
@@ -97,7 +73,7 @@ impl Period {
         };
         let day = |days: i64| EPOCH.checked_add(SignedDuration::from_hours(24 * days)).ok();
         match self.kind {
-            Kind::Total | Kind::Season => None,
+            Kind::Total | Kind::Season | Kind::Minute => None,
             Kind::Year => month(12 * index),
             Kind::Month => month(index),
             Kind::Week => day(7 * index - i64::from(EPOCH_WEEKDAY)),
@@ -111,6 +87,7 @@ impl Period {
         match self.kind {
             Kind::Total => self.index == 0,
             Kind::Season => true,
+            Kind::Minute => (0..=LAST_MINUTE).contains(&self.index),
             _ => self.date().is_some_and(|date| (1..=9998).contains(&date.year())),
         }
     }
@@ -138,10 +115,18 @@ pub enum PeriodArg {
     /// The hour that starts this many minutes after the epoch.
     Hour(i64),
     Season(Vec<u8>),
+    Window(Window),
 }
 
 impl PeriodArg {
     pub fn parse(text: &[u8]) -> Result<Self> {
+        if let Some(kind) = Kind::named(text) {
+            return Ok(Self::Back(kind, 0));
+        } else if let Some((prefix, window)) = split_once(text, b':')
+            && prefix.eq_ignore_ascii_case(b"last")
+        {
+            return Window::parse(window).map(Self::Window);
+        }
         Self::parse_relative(text)
             .or_else(|| Self::parse_season(text))
             .or_else(|| Self::parse_label(text))
@@ -149,9 +134,8 @@ impl PeriodArg {
     }
 
     fn parse_relative(text: &[u8]) -> Option<Self> {
-        let (name, back) = split_once(text, b'-').unwrap_or((text, b"0"));
-        let kind =
-            Kind::ALL.into_iter().find(|kind| name.eq_ignore_ascii_case(kind.name().as_bytes()))?;
+        let (name, back) = split_once(text, b'-')?;
+        let kind = Kind::named(name)?;
         let back = digits(back).filter(|&back| back == 0 || kind != Kind::Total)?;
         Some(Self::Back(kind, back))
     }

@@ -9,6 +9,8 @@ use crate::limits;
 pub struct Season {
     pub name: Box<[u8]>,
     pub start: Time,
+    /// When it ends, unless the next one starts earlier.
+    pub end: Option<Time>,
     /// The latest event counted in it. The next season must start after that.
     pub last_event: Option<Time>,
 }
@@ -68,10 +70,20 @@ impl Seasons {
         if let Some(season) = self.by_start.get_mut(index as usize) {
             season.start = start;
         } else {
-            self.by_start.push(Season { name: name.into(), start, last_event: None });
+            self.by_start.push(Season { name: name.into(), start, end: None, last_event: None });
             self.by_name.insert(name.into(), index);
             self.name_bytes += name.len();
         }
+    }
+
+    pub fn end(&mut self, index: i32, end: Time) {
+        self.by_start[index as usize].end = Some(end);
+    }
+
+    /// When the season ends: at its own end, or at the start of the next.
+    pub fn end_of(&self, index: i32) -> Option<Time> {
+        let next = self.get(index + 1).map(|next| next.start);
+        self.get(index).and_then(|season| season.end).into_iter().chain(next).min()
     }
 
     pub fn count_event(&mut self, index: i32, time: Time) {

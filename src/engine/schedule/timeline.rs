@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::period::{Kind, Period, PeriodArg};
+use super::kind::{Kind, MINUTE_MICROS, minute_of};
+use super::period::{Period, PeriodArg};
 use super::seasons::{Season, Seasons};
 use super::settings::Settings;
 use crate::engine::value::Time;
@@ -80,6 +81,9 @@ fn overlap(a: Range<Time>, b: Range<Time>) -> Range<Time> {
 impl Schedule {
     pub fn configure(&mut self, settings: Settings) {
         (self.settings, self.configured) = (settings, true);
+        if !self.settings.has(Kind::Minute) {
+            self.cutoffs[Kind::Minute as usize] = Cutoffs::NONE;
+        }
         self.clear_cache();
     }
 
@@ -92,6 +96,10 @@ impl Schedule {
         self.clear_cache();
     }
 
+    pub fn end_season(&mut self, index: i32, end: Time) {
+        self.seasons.end(index, end);
+    }
+
     pub fn count_event(&mut self, season: i32, time: Time) {
         self.seasons.count_event(season, time);
     }
@@ -102,6 +110,21 @@ impl Schedule {
 
     pub fn raise_cutoffs(&mut self, kind: Kind, cutoffs: Cutoffs) {
         self.cutoffs[kind as usize] = self.cutoffs(kind).max(cutoffs);
+    }
+
+    /// `cutoffs`, unless the kind's own are as high already.
+    pub fn raised_cutoffs(&self, kind: Kind, cutoffs: Cutoffs) -> Option<Cutoffs> {
+        Some(cutoffs).filter(|&cutoffs| self.cutoffs(kind).max(cutoffs) != self.cutoffs(kind))
+    }
+
+    /// The board's kinds, and that of its movement.
+    fn followed_kinds(&self) -> impl Iterator<Item = Kind> + use<> {
+        self.settings.kinds().chain(self.settings.movement)
+    }
+
+    /// The index of the period of `kind` that was current when the cache was last filled.
+    pub fn cached_index(&self, kind: Kind) -> i32 {
+        self.cached[kind as usize].0
     }
 
     fn clear_cache(&mut self) {
@@ -118,7 +141,7 @@ impl Schedule {
     #[cold]
     fn fill_cache(&mut self, now: Time) {
         self.cached_during = ALWAYS;
-        for kind in self.settings.kinds() {
+        for kind in self.followed_kinds() {
             let (index, during) = self.locate(kind, now);
             self.cached_during = overlap(self.cached_during.clone(), during.clone());
             self.cached[kind as usize] = (index, during);
@@ -155,6 +178,11 @@ impl Schedule {
                     start(index).unwrap_or(ALWAYS.start)..start(index + 1).unwrap_or(ALWAYS.end),
                 )
             }
+            Kind::Minute => {
+                let start = |index: i32| Time(i64::from(index) * MINUTE_MICROS);
+                let index = minute_of(time);
+                (index, start(index)..start(index + 1))
+            }
             _ => {
                 let (period, [start, end]) = self.settings.calendar.locate(kind, time);
                 (period.index, start..end)
@@ -168,22 +196,66 @@ impl Schedule {
         Period { kind, index: self.locate(kind, time).0 }
     }
 
-    /// The period of each kind that has `time`, longest first.
+    /// The current period of each kind that users can name, longest first.
+    pub fn current_periods(&self, now: Time) -> impl Iterator<Item = Period> {
+        self.periods_at(now).filter(|period| period.kind.is_named())
+    }
+
+    /// The kept periods of `kind`, from the current one back.
+    pub fn last_periods(&self, kind: Kind, now: Time) -> Result<impl Iterator<Item = Period>> {
+        let indexes = self.kept_from(self.require(kind)?, now)..=self.period_at(kind, now).index;
+        Ok(indexes
+            .rev()
+            .map(move |index| Period { kind, index })
+            .take_while(|&period| self.has(period)))
+    }
+
+    /// The last period of each kind that has begun by `time`, longest first.
     #[inline]
     pub fn periods_at(&self, time: Time) -> impl Iterator<Item = Period> {
         let periods = self.settings.kinds().map(move |kind| self.period_at(kind, time));
         periods.filter(|period| period.kind != Kind::Season || period.index >= 0)
     }
 
+    /// Whether an event at `time` counts in `period`. After a season's end, none counts in it.
+    #[inline]
+    pub fn covers(&self, period: Period, time: Time) -> bool {
+        self.period_at(period.kind, time) == period && !self.is_past_own_end(period, time)
+    }
+
+    #[inline]
+    pub fn is_past_own_end(&self, period: Period, time: Time) -> bool {
+        self.season(period).is_some_and(|season| season.end.is_some_and(|end| end <= time))
+    }
+
+    /// The index of the oldest period of `kind` that has not ended at `time`.
+    #[inline]
+    pub fn ended_before(&self, kind: Kind, time: Time) -> i32 {
+        let current = self.period_at(kind, time);
+        current.index + i32::from(self.is_past_own_end(current, time))
+    }
+
+    /// The times around `time` in which no period of `kind` starts or ends.
+    fn steady_during(&self, kind: Kind, time: Time) -> Range<Time> {
+        let (index, during) = self.locate(kind, time);
+        match self.season(Period { kind, index }).and_then(|season| season.end) {
+            Some(end) if end <= time => overlap(during, end..ALWAYS.end),
+            Some(end) => overlap(during, ALWAYS.start..end),
+            None => during,
+        }
+    }
+
     /// The times around `now` in which no period starts, ends or is sealed.
     pub fn unchanged_during(&self, now: Time) -> Range<Time> {
         let grace = self.settings.grace_ms.unwrap_or(0) as i64 * 1000;
-        let ranges = self.settings.kinds().flat_map(|kind| {
-            let Range { start, end } = self.locate(kind, Time(now.0 - grace)).1;
-            let unsealed = Time(start.0.saturating_add(grace))..Time(end.0.saturating_add(grace));
-            [self.locate(kind, now).1, unsealed]
+        let seals = self.settings.kinds().filter(|kind| grace > 0 && kind.is_named()).map(|kind| {
+            let Range { start, end } = self.steady_during(kind, Time(now.0 - grace));
+            Time(start.0.saturating_add(grace))..Time(end.0.saturating_add(grace))
         });
-        ranges.fold(ALWAYS, overlap)
+        self.followed_kinds()
+            .map(|kind| self.steady_during(kind, now))
+            .chain(seals)
+            .fold(ALWAYS, overlap)
     }
 
     /// Whether the board can hold entries in `period`.
@@ -200,9 +272,22 @@ impl Schedule {
 
     /// The index of the oldest period of `kind` that is not sealed.
     pub fn open_from(&self, kind: Kind, now: Time) -> i32 {
-        let by_clock =
-            self.settings.grace_ms.map(|grace| self.period_at(kind, now.minus_millis(grace)).index);
-        by_clock.unwrap_or(i32::MIN).max(self.cutoffs(kind).open_from)
+        self.sealed_by_clock(kind, now).max(self.cutoffs(kind).open_from)
+    }
+
+    /// As [`Schedule::open_from`], by `GRACE` alone. A minute is never sealed, as nobody is paid from it.
+    pub fn sealed_by_clock(&self, kind: Kind, now: Time) -> i32 {
+        let grace = self.settings.grace_ms.filter(|_| kind.is_named());
+        grace.map_or(i32::MIN, |grace| self.ended_before(kind, now.minus_millis(grace)))
+    }
+
+    /// The index of the oldest period of `kind` that must not be freed. A window needs the step that
+    /// has just left it, to take that step's scores out.
+    pub fn stored_from(&self, kind: Kind, now: Time) -> i32 {
+        let current = self.period_at(kind, now).index;
+        let windows = self.settings.windows.iter().filter(|window| window.step == kind);
+        let needed = windows.map(|window| window.steps_to(current).start - 1).min();
+        needed.unwrap_or(i32::MAX).min(self.kept_from(kind, now)).max(self.cutoffs(kind).kept_from)
     }
 
     #[inline]
@@ -213,7 +298,7 @@ impl Schedule {
     pub fn state(&self, period: Period, now: Time) -> State {
         if period.index < self.cutoffs(period.kind).open_from {
             State::Sealed
-        } else if period.index >= self.period_at(period.kind, now).index {
+        } else if period.index >= self.ended_before(period.kind, now) {
             State::Open
         } else if period.index < self.open_from(period.kind, now) {
             State::Sealed
@@ -227,7 +312,7 @@ impl Schedule {
     pub fn takes_scores(&self, period: Period, now: Time) -> bool {
         let Cutoffs { kept_from, open_from } = self.cutoffs(period.kind);
         period.index >= kept_from.max(open_from)
-            && (period.index >= self.period_at(period.kind, now).index
+            && (period.index >= self.ended_before(period.kind, now)
                 || self.is_kept(period, now) && self.state(period, now) != State::Sealed)
     }
 
@@ -239,7 +324,7 @@ impl Schedule {
     #[inline]
     fn require(&self, kind: Kind) -> Result<Kind> {
         match kind {
-            _ if self.settings.has(kind) => Ok(kind),
+            _ if self.settings.has(kind) && kind.is_named() => Ok(kind),
             Kind::Total => Err(Error::NoTotal),
             _ => Err(Error::NoSuchKind { name: kind.name(), setting: kind.setting() }),
         }
@@ -265,6 +350,7 @@ impl Schedule {
             PeriodArg::Exactly(period) => self.require(period.kind).map(|_| period)?,
             PeriodArg::Hour(minute) => self.hour_starting_at(minute)?,
             PeriodArg::Season(ref name) => self.season_named(name)?,
+            PeriodArg::Window(_) => return Err(Error::WindowNamed),
         };
         if !self.is_kept(period, now) {
             Err(Error::NotKept(period.kind.name(), self.settings.keep.of(period.kind)))
@@ -305,13 +391,18 @@ impl Schedule {
         (period.kind == Kind::Season).then(|| self.seasons.get(period.index))?
     }
 
-    /// When a period that the board has starts, and when the next one does.
+    /// When a period that the board has starts and ends.
     pub fn bounds(&self, period: Period) -> [Option<Time>; 2] {
-        [period, period.next()].map(|period| match period.kind {
-            Kind::Total => None,
-            Kind::Season => self.season(period).map(|season| season.start),
-            _ => Some(self.settings.calendar.start(period)),
-        })
+        match period.kind {
+            Kind::Total => [None; 2],
+            Kind::Season => {
+                [self.season(period).map(|season| season.start), self.seasons.end_of(period.index)]
+            }
+            Kind::Minute => {
+                [0, 1].map(|later| Some(Time(i64::from(period.index + later) * MINUTE_MICROS)))
+            }
+            _ => [period, period.next()].map(|period| Some(self.settings.calendar.start(period))),
+        }
     }
 
     /// The label of a period that the board has.
@@ -323,6 +414,7 @@ impl Schedule {
                     .concat()
             }
             Kind::Hour => self.settings.calendar.hour_label(period).into(),
+            Kind::Minute => b"a minute of a window".into(),
             _ => period.date_label().into(),
         }
     }

@@ -7,8 +7,16 @@ use crate::engine::schedule::{Kind, Period};
 use crate::engine::value::{Time, Words};
 
 /// A kind's stored number is its place here. A new kind goes at the end.
-const KINDS: [Kind; 7] =
-    [Kind::Total, Kind::Season, Kind::Year, Kind::Month, Kind::Week, Kind::Day, Kind::Hour];
+const KINDS: [Kind; 8] = [
+    Kind::Total,
+    Kind::Season,
+    Kind::Year,
+    Kind::Month,
+    Kind::Week,
+    Kind::Day,
+    Kind::Hour,
+    Kind::Minute,
+];
 
 /// The inverse of [`KINDS`].
 const KIND_NUMBERS: [u8; KINDS.len()] = {
@@ -35,6 +43,11 @@ impl FieldWriter<'_> {
     }
 
     #[inline]
+    pub fn u16(&mut self, number: u16) -> &mut Self {
+        self.raw(&number.to_le_bytes())
+    }
+
+    #[inline]
     pub fn u32(&mut self, number: u32) -> &mut Self {
         self.raw(&number.to_le_bytes())
     }
@@ -57,7 +70,7 @@ impl FieldWriter<'_> {
     /// Up to 65,535 bytes, after their length.
     #[inline]
     pub fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
-        self.raw(&(bytes.len() as u16).to_le_bytes()).raw(bytes)
+        self.u16(bytes.len() as u16).raw(bytes)
     }
 
     #[inline]
@@ -100,6 +113,10 @@ impl<'a> FieldReader<'a> {
         self.0.try_get_u8().ok()
     }
 
+    pub fn u16(&mut self) -> Option<u16> {
+        self.0.try_get_u16_le().ok()
+    }
+
     pub fn u32(&mut self) -> Option<u32> {
         self.0.try_get_u32_le().ok()
     }
@@ -117,7 +134,7 @@ impl<'a> FieldReader<'a> {
     }
 
     pub fn bytes(&mut self) -> Option<&'a [u8]> {
-        let len = self.0.try_get_u16_le().ok()?;
+        let len = self.u16()?;
         self.raw(len.into())
     }
 

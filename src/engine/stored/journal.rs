@@ -12,21 +12,22 @@ use super::fields::{FieldReader, FieldWriter};
 use super::format::Format;
 use super::record;
 use crate::engine::Trash;
-use crate::engine::board::{Board, Change, Condition, Origin};
+use crate::engine::board::{Board, Change, Condition, Event, Origin};
+use crate::engine::ranking::Ranking;
 use crate::engine::schedule::Period;
-use crate::engine::value::{Entry, Time};
+use crate::engine::value::{Entry, Payload, Time};
 use crate::error::{Error, Result};
 
 macro_rules! actions {
-    ($($action:ident $number:literal $event:literal,)*) => {
+    ($($action:ident $number:literal $event:expr,)*) => {
         /// The command that made a write. The numbers are stored.
         #[derive(Clone, Copy, Debug)]
         pub enum Action { $($action = $number),* }
 
         impl Action {
             /// The name of its keyspace event, which replicas send too.
-            pub fn event(self) -> &'static CStr {
-                match self { $(Self::$action => $event),* }
+            pub fn event(self) -> Option<&'static CStr> {
+                match self { $(Self::$action => $event.into()),* }
             }
 
             fn of(number: u8) -> Option<Self> {
@@ -52,6 +53,11 @@ actions! {
     Import 12 c"lb.import",
     RemFrom 13 c"lb.remfrom",
     Clear 14 c"lb.clear",
+    SetData 15 c"lb.setdata",
+    Merge 16 c"lb.merge",
+    RemRange 17 c"lb.remrange",
+    Store 18 c"lb.store",
+    Tick 19 None,
 }
 
 /// What a write leaves for the server to do. One value can serve write after write, so that the
@@ -62,6 +68,8 @@ pub struct Effects {
     pub changed: bool,
     /// Empty if the changes came ready-made, so that the command can be replicated as it came.
     pub journal: Vec<u8>,
+    /// To be sent after the event of the command.
+    pub events: Vec<Event>,
     pub trash: Trash,
 }
 
@@ -75,16 +83,35 @@ impl Effects {
     }
 
     #[inline]
-    pub(crate) fn record(&mut self, change: &Change) {
-        self.changed = true;
+    pub(crate) fn record_and_apply(&mut self, board: &mut Board, change: &Change) {
         record::write(&mut self.journal, change);
+        self.apply_one(board, change);
     }
 
-    /// Records a [`Change::Put`] without building one.
+    fn apply_one(&mut self, board: &mut Board, change: &Change) {
+        if let Change::Announce(event) = change {
+            self.events.push(*event);
+        }
+        board.apply(change, &mut self.trash);
+    }
+
+    /// Records a [`Change::Put`] without building one, or a [`Change::Rescore`] if the entry has data
+    /// that it had before.
     #[inline]
-    pub(crate) fn record_put(&mut self, period: Period, entry: &Entry) {
-        self.changed = true;
-        record::write_put(&mut self.journal, period, entry);
+    pub(crate) fn record_put(&mut self, period: Period, entry: &Entry, keeps_data: bool) {
+        if keeps_data && !Payload::of(&entry.payload).data.is_empty() {
+            record::write_rescore(&mut self.journal, period, entry);
+        } else {
+            record::write_put(&mut self.journal, period, entry);
+        }
+    }
+
+    /// Records the leaves of a ranking that a period without entries is given.
+    pub(crate) fn record_ranking(&mut self, period: Period, ranking: &Ranking) {
+        let mut done = 0;
+        while done < ranking.len() {
+            done = record::write_leaf(&mut self.journal, period, ranking, done);
+        }
     }
 
     /// Records the [`Change::Stamp`] that ends every journal.
@@ -100,8 +127,10 @@ impl Effects {
         changes: impl Iterator<Item = Change<'a>>,
     ) {
         self.changed = true;
-        changes.for_each(|change| board.apply(&change, &mut self.trash));
+        changes.for_each(|change| self.apply_one(board, &change));
         board.shed_extras();
+        // Only the master decides whether a watched row has changed.
+        board.take_top_changed();
         board.cache_periods(board.stamp());
     }
 }

@@ -2,7 +2,7 @@
 
 use super::format::Format;
 use super::journal::Effects;
-use crate::engine::board::{Board, Change, Origin, Side};
+use crate::engine::board::{Board, Change, Origin};
 use crate::engine::ranking::{Builder, Ranking};
 use crate::engine::schedule::Period;
 use crate::error::{Error, Result};
@@ -58,7 +58,7 @@ impl Loader {
         if !fits {
             return Err(Error::Damaged("a ranking does not fit the board"));
         }
-        board.edit(period, Side::Ranked, |empty| *empty = ranking);
+        board.adopt(period, ranking);
         Ok(())
     }
 

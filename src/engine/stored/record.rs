@@ -5,10 +5,10 @@
 
 use super::fields::{FieldReader, FieldWriter};
 use super::settings;
-use crate::engine::board::{Change, Condition, Floor, IdHash, is_valid_entry};
+use crate::engine::board::{Change, Condition, Event, Floor, IdHash, is_valid_entry};
 use crate::engine::ranking::{CheckedLeaf, Ranking};
 use crate::engine::schedule::{Cutoffs, Period};
-use crate::engine::value::{Entry, Offset, Time};
+use crate::engine::value::{Entry, Offset, Payload, Time};
 
 const PUT: u8 = 1;
 const PUT_WITH_PAYLOAD: u8 = 2;
@@ -33,6 +33,16 @@ const STAMP: u8 = 20;
 const WHOLE: u8 = 21;
 const IMPORTING: u8 = 22;
 const DIVERGED: u8 = 23;
+const RESCORE: u8 = 24;
+const REMOVE_RANGE: u8 = 25;
+const RESET: u8 = 26;
+const SEASON_END: u8 = 27;
+const ANNOUNCE_END: u8 = 28;
+const ANNOUNCE_SEAL: u8 = 29;
+const ANNOUNCE_TOP: u8 = 30;
+const ANNOUNCED: u8 = 31;
+const MOVEMENT_SINCE: u8 = 32;
+const MOVED: u8 = 33;
 
 #[inline]
 pub fn write_put(out: &mut Vec<u8>, period: Period, entry: &Entry) {
@@ -43,6 +53,13 @@ pub fn write_put(out: &mut Vec<u8>, period: Period, entry: &Entry) {
     if has_payload {
         out.bytes(&entry.payload);
     }
+}
+
+/// Writes an entry without its data.
+pub fn write_rescore(out: &mut Vec<u8>, period: Period, entry: &Entry) {
+    let out = &mut FieldWriter(out);
+    out.u8(RESCORE).period(period).words(&entry.words).bytes(&entry.member);
+    out.option(Payload::of(&entry.payload).as_of, FieldWriter::time);
 }
 
 #[inline]
@@ -69,6 +86,20 @@ pub fn write(out: &mut Vec<u8>, change: &Change) {
         }
         Change::Stamp(stamp) => return write_stamp(out, stamp),
         Change::RemoveFrom(period, member) => fields.u8(REMOVE_FROM).period(period).bytes(member),
+        Change::Rescore(period, ref entry) => return write_rescore(out, period, entry),
+        Change::RemoveRange(period, start, count) => {
+            fields.u8(REMOVE_RANGE).period(period).u64(start).u32(count)
+        }
+        Change::Reset => fields.u8(RESET),
+        Change::SeasonEnd(index, end) => fields.u8(SEASON_END).i32(index).time(end),
+        Change::Announce(Event::Ended(kind)) => fields.u8(ANNOUNCE_END).kind(kind),
+        Change::Announce(Event::Sealed(kind)) => fields.u8(ANNOUNCE_SEAL).kind(kind),
+        Change::Announce(Event::Top) => fields.u8(ANNOUNCE_TOP),
+        Change::Announced(through) => fields.u8(ANNOUNCED).time(through),
+        Change::MovementSince(index) => fields.u8(MOVEMENT_SINCE).i32(index),
+        Change::Moved(period, member, ref old) => {
+            fields.u8(MOVED).period(period).bytes(member).option(old.as_deref(), FieldWriter::words)
+        }
         Change::Remove(member) => fields.u8(REMOVE).bytes(member),
         Change::Hide(member) => fields.u8(HIDE).bytes(member),
         Change::Unhide(member) => fields.u8(UNHIDE).bytes(member),
@@ -149,6 +180,23 @@ pub fn read<'a>(fields: &mut FieldReader<'a>) -> Option<Change<'a>> {
         WHOLE => Change::Condition(Condition::Whole),
         IMPORTING => Change::Condition(Condition::Importing(fields.u32()?)),
         DIVERGED => Change::Condition(Condition::Diverged),
+        RESCORE => {
+            let (period, entry) = (fields.period()?, Entry::new(fields.words()?, fields.bytes()?));
+            let payload =
+                Payload { as_of: fields.option(FieldReader::time)?, data: &[] }.to_bytes();
+            Change::Rescore(period, Entry { payload, ..entry })
+        }
+        REMOVE_RANGE => Change::RemoveRange(fields.period()?, fields.u64()?, fields.u32()?),
+        RESET => Change::Reset,
+        SEASON_END => Change::SeasonEnd(fields.i32()?, fields.time()?),
+        ANNOUNCE_END => Change::Announce(Event::Ended(fields.kind()?)),
+        ANNOUNCE_SEAL => Change::Announce(Event::Sealed(fields.kind()?)),
+        ANNOUNCE_TOP => Change::Announce(Event::Top),
+        ANNOUNCED => Change::Announced(fields.time()?),
+        MOVEMENT_SINCE => Change::MovementSince(fields.i32()?),
+        MOVED => {
+            Change::Moved(fields.period()?, fields.bytes()?, fields.option(FieldReader::words)?)
+        }
         _ => return None,
     })
 }

@@ -11,6 +11,7 @@ use super::record;
 use crate::engine::board::{Board, Change, Condition, IdHash, Side};
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::{Cutoffs, Kind, Period};
+use crate::engine::tracking::Part;
 use crate::engine::value::{Entry, Time};
 
 /// The parts of a snapshot, in their order. Hidden members come before any period, so that entries
@@ -25,6 +26,9 @@ enum Section {
     Ranked(Period),
     HiddenEntries(Period),
     Floor(Period),
+    /// It follows the entries, so that their arrival is not taken for movement.
+    MovementStart,
+    Moved(Part, Period),
     End,
 }
 
@@ -41,7 +45,8 @@ pub fn schedule_changes(board: &Board) -> impl Iterator<Item = Change<'_>> {
     let settings = schedule.configured.then(|| Change::Configure(schedule.settings.clone().into()));
     let seasons = schedule.seasons().all().iter().zip(0..).flat_map(|(season, index)| {
         let event = season.last_event.map(|event| Change::SeasonEvent(index, event));
-        once(Change::Season(&season.name, season.start)).chain(event)
+        let end = season.end.map(|end| Change::SeasonEnd(index, end));
+        once(Change::Season(&season.name, season.start)).chain(end).chain(event)
     });
     let cutoffs = Kind::ALL.into_iter().map(|kind| (kind, schedule.cutoffs(kind)));
     let cutoffs = cutoffs.filter(|&(_, cutoffs)| cutoffs != Cutoffs::NONE);
@@ -96,12 +101,20 @@ impl ChunkWriter<'_> {
             Section::Floor(period) => {
                 self.write_all(0, once(Change::Floor(period, board.floor(period)?.clone())))
             }
+            Section::MovementStart => {
+                self.write_all(0, once(Change::MovementSince(board.movement()?.since)))
+            }
+            Section::Moved(part, period) => self.write_moved(done, part, period),
             Section::End => {
                 let expiry = Some(board.ids_expired_through()).filter(|&time| time != Time(0));
                 let condition = Some(board.condition()).filter(|&state| state != Condition::Whole);
                 let stamp = Some(Change::Stamp(board.stamp()));
-                let changes =
-                    [expiry.map(Change::ExpireIds), stamp, condition.map(Change::Condition)];
+                let changes = [
+                    expiry.map(Change::ExpireIds),
+                    board.announced_through().map(Change::Announced),
+                    stamp,
+                    condition.map(Change::Condition),
+                ];
                 changes.iter().flatten().for_each(|change| record::write(self.chunk, change));
                 None
             }
@@ -142,6 +155,34 @@ impl ChunkWriter<'_> {
         None
     }
 
+    /// A member's present entry follows from the board, so it is written only if there is no old one.
+    fn write_moved(&mut self, mut done: u64, part: Part, period: Period) -> Option<u64> {
+        let movement = self.board.movement()?;
+        for Entry { words, member, .. } in movement.part(part).get(period)?.entries(done..u64::MAX)
+        {
+            if self.is_full() {
+                return Some(done);
+            } else if part != Part::Present {
+                record::write(self.chunk, &Change::Moved(period, &member, Some(words)));
+            } else if !movement.has(Part::Old, period, &member) {
+                record::write(self.chunk, &Change::Moved(period, &member, None));
+            }
+            done += 1;
+        }
+        None
+    }
+
+    /// The first section of movement from `part` on, and within that part from `period` on.
+    fn moved_from(&self, part: Part, period: Period) -> Section {
+        let rankings = self.board.movement().map(|movement| movement.part(part).range(period..));
+        match (rankings.unwrap_or_default().first(), part) {
+            (Some(&(period, _)), _) => Section::Moved(part, period),
+            (None, Part::Old) => self.moved_from(Part::Present, Period::TOTAL),
+            (None, Part::Present) => self.moved_from(Part::Hidden, Period::TOTAL),
+            (None, Part::Hidden) => Section::End,
+        }
+    }
+
     fn section_after(&self, section: Section) -> Option<Section> {
         Some(match section {
             Section::Schedule => Section::Offsets,
@@ -152,7 +193,11 @@ impl ChunkWriter<'_> {
             Section::HiddenEntries(period) => Section::Floor(period),
             Section::Floor(period) => {
                 let later = self.board.stored_within((Excluded(period), Unbounded));
-                later.map_or(Section::End, |[next, _]| Section::Ranked(next))
+                later.map_or(Section::MovementStart, |[next, _]| Section::Ranked(next))
+            }
+            Section::MovementStart => self.moved_from(Part::Old, Period::TOTAL),
+            Section::Moved(part, period) => {
+                self.moved_from(part, Period { index: period.index.saturating_add(1), ..period })
             }
             Section::End => return None,
         })

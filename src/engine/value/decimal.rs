@@ -79,6 +79,20 @@ impl Decimal {
         Self::new(floor, nanos % NANOS)
     }
 
+    /// The sum of values, each times 1 or -1, or else the end of the range that it lies beyond.
+    #[inline]
+    pub fn saturating_sum(terms: impl Iterator<Item = (i64, Self)>) -> Self {
+        let (floor, nanos) = terms.fold((0, 0), |(floor, nanos): (i128, i64), (sign, term)| {
+            (
+                floor + i128::from(sign) * i128::from(term.floor),
+                nanos + sign * i64::from(term.nanos),
+            )
+        });
+        let floor = floor + i128::from(nanos.div_euclid(NANOS.into()));
+        let end = if floor < 0 { Self::MIN } else { Self::MAX };
+        Self::new(floor, nanos.rem_euclid(NANOS.into()) as u32).unwrap_or(end)
+    }
+
     /// Appends the shortest plain form.
     pub fn write(self, text: &mut Text) {
         let mut buffer = itoa::Buffer::new();

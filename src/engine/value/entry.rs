@@ -11,6 +11,12 @@ use super::Time;
 /// The numeric part of a key. On a board it is the score (see [`super::Order`]) and then the time.
 pub type Words = SmallVec<[u64; 3]>;
 
+#[inline]
+pub fn score_of(words: &[u64]) -> &[u64] {
+    &words[..words.len() - 1]
+}
+
+#[inline]
 pub fn time_of(words: &[u64]) -> Time {
     Time(words[words.len() - 1] as i64)
 }
@@ -58,7 +64,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn score(&self) -> &[u64] {
-        &self.words[..self.words.len() - 1]
+        score_of(&self.words)
     }
 
     pub fn time(&self) -> Time {
@@ -70,6 +76,13 @@ impl<'a> Entry<'a> {
         let mut words = Words::from_slice(&self.words);
         words[self.words.len() - 1] = 0;
         Entry::new(words, &[])
+    }
+
+    /// The key before which this entry's score ends. What follows it has a worse score.
+    pub fn tie_end(&self) -> Entry<'static> {
+        let mut key = self.tie_start();
+        key.words[self.words.len() - 1] = u64::MAX;
+        key
     }
 
     /// The smallest key that is greater than this one.

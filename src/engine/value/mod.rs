@@ -9,7 +9,7 @@ mod span;
 mod time;
 
 pub use decimal::Decimal;
-pub use entry::{Entry, Words, time_of};
+pub use entry::{Entry, Words, score_of, time_of};
 pub use offset::Offset;
 pub use payload::Payload;
 pub use score::{Order, Score};

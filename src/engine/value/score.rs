@@ -145,6 +145,44 @@ impl Order {
         Ok(())
     }
 
+    /// The sum of two entries' scores, reached at `time`.
+    pub fn checked_sum(self, one: &[u64], other: &[u64], time: Time) -> Result<Words> {
+        let mut words = Words::from_slice(one);
+        self.add(&mut words, &Score(self.decode_columns(other).collect()))?;
+        words[one.len() - 1] = time.0 as u64;
+        Ok(words)
+    }
+
+    /// The sum of entries' scores, each times 1 or -1, reached at `time`. A column that would be out of
+    /// range stops at its end, since a window cannot refuse what its steps have taken.
+    #[inline]
+    pub fn sum<'w>(
+        self,
+        terms: impl Iterator<Item = (i64, &'w [u64])> + Clone,
+        time: Time,
+    ) -> Words {
+        let mut words = Words::new();
+        for column in 0..self.columns() {
+            let values = terms.clone().map(|(sign, words)| {
+                (sign, self.decode_column(column, [words[2 * column], words[2 * column + 1]]))
+            });
+            words.extend_from_slice(&self.encode_column(column, Decimal::saturating_sum(values)));
+        }
+        words.push(time.0 as u64);
+        words
+    }
+
+    /// Whether a column of the score in `words` is at an end of its range.
+    #[inline]
+    pub fn is_extreme(self, words: &[u64]) -> bool {
+        self.decode_columns(words).any(|value| value == Decimal::MIN || value == Decimal::MAX)
+    }
+
+    /// Whether the score in `words` is zero in every column.
+    pub fn is_zero(self, words: &[u64]) -> bool {
+        self.decode_columns(words).all(|value| value == Decimal::from(0))
+    }
+
     /// Whether no score that ranks between these two can be beyond half of the range of a column.
     pub fn are_moderate(self, ends: [&[u64]; 2]) -> bool {
         let is_moderate = |value: Decimal| value.floor.unsigned_abs() < 1 << 62;

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use super::plan::Plan;
 use super::scope::{Periods, ResolvedScope, Scope};
-use super::scores::{Plan, version_at};
-use super::update::{Moment, Operation, Update};
+use super::update::{Moment, Operation, Update, Version};
 use super::writer::Writer;
 use crate::engine::board::Side;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE};
@@ -77,10 +77,11 @@ impl Writer<'_> {
 
     /// Checks all that can go wrong but a sum out of range. Returns the periods that will be written.
     fn check_batch(&self, updates: &[Update], scope: ResolvedScope) -> Result<Vec<Period>> {
-        let bytes = updates.iter().map(|update| update.member.len()).sum();
+        let bytes = updates.iter().map(Update::bytes).sum();
         Self::require_few_bytes(bytes, self.most_periods(scope))?;
         let (order, mut all, mut last_at) = (self.board.settings().order, Vec::new(), None);
         for (index, update) in updates.iter().enumerate() {
+            self.board.require_own(update.member)?;
             order.check(&update.value).map_err(|error| error.in_entry(index))?;
             if last_at.replace(update.at) != Some(update.at) {
                 let mut periods = Periods::new();
@@ -120,7 +121,7 @@ impl Writer<'_> {
             for period in periods {
                 let sum = sums.entry((period, member)).or_insert_with(|| {
                     let found = self.board.find(period, self.board.side_of(member), member);
-                    found.map(|(ranking, spot)| version_at(ranking, spot))
+                    found.map(|(ranking, spot)| Version::new(ranking.words(spot), &[]))
                 });
                 let new = update
                     .revise(order, sum.clone(), moment)

@@ -31,13 +31,14 @@ impl Writer<'_> {
         after: Option<Option<Offset>>,
         events: &[Event],
     ) -> Result<Fed> {
-        let scope = self.resolve(&Scope::All, Operation::Increment)?;
+        let scope = self.resolve(&Scope::default(), Operation::Increment)?;
         self.require_source(source)?;
         let (repeats, new) = events.split_at(self.count_repeats(source, events)?);
         self.require_no_gap(source, after, events[0].offset)?;
         let updates = new.iter().filter_map(|event| event.update.as_ref().ok());
-        let bytes = updates.clone().map(|update| update.member.len()).sum();
+        let bytes = updates.clone().map(Update::bytes).sum();
         Self::require_few_bytes(bytes, self.most_periods(scope))?;
+        updates.clone().try_for_each(|update| self.board.require_own(update.member))?;
 
         let mut failures = Vec::new();
         self.run_batch(updates, scope, |index, plan| {

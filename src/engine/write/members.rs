@@ -1,8 +1,12 @@
 //! Removing and hiding members, and emptying periods.
 
+use std::ops::Range;
+
 use super::writer::Writer;
 use crate::engine::board::{Change, Side};
+use crate::engine::ranking::Ranking;
 use crate::engine::schedule::{Period, PeriodArg};
+use crate::engine::value::Order;
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -23,30 +27,36 @@ impl Writer<'_> {
     /// Erases `members` from every period. Returns how many were on the board.
     pub fn remove(&mut self, members: &[&[u8]]) -> Result<u64> {
         Self::require_few(members, self.board.lookups_per_member())?;
-        let mut removed = 0;
-        for &member in members {
-            let periods = self.board.periods_of(member);
-            if !periods.is_empty() {
-                let schedule = self.board.schedule();
-                removed +=
-                    u64::from(periods.iter().any(|&period| schedule.is_kept(period, self.now)));
-                self.change(Change::Remove(member));
-            }
-            for period in self.board.floors_of(member) {
-                self.change(Change::EraseFloor(period));
-            }
+        self.require_own(members)?;
+        Ok(members.iter().filter(|member| self.erase(member)).count() as u64)
+    }
+
+    fn require_own(&self, members: &[&[u8]]) -> Result<()> {
+        members.iter().try_for_each(|member| self.board.require_own(member))
+    }
+
+    /// Leaves no trace of a member, but that it is hidden. Returns whether it was on the board.
+    pub(super) fn erase(&mut self, member: &[u8]) -> bool {
+        let (schedule, periods) = (self.board.schedule(), self.board.periods_of(member));
+        let was_there = periods.iter().any(|&period| schedule.is_kept(period, self.now));
+        if !periods.is_empty() || !self.board.periods_with_past_of(member).is_empty() {
+            self.change(Change::Remove(member));
         }
-        Ok(removed)
+        for period in self.board.floors_of(member) {
+            self.change(Change::EraseFloor(period));
+        }
+        was_there
     }
 
     /// The period that `arg` names. A missing board has none, and reads as empty in any.
-    fn period_named(&self, arg: &PeriodArg) -> Result<Option<Period>> {
+    pub(super) fn period_named(&self, arg: &PeriodArg) -> Result<Option<Period>> {
         (!self.board.is_void()).then(|| self.board.schedule().resolve(arg, self.now)).transpose()
     }
 
     /// Erases `members` from one period. Returns how many were in it.
     pub fn remove_from(&mut self, period: &PeriodArg, members: &[&[u8]]) -> Result<u64> {
         Self::require_few(members, 1)?;
+        self.require_own(members)?;
         let Some(period) = self.period_named(period)? else { return Ok(0) };
         let mut removed = 0;
         for &member in members {
@@ -60,6 +70,28 @@ impl Writer<'_> {
             }
         }
         Ok(removed)
+    }
+
+    /// Removes the ranked entries of a period at the positions that `pick` gives. Returns how many.
+    pub fn remove_range(
+        &mut self,
+        period: &PeriodArg,
+        pick: impl FnOnce(Order, &Ranking) -> Range<u64>,
+    ) -> Result<u64> {
+        let Some(period) = self.period_named(period)? else { return Ok(0) };
+        let Some(ranking) = self.board.ranking(period) else { return Ok(0) };
+        let positions = pick(self.board.settings().order, ranking);
+        let count = positions.end.saturating_sub(positions.start);
+        if count > limits::RANGE_REMOVALS {
+            return Err(Error::TooMany(
+                "entries to remove at once",
+                limits::RANGE_REMOVALS as usize,
+            ));
+        } else if count > 0 {
+            Self::require_few_bytes(ranking.members(positions.clone()).map(<[u8]>::len).sum(), 1)?;
+            self.change(Change::RemoveRange(period, positions.start, count as u32));
+        }
+        Ok(count)
     }
 
     /// Empties one period, or all of them.
@@ -77,6 +109,7 @@ impl Writer<'_> {
     /// Hides or unhides `members`. Returns how many of them changed sides.
     pub fn set_side(&mut self, members: &[&[u8]], side: Side) -> Result<u64> {
         Self::require_few(members, self.board.lookups_per_member())?;
+        self.require_own(members)?;
         if side == Side::Hidden {
             self.require_growth()?;
         }

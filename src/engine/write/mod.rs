@@ -5,17 +5,22 @@
 
 mod admin;
 mod batch;
+mod corrections;
 mod feed;
 mod members;
 mod moves;
+mod plan;
 mod scope;
 mod scores;
+mod seasons;
+mod store;
 mod update;
 mod upkeep;
 mod writer;
 
 pub use feed::{Event, Fed};
 pub use scope::{Force, Scope};
-pub use scores::{Report, Updated};
+pub use scores::{Conditions, Report, Updated};
+pub use store::Combined;
 pub use update::{Operation, Update};
 pub use writer::{Clock, Creation, Writer};

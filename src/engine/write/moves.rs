@@ -19,17 +19,21 @@ impl Writer<'_> {
         if self.board.is_void() {
             return Ok(false);
         }
+        self.board.require_own(member)?;
+        to.board.require_own(member)?;
         let (here, is_new) = (self.board.schedule(), to.board.is_void());
         // A missing destination is created like the source.
         let there = if is_new { here } else { to.board.schedule() };
+        if is_new && here.settings.bucket.is_some() {
+            return Err(Error::NoSuchBoard);
+        }
         let kinds_differ = only.is_none() && !here.settings.kinds().eq(there.settings.kinds());
         let difference = here.settings.ranking_difference(&there.settings);
         if let Some(setting) = difference.or(kinds_differ.then_some("their kinds of period")) {
             return Err(Error::BoardsDiffer(setting));
         }
 
-        let mut held = self.board.periods_of(member);
-        held.retain(|&period| here.is_kept(period, self.now));
+        let held = self.kept_periods_of(member);
         let routes = match only {
             None => self.open_routes(&held, there)?,
             Some(arg) => {
@@ -42,13 +46,14 @@ impl Writer<'_> {
                 held.contains(&from).then_some((from, into)).into_iter().collect()
             }
         };
-        Self::require_few_bytes(member.len(), routes.len())?;
 
         let is_hidden = self.board.side_of(member) == Side::Hidden;
         let is_hidden_there = to.board.side_of(member) == Side::Hidden;
-        let mut moves = Vec::with_capacity(routes.len());
+        let (mut moves, mut bytes) = (Vec::with_capacity(routes.len()), 0);
         for (from, into) in routes {
             let entry = self.board.copy_entry(from, member).expect("the member is in the period");
+            bytes += member.len() + entry.payload.len();
+            Self::require_few_bytes(bytes, 1)?;
             let label = || there.label(into)[..].into();
             if to.board.standing(into, member).is_some() {
                 return Err(Error::AlreadyThere(label()));
@@ -68,6 +73,7 @@ impl Writer<'_> {
 
         if is_new {
             schedule_changes(self.board).for_each(|change| to.change(change));
+            to.tend_periods();
         }
         if hide {
             to.change(Change::Hide(member));
@@ -89,7 +95,13 @@ impl Writer<'_> {
     fn open_routes(&self, periods: &[Period], there: &Schedule) -> Result<Vec<(Period, Period)>> {
         let (here, mut routes) = (self.board.schedule(), Vec::new());
         for &from in periods.iter().filter(|&&period| here.takes_scores(period, self.now)) {
-            match there.resolve(&here.pin(from), self.now) {
+            // No argument can name a minute, and every board has the same ones.
+            let into = if from.kind.is_named() {
+                there.resolve(&here.pin(from), self.now)
+            } else {
+                Ok(from)
+            };
+            match into {
                 Ok(into) if there.takes_scores(into, self.now) => routes.push((from, into)),
                 Ok(_) | Err(Error::NotKept(..)) => {}
                 Err(error) => return Err(error),

@@ -10,16 +10,17 @@ use crate::error::{Error, Result};
 
 /// What a command's `PERIOD` and `FORCE` say.
 #[derive(Default)]
-pub enum Scope {
-    /// There is no `PERIOD`.
-    #[default]
-    Unspecified,
-    All,
-    One(PeriodArg, Force),
+pub struct Scope {
+    /// `None` stands for every period.
+    pub period: Option<PeriodArg>,
+    /// Whether every period is meant only because the command has no `PERIOD`.
+    pub is_implied: bool,
+    pub force: Force,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Force {
+    #[default]
     No,
     /// Writes to a sealed period.
     Correct,
@@ -33,8 +34,9 @@ pub enum Force {
 pub(super) struct ResolvedScope {
     /// The period that the reply is about.
     pub reported: Period,
-    /// `Some` if the write goes only to that period.
-    pub only: Option<Force>,
+    /// Whether the write goes only to that period.
+    pub is_single: bool,
+    pub force: Force,
 }
 
 pub(super) type Periods = ArrayVec<Period, { Kind::ALL.len() }>;
@@ -44,20 +46,19 @@ impl Writer<'_> {
     pub(super) fn resolve(&self, scope: &Scope, operation: Operation) -> Result<ResolvedScope> {
         self.require_growth()?;
         let schedule = self.board.schedule();
-        match (scope, operation) {
-            (_, Operation::Increment) if schedule.settings.cap.is_some() => {
-                Err(Error::CappedIncrement)
-            }
-            (Scope::Unspecified, Operation::Set) if schedule.settings.keep.kind_count() > 1 => {
-                Err(Error::SetNeedsPeriod)
-            }
-            (Scope::Unspecified | Scope::All, _) => {
-                Ok(ResolvedScope { reported: schedule.default_period(self.now), only: None })
-            }
-            (Scope::One(arg, force), _) => {
-                Ok(ResolvedScope { reported: self.started_period(arg)?, only: Some(*force) })
-            }
+        if operation == Operation::Increment && schedule.settings.cap.is_some() {
+            return Err(Error::CappedIncrement);
+        } else if operation == Operation::Set
+            && scope.is_implied
+            && schedule.settings.keep.kind_count() > 1
+        {
+            return Err(Error::SetNeedsPeriod);
         }
+        let reported = match &scope.period {
+            Some(arg) => self.started_period(arg)?,
+            None => schedule.default_period(self.now),
+        };
+        Ok(ResolvedScope { reported, is_single: scope.period.is_some(), force: scope.force })
     }
 
     fn started_period(&self, arg: &PeriodArg) -> Result<Period> {
@@ -73,7 +74,7 @@ impl Writer<'_> {
 
     /// The most periods that one update can go to.
     pub(super) fn most_periods(&self, scope: ResolvedScope) -> usize {
-        scope.only.map_or(self.board.settings().keep.kind_count(), |_| 1)
+        if scope.is_single { 1 } else { self.board.settings().keep.kind_count() }
     }
 
     /// Adds the periods that an event at `at` counts in. There is at least one.
@@ -84,14 +85,17 @@ impl Writer<'_> {
         at: Option<Time>,
         periods: &mut Periods,
     ) -> Result<()> {
-        if let Some(force) = scope.only {
-            self.require_writable(scope.reported, force, at)?;
+        if scope.is_single {
+            self.require_writable(scope.reported, scope.force, at)?;
             periods.push(scope.reported);
             return Ok(());
         }
         let schedule = self.board.schedule();
-        for period in schedule.periods_at(at.unwrap_or(self.now)) {
-            if schedule.takes_scores(period, self.now) {
+        let time = at.unwrap_or(self.now);
+        for period in schedule.periods_at(time) {
+            let is_open = schedule.takes_scores(period, self.now)
+                || scope.force != Force::No && schedule.is_kept(period, self.now);
+            if is_open && !schedule.is_past_own_end(period, time) {
                 periods.push(period);
             }
         }
@@ -108,7 +112,7 @@ impl Writer<'_> {
         let label = || schedule.label(period)[..].into();
         let is_outside = |at: Time| match force {
             Force::Restore => schedule.period_at(period.kind, at.horizon()) < period,
-            _ => schedule.period_at(period.kind, at) != period,
+            _ => !schedule.covers(period, at),
         };
         if at.is_some_and(is_outside) {
             Err(Error::OutsidePeriod(label()))

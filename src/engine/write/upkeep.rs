@@ -1,69 +1,159 @@
-//! What the passing of time asks of a board: dropping periods, sealing them and forgetting ids.
+//! What the passing of time asks of a board: announcing, sealing and dropping periods, starting its
+//! movement afresh, and forgetting ids.
 //!
-//! Reads judge by the clock and change nothing. A write that changes something also does what is due,
-//! as further changes that replicas repeat.
+//! Reads judge by the clock and change nothing. What is due is done by the next write that changes
+//! something, or else by the timer, as changes that replicas repeat.
 
 use super::scope::{Force, ResolvedScope};
 use super::writer::Writer;
-use crate::engine::board::Change;
+use crate::engine::board::{Board, Change, Event};
 use crate::engine::schedule::{Cutoffs, Kind, Period};
 use crate::engine::value::{Entry, Time};
 
 /// More than the one id that a write can add, so that a backlog always shrinks.
 const IDS_PER_WRITE: u64 = 8;
+const IDS_PER_TICK: u64 = 1000;
+/// Only an import of old periods can leave more to announce at once, for each kind and event.
+const MOST_ANNOUNCED: usize = 16;
+
+impl Board {
+    /// The announcements, cutoffs and drops that the time calls for.
+    fn due_changes(&self, now: Time, settled: Time) -> Vec<Change<'static>> {
+        let (schedule, mut changes) = (self.schedule(), Vec::new());
+        let since = self.announced_through().unwrap_or(self.stamp());
+        for kind in schedule.settings.kinds().filter(|&kind| kind != Kind::Total) {
+            if kind.is_named() {
+                let ended = schedule.ended_before(kind, since)..schedule.ended_before(kind, now);
+                let sealed =
+                    schedule.sealed_by_clock(kind, since)..schedule.sealed_by_clock(kind, now);
+                for (event, indexes) in [(Event::Ended(kind), ended), (Event::Sealed(kind), sealed)]
+                {
+                    let periods = self.ranked_periods(kind, indexes).min(MOST_ANNOUNCED);
+                    changes.extend(std::iter::repeat_n(Change::Announce(event), periods));
+                }
+            }
+            changes.extend(self.expiry(kind, settled));
+        }
+        changes
+    }
+
+    /// The cutoffs move only past periods that have entries, so a wrong clock cannot close the time to come.
+    fn expiry(&self, kind: Kind, now: Time) -> impl Iterator<Item = Change<'static>> {
+        let schedule = self.schedule();
+        let stored_before =
+            |index| self.stored_within(Period { kind, index: i32::MIN }..Period { kind, index });
+        let expired = stored_before(schedule.stored_from(kind, now));
+        let sealed = stored_before(schedule.open_from(kind, now));
+        let [kept_from, open_from] =
+            [expired, sealed].map(|stored| stored.map_or(i32::MIN, |[_, last]| last.index + 1));
+        let cutoffs = schedule.raised_cutoffs(kind, Cutoffs { kept_from, open_from });
+        let drop = expired.map(|[first, last]| Change::Drop(first, last));
+        cutoffs.map(|cutoffs| Change::Cutoffs(kind, cutoffs)).into_iter().chain(drop)
+    }
+
+    /// The index of the hour, day or week for which the movement must start afresh, if any.
+    fn movement_due(&self, now: Time) -> Option<i32> {
+        let current = self.schedule().period_at(self.settings().movement?, now).index;
+        // A start more than a step ahead was made under a wrong clock.
+        self.movement()
+            .is_none_or(|movement| !(current..=current + 1).contains(&movement.since))
+            .then_some(current)
+    }
+
+    /// When the oldest id expires.
+    fn first_id_expiry(&self) -> Option<Time> {
+        let ids = self.ids()?;
+        let arrival = Time(ids.words(ids.spot_at(0))[0] as i64);
+        let is_expired = arrival <= self.ids_expired_through();
+        Some(if is_expired { Time(0) } else { arrival.plus_millis(self.settings().id_window_ms) })
+    }
+
+    /// Whether [`Writer::tick`] would change the board.
+    pub fn needs_tick(&self, now: Time, settled: Time) -> bool {
+        let holds_movement = self.movement().is_some_and(|movement| !movement.is_empty());
+        self.first_id_expiry().is_some_and(|expiry| expiry <= settled)
+            || holds_movement && self.movement_due(now).is_some()
+            || !self.due_changes(now, settled).is_empty()
+    }
+
+    /// The next time after `now` at which a current period or window changes, or a period is sealed.
+    pub fn next_boundary(&self, now: Time) -> Option<Time> {
+        Some(self.schedule().unchanged_during(now).end).filter(|end| end.is_valid())
+    }
+
+    /// What the clock will show when [`Board::needs_tick`] may next hold, if it does not now.
+    pub fn next_tick(&self, now: Time, settled: Time) -> Option<Time> {
+        let by_settled =
+            [self.first_id_expiry(), self.next_boundary(settled)].into_iter().flatten();
+        by_settled
+            .map(|time| Time(time.0 + (now.0 - settled.0)))
+            .chain(self.next_boundary(now))
+            .min()
+    }
+}
 
 impl Writer<'_> {
-    #[inline]
-    pub(super) fn do_upkeep(&mut self) {
-        let Some(idle) = self.board.no_upkeep_during() else { return };
-        if !idle.contains(&self.settled) {
-            self.expire_periods();
+    /// Does a bounded share of what is due, for a board that nobody writes to.
+    pub fn tick(&mut self) {
+        if self.board.needs_tick(self.now, self.settled) {
+            self.require_upkeep();
+            self.start_changing();
+            self.forget_ids(IDS_PER_TICK);
         }
-        self.forget_ids();
+    }
+
+    /// Runs before a write's first change, so that the change finds the board in the present, and again
+    /// after its last, which may have given the board new settings.
+    #[inline]
+    pub(super) fn tend_periods(&mut self) {
+        let Some([by_now, by_settled]) = self.board.no_upkeep_during() else { return };
+        if !(by_now.contains(&self.now) && by_settled.contains(&self.settled)) {
+            self.apply_due_changes();
+        }
+    }
+
+    #[cold]
+    fn apply_due_changes(&mut self) {
+        let mut changes = self.board.due_changes(self.now, self.settled);
+        changes.extend(self.board.movement_due(self.now).map(Change::MovementSince));
+        let unchanged =
+            [self.now, self.settled].map(|time| self.board.schedule().unchanged_during(time));
+        let boundary = Some(unchanged[0].start).filter(|start| start.is_valid());
+        changes.extend(
+            boundary
+                .filter(|&boundary| self.board.announced_through() != Some(boundary))
+                .map(Change::Announced),
+        );
+        changes.into_iter().for_each(|change| self.change(change));
+        if let Some(idle) = self.board.no_upkeep_during() {
+            *idle = unchanged;
+        }
+    }
+
+    #[inline]
+    pub(super) fn finish_upkeep(&mut self) {
+        if self.board.no_upkeep_during().is_none() {
+            return;
+        }
+        self.tend_periods();
+        self.forget_ids(IDS_PER_WRITE);
+        if self.board.take_top_changed() {
+            self.change(Change::Announce(Event::Top));
+        }
         self.board.shed_extras();
     }
 
     /// A forced write may have filled a sealed period that was empty, whose seal is then still to be recorded.
     #[inline]
     pub(super) fn note_forced(&mut self, scope: ResolvedScope) {
-        if scope.only.is_some_and(|force| force != Force::No)
-            && let Some(idle) = self.board.no_upkeep_during()
-        {
-            *idle = Default::default();
+        if scope.force != Force::No {
+            self.require_upkeep();
         }
     }
 
-    pub(super) fn raise_cutoffs(&mut self, kind: Kind, cutoffs: Cutoffs) {
-        let held = self.board.schedule().cutoffs(kind);
-        if held.max(cutoffs) != held {
-            self.change(Change::Cutoffs(kind, cutoffs));
-        }
-    }
-
-    #[cold]
-    fn expire_periods(&mut self) {
-        for kind in self.board.settings().kinds().filter(|&kind| kind != Kind::Total) {
-            self.expire(kind);
-        }
-        let unchanged = self.board.schedule().unchanged_during(self.settled);
+    fn require_upkeep(&mut self) {
         if let Some(idle) = self.board.no_upkeep_during() {
-            *idle = unchanged;
-        }
-    }
-
-    /// The cutoffs move only past periods that have entries, so a wrong clock cannot close the time to come.
-    fn expire(&mut self, kind: Kind) {
-        let schedule = self.board.schedule();
-        let stored_before = |index| {
-            self.board.stored_within(Period { kind, index: i32::MIN }..Period { kind, index })
-        };
-        let expired = stored_before(schedule.kept_from(kind, self.settled));
-        let sealed = stored_before(schedule.open_from(kind, self.settled));
-        let [kept_from, open_from] =
-            [expired, sealed].map(|stored| stored.map_or(i32::MIN, |[_, last]| last.index + 1));
-        self.raise_cutoffs(kind, Cutoffs { kept_from, open_from });
-        if let Some([first, last]) = expired {
-            self.change(Change::Drop(first, last));
+            *idle = Default::default();
         }
     }
 
@@ -73,12 +163,13 @@ impl Writer<'_> {
     }
 
     #[inline]
-    fn forget_ids(&mut self) {
-        let Some(ids) = self.board.ids() else { return };
-        let first_live = self.ids_expired_at(self.settled).0 as u64 + 1;
-        if ids.words(ids.spot_at(0))[0] < first_live {
+    fn forget_ids(&mut self, most: u64) {
+        if let Some(ids) = self.board.ids()
+            && self.board.first_id_expiry() <= Some(self.settled)
+        {
+            let first_live = self.ids_expired_at(self.settled).0 as u64 + 1;
             let expired = ids.count_before(&Entry::new([first_live][..].into(), &[]));
-            self.change(Change::ForgetIds(expired.min(IDS_PER_WRITE) as u32));
+            self.change(Change::ForgetIds(expired.min(most) as u32));
         }
     }
 }

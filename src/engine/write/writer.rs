@@ -99,9 +99,18 @@ impl<'b> Writer<'b> {
         (self.stamp, self.has_drawn) = (self.stamp.next(), true);
     }
 
+    /// Must precede each change. Before the first, it brings the board up to the present.
+    #[inline]
+    pub(super) fn start_changing(&mut self) {
+        if !self.effects.changed {
+            self.effects.changed = true;
+            self.tend_periods();
+        }
+    }
+
     pub(super) fn change(&mut self, change: Change) {
-        self.effects.record(&change);
-        self.board.apply(&change, &mut self.effects.trash);
+        self.start_changing();
+        self.effects.record_and_apply(self.board, &change);
     }
 
     /// Ends the journal, if anything has changed. Returns whether the board's stamp went on from the
@@ -109,7 +118,7 @@ impl<'b> Writer<'b> {
     #[inline]
     pub fn finish(&mut self) -> bool {
         if self.effects.changed {
-            self.do_upkeep();
+            self.finish_upkeep();
             if !self.has_drawn {
                 self.draw_stamp();
             }

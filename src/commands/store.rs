@@ -1,0 +1,94 @@
+//! `LB.STORE`: a new board from periods of others.
+
+use super::args::{Args, Keyword};
+use crate::engine::board::Board;
+use crate::engine::ranking::Ranking;
+use crate::engine::schedule::{Period, PeriodArg};
+use crate::engine::stored::Action;
+use crate::engine::value::{Order, Time};
+use crate::engine::write::Combined;
+use crate::error::{Error, Result};
+use crate::host::{Arg, Ctx, KeyUse, Keyspace, now};
+
+/// One period or window, or the periods from the first to the second.
+type Periods = (PeriodArg, Option<PeriodArg>);
+
+/// A season's name may have two points in it, so a span is only what has a period on both sides of them.
+fn parse_periods(text: &[u8]) -> Result<Periods> {
+    let points = text
+        .windows(2)
+        .take(2 * crate::limits::SEASON_NAME_BYTES)
+        .enumerate()
+        .filter(|(_, pair)| pair == b"..");
+    let mut spans = points.filter_map(|(at, _)| {
+        Some((PeriodArg::parse(&text[..at]).ok()?, PeriodArg::parse(&text[at + 2..]).ok()?))
+    });
+    spans.next().map_or_else(
+        || Ok((PeriodArg::parse(text)?, None)),
+        |(first, last)| Ok((first, Some(last))),
+    )
+}
+
+pub fn store(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
+    let (destination, key) = (args.key()?, args.key()?);
+    let (mut periods, mut others): (Periods, &[Arg]) = Default::default();
+    while let Some(keyword) = args.keyword()? {
+        match keyword {
+            Keyword::Period => periods = parse_periods(args.text()?)?,
+            Keyword::Across => others = args.other_keys()?,
+            _ => {}
+        }
+    }
+    args.end()?;
+    let (flags, now) = (ctx.flags(), now());
+    ctx.require_keys(flags, args.command().as_bytes(), KeyUse::Read, others.iter())?;
+    if flags.is_cluster() {
+        keyspace.require_together(key, others)?;
+    }
+    let mut keys: Vec<_> = others.iter().filter(|other| other.bytes() != key.bytes()).collect();
+    keys.sort_by_key(|key| key.bytes());
+    keys.dedup_by_key(|key| key.bytes());
+    keys.insert(0, key);
+    let boards: Vec<_> =
+        keyspace.boards(keys.iter().copied(), |_, _, _| Ok(()))?.into_iter().flatten().collect();
+    let combined = combine(&boards, &periods, args.has(Keyword::Best), now)?;
+    ctx.integer(keyspace.write(destination, Action::Store, now, |writer| {
+        writer.store(combined, args.has(Keyword::Replace))
+    })?);
+    Ok(())
+}
+
+/// The first board decides which periods are meant.
+fn combine(boards: &[&Board], (first, last): &Periods, best: bool, now: Time) -> Result<Combined> {
+    let Some(home) = boards.first() else {
+        return Combined::of(Order::HIGH_FIRST, &[], best);
+    };
+    let pin = |arg| home.view(arg, || now).map(|view| view.pin());
+    let pinned = (pin(first)?, last.as_ref().map(pin).transpose()?);
+    let mut rankings = Vec::new();
+    for board in boards {
+        if let Some(setting) = home.settings().ranking_difference(board.settings()) {
+            return Err(Error::BoardsDiffer(setting));
+        } else if board.settings().cap.is_some() && (boards.len() > 1 || last.is_some()) {
+            return Err(Error::CappedGlobal);
+        }
+        rankings.extend(rankings_of(board, &pinned, now)?);
+    }
+    Combined::of(home.settings().order, &rankings, best)
+}
+
+fn rankings_of<'a>(
+    board: &'a Board,
+    (first, last): &Periods,
+    now: Time,
+) -> Result<Vec<&'a Ranking>> {
+    let view = board.view(first, || now)?;
+    let Some(last) = last else {
+        return Ok(view.ranking.into_iter().collect());
+    };
+    let ends: Option<(Period, Period)> = view.period().zip(board.view(last, || now)?.period());
+    let (first, last) = ends
+        .filter(|(first, last)| first.kind == last.kind && first <= last)
+        .ok_or(Error::BadSpan)?;
+    Ok(board.rankings_within(first..=last).collect())
+}
