@@ -270,9 +270,12 @@ pub enum Error {
     #[error("{0}")]
     TryAgain(&'static str),
     #[error(
-        "the read needs a cluster message of more than {0} bytes; ask for fewer or shorter members"
+        "the read needs a cluster message of more than {0} bytes; ask for fewer or shorter members, or see cluster-link-sendbuf-limit"
     )]
     MessageTooLarge(usize),
+    /// An error about one of several boards. It keeps its code.
+    #[error("{0} (board {1})")]
+    AtBoard(Box<Error>, Quoted),
     /// Another node's error, with its code.
     #[error("{0}")]
     Relayed(Box<str>),
@@ -316,10 +319,17 @@ impl Error {
         }
     }
 
+    /// Blames one board of a global read.
+    #[cold]
+    pub fn at_board(self, key: &[u8]) -> Self {
+        Self::AtBoard(self.into(), key.into())
+    }
+
     /// The reply, with its code.
     pub fn line(&self) -> String {
         let code = match self {
             Self::Relayed(line) => return line.to_string(),
+            Self::AtBoard(error, key) => return format!("{} (board {key})", error.line()),
             Self::WrongType => "WRONGTYPE",
             Self::NoPermission(_) | Self::CommandDenied(_) => "NOPERM",
             Self::CrossSlot => "CROSSSLOT",

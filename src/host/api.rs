@@ -139,7 +139,6 @@ pub struct Server {
     /// Whether `GetCurrentUserName` gives null for a client without a user, and does not crash.
     pub checks_for_no_user: bool,
     /// Whether the server turns off Nagle's algorithm on all its cluster links.
-    #[allow(dead_code)]
     pub sends_at_once: bool,
     /// Valkey's check of a command. The older one refuses every user who lacks some database.
     pub check_permissions_in_database: Option<CheckPermissions>,

@@ -4,11 +4,11 @@ use std::ffi::{c_char, c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
-use std::time::Duration;
 
-use redis_module::raw::{RedisModuleBlockedClient, RedisModuleCtx, RedisModuleString};
+use redis_module::raw::{self, RedisModuleBlockedClient, RedisModuleCtx, RedisModuleString};
 
-use super::{Ctx, Keyspace, OK, reply};
+use super::{Ctx, Keyspace, OK, OwnedArg, reply};
+use crate::engine::value::digits;
 use crate::error::{Error, Result};
 
 pub type NodeId = [u8; 40];
@@ -19,10 +19,11 @@ const MESSAGE_TYPE: u8 = 1;
 pub struct Events {
     /// May come in the middle of a slow script or of loading, so it must not look at keys.
     pub message: fn(Ctx, NodeId, &[u8]),
-    /// The timer of [`Ctx::wake_in`]. No command is running, so keys of any slot can be opened.
-    ///
-    /// Also says whether the timer had a delay.
-    pub wake: fn(Ctx, &mut Keyspace, bool),
+    /// The timer of [`Ctx::wake_soon`]. No command is running, so keys of any slot can be opened.
+    pub wake: fn(Ctx, &mut Keyspace),
+    /// Called `hz` times a second in a cluster, between commands. The server's timers go by the wall
+    /// clock and stall if it steps back, whereas this goes by a monotonic one.
+    pub tick: fn(Ctx, &mut Keyspace),
     /// The blocked client with this id has gone, or has had `CLIENT UNBLOCK` and needs a reply.
     pub abandoned: fn(Ctx, usize, bool),
 }
@@ -55,7 +56,21 @@ pub(super) fn listen(ctx: Ctx, events: &'static Events) {
             dispatch(ctx, |events, ctx| (events.message)(ctx, sender, payload));
         }
     }
+    unsafe extern "C" fn tick(
+        ctx: *mut RedisModuleCtx,
+        _: raw::RedisModuleEvent,
+        _: u64,
+        _: *mut c_void,
+    ) {
+        // SAFETY: the context is valid, and this is the only keyspace of the callback.
+        unsafe { dispatch(ctx, |events, ctx| (events.tick)(ctx, &mut Keyspace::new(ctx))) }
+    }
     EVENTS.get_or_init(|| events);
+    if ctx.flags().is_cluster() {
+        let cron = raw::RedisModuleEvent { id: raw::REDISMODULE_EVENT_CRON_LOOP, dataver: 1 };
+        // SAFETY: the context is that of the load. A module has one subscriber for each event.
+        unsafe { api!(RedisModule_SubscribeToServerEvent)(ctx.0, cron, Some(tick)) };
+    }
     // SAFETY: the context is valid. Outside a cluster, this does nothing.
     unsafe { api!(RedisModule_RegisterClusterMessageReceiver)(ctx.0, MESSAGE_TYPE, Some(receive)) }
 }
@@ -147,21 +162,33 @@ impl Ctx<'_> {
         }
     }
 
-    /// Has [`Events::wake`] called after `delay`, when the server is between commands.
-    pub fn wake_in(self, delay: Duration) {
-        unsafe extern "C" fn wake(ctx: *mut RedisModuleCtx, delayed: *mut c_void) {
+    /// Has [`Events::wake`] called as soon as the server is between commands.
+    pub fn wake_soon(self) {
+        unsafe extern "C" fn wake(ctx: *mut RedisModuleCtx, _: *mut c_void) {
             // SAFETY: the context is valid, and this is the only keyspace of the callback.
-            unsafe {
-                dispatch(ctx, |events, ctx| {
-                    (events.wake)(ctx, &mut Keyspace::new(ctx), !delayed.is_null())
-                })
-            }
+            unsafe { dispatch(ctx, |events, ctx| (events.wake)(ctx, &mut Keyspace::new(ctx))) }
         }
-        let delayed = std::ptr::without_provenance_mut((!delay.is_zero()).into());
         // SAFETY: the context is valid.
-        unsafe {
-            api!(RedisModule_CreateTimer)(self.0, delay.as_millis() as i64, Some(wake), delayed)
+        unsafe { api!(RedisModule_CreateTimer)(self.0, 0, Some(wake), null_mut()) };
+    }
+
+    /// Whether this node holds another to have failed, or no longer knows it.
+    pub fn is_node_down(self, node: NodeId) -> bool {
+        let (name, mut flags) = (terminated(node), 0);
+        // SAFETY: the name ends in NUL, and the server skips the results that are null.
+        let found = unsafe {
+            let (id, none) = (name.as_ptr().cast(), null_mut());
+            api!(RedisModule_GetClusterNodeInfo)(self.0, id, none, none, null_mut(), &mut flags)
         };
+        found != OK
+            || flags as u32 & (raw::REDISMODULE_NODE_PFAIL | raw::REDISMODULE_NODE_FAIL) != 0
+    }
+
+    /// `cluster-link-sendbuf-limit`, if there is one.
+    pub fn link_buffer_limit(self) -> Option<usize> {
+        let [get, name] = [&b"GET"[..], b"cluster-link-sendbuf-limit"].map(OwnedArg::new);
+        let reply = self.call(c"CONFIG", &[&get, &name])?;
+        digits(reply.texts().nth(1)?).filter(|&limit| limit > 0)
     }
 
     /// This node's id, if it is part of a cluster.
@@ -172,8 +199,7 @@ impl Ctx<'_> {
 
     /// Returns whether there is a link to the node. Nothing says whether the message arrives.
     pub fn send(self, to: NodeId, message: &[u8]) -> bool {
-        let mut name = [0; size_of::<NodeId>() + 1];
-        name[..to.len()].copy_from_slice(&to);
+        let name = terminated(to);
         // SAFETY: the context is valid, the name ends in NUL, and the server copies the message.
         unsafe {
             api!(RedisModule_SendClusterMessage)(
@@ -185,4 +211,11 @@ impl Ctx<'_> {
             ) == OK
         }
     }
+}
+
+/// The server gives a node's id without a NUL, and wants it back with one.
+fn terminated(node: NodeId) -> [u8; size_of::<NodeId>() + 1] {
+    let mut name = [0; _];
+    name[..node.len()].copy_from_slice(&node);
+    name
 }

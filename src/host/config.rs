@@ -24,6 +24,11 @@ pub struct Setting {
 pub static MAX_REPLY_ROWS: Setting =
     Setting::new(c"max-reply-rows", 10_000, [1, limits::REPLY_ROWS as i64]);
 pub static CLUSTER_TIMEOUT_MS: Setting = Setting::new(c"cluster-timeout", 1000, [1, 3_600_000]);
+/// What the reads that wait for other nodes may hold in all.
+pub static CLUSTER_MEMORY: Setting = Setting {
+    flags: raw::REDISMODULE_CONFIG_MEMORY,
+    ..Setting::new(c"cluster-memory", 8 << 20, [1 << 20, 1 << 40])
+};
 pub static REPLY_CACHE_BYTES: Setting = Setting {
     flags: raw::REDISMODULE_CONFIG_MEMORY,
     ..Setting::new(c"reply-cache-bytes", 4 << 20, [0, 1 << 30])
@@ -119,8 +124,13 @@ fn register_plain_boards(ctx: Ctx) -> bool {
 
 pub(super) fn register(ctx: Ctx, test_clock: bool, on_change: fn()) -> bool {
     ON_CHANGE.get_or_init(|| on_change);
-    let settings =
-        [&MAX_REPLY_ROWS, &CLUSTER_TIMEOUT_MS, &REPLY_CACHE_BYTES, &CLOCK_PATIENCE_SECONDS];
+    let settings = [
+        &MAX_REPLY_ROWS,
+        &CLUSTER_TIMEOUT_MS,
+        &CLUSTER_MEMORY,
+        &REPLY_CACHE_BYTES,
+        &CLOCK_PATIENCE_SECONDS,
+    ];
     let mut settings = settings.into_iter().chain(test_clock.then_some(&TEST_CLOCK));
     // SAFETY: the context is that of the load.
     settings.all(|setting| setting.register(ctx))

@@ -40,6 +40,10 @@ counters! {
     CLUSTER_READS c"cluster_reads",
     CLUSTER_READS_WAITING c"cluster_reads_waiting",
     CLUSTER_TIMEOUTS c"cluster_timeouts",
+    CLUSTER_REFUSALS c"cluster_refusals",
+    CLUSTER_PROBES c"cluster_probes",
+    CLUSTER_RESENDS c"cluster_resends",
+    CLUSTER_MEMORY c"cluster_memory",
 }
 
 /// What one board adds to the counters.

@@ -5,22 +5,58 @@
 //! another link, the acknowledgement is often delayed by 40 ms. The API does not give a link's
 //! socket, so the sockets are recognised by the port that they lead to.
 
+use std::fs::{self, ReadDir};
 use std::mem::ManuallyDrop;
 use std::net::TcpStream;
 use std::os::fd::FromRawFd;
+use std::time::{Duration, Instant};
 
-/// Sets `TCP_NODELAY` on this process's connections to `ports`. It looks at every open file, so it
-/// works on a thread of its own. If anything fails, reads are only slower.
-pub fn send_at_once_to(ports: Vec<u16>) {
-    _ = std::thread::Builder::new().name("rankboard-bus".into()).spawn(move || {
-        let files = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
-        for descriptor in files.filter_map(|file| file.file_name().to_str()?.parse().ok()) {
-            // SAFETY: the descriptor is never closed, read or written. If the server closes or
-            // reuses it meanwhile, a call fails, or another socket gets a harmless option.
+use super::api;
+
+/// Links are opened anew after a fault and nothing says when, so the sweep is repeated.
+const SWEEP_EVERY: Duration = Duration::from_secs(2);
+/// Each file costs a system call, and a server can have many thousands of clients.
+const FILES_PER_STEP: usize = 256;
+
+/// Goes through the process's open files, a few at a time. If anything fails, reads are only slower.
+#[derive(Default)]
+pub struct Sweeper {
+    started: Option<Instant>,
+    /// The files that the present sweep has not reached.
+    files: Option<ReadDir>,
+    bus_ports: Vec<u16>,
+}
+
+impl Sweeper {
+    /// Starts a sweep, unless the server needs none or has had one lately.
+    pub fn start_if_due(&mut self, bus_ports: impl FnOnce() -> Vec<u16>) {
+        if !api::server().sends_at_once
+            && self.files.is_none()
+            && self.started.is_none_or(|started| started.elapsed() > SWEEP_EVERY)
+        {
+            let files = fs::read_dir("/dev/fd").ok();
+            *self = Self { started: Some(Instant::now()), files, bus_ports: bus_ports() };
+            self.step();
+        }
+    }
+
+    /// Goes on with the sweep, if one is under way.
+    pub fn step(&mut self) {
+        for _ in 0..FILES_PER_STEP {
+            let Some(Ok(file)) = self.files.as_mut().and_then(Iterator::next) else {
+                self.files = None;
+                return;
+            };
+            let Some(descriptor) = file.file_name().to_str().and_then(|name| name.parse().ok())
+            else {
+                continue;
+            };
+            // SAFETY: the descriptor is never closed, read or written. If the server has closed or
+            // reused it meanwhile, a call fails, or another socket gets a harmless option.
             let socket = ManuallyDrop::new(unsafe { TcpStream::from_raw_fd(descriptor) });
-            if socket.peer_addr().is_ok_and(|peer| ports.contains(&peer.port())) {
+            if socket.peer_addr().is_ok_and(|peer| self.bus_ports.contains(&peer.port())) {
                 _ = socket.set_nodelay(true);
             }
         }
-    });
+    }
 }

@@ -15,6 +15,7 @@ pub mod cluster;
 mod keys;
 mod local;
 mod merge;
+mod named;
 mod page;
 mod range;
 mod ranks;

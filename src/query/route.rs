@@ -4,6 +4,7 @@ use super::boards::at_once;
 use super::cluster;
 use super::keys::{BoardKey, BoardSet};
 use super::local::Local;
+use super::named::{self, Named};
 use super::read::{OwnedQuery, Read};
 use super::rows::Style;
 use super::single::Single;
@@ -62,13 +63,14 @@ impl<'a> Query<'a> {
             return Err(Error::TooMany("members at once for so many boards", most));
         }
         ctx.require_permitted(flags, command, names.iter().map(|name| &*name.key))?;
-        let Some((own, others)) = open_all(keyspace, flags, &names, home)? else {
+        let Some(boards) = open_all(keyspace, flags, &names, home)? else {
             let members = members.iter().map(|&member| member.into()).collect();
             let query =
                 OwnedQuery { read, members, period: self.period.clone(), style: self.style };
             return cluster::gather(ctx, flags.can_block(), &names, home, query);
         };
-        self.reply_for_many(ctx, &Local::many(own, &others, &self.period, now())?, &read, members)
+        let named = Named { names: &names, boards: &boards, home: Some(home), skip: None };
+        self.reply_for_many(ctx, &named.in_period(&self.period, now())?, &read, members)
     }
 
     #[inline(never)]
@@ -83,31 +85,25 @@ impl<'a> Query<'a> {
     }
 }
 
-/// The board of the command's key, and the others that exist.
-type Opened<'a> = (Option<&'a Board>, Vec<&'a Board>);
-
 /// Opens the boards on this node. `None` if the cluster's masters must be asked for them.
 fn open_all<'a>(
     keyspace: &'a mut Keyspace,
     flags: Flags,
     names: &[BoardKey],
     home: usize,
-) -> Result<Option<Opened<'a>>> {
+) -> Result<Option<Vec<Option<&'a Board>>>> {
     if flags.is_cluster() && names.iter().any(|name| name.slot != names[home].slot) {
         return Ok(None);
     }
-    let keys = names.iter().map(|name| &*name.key);
-    let mut boards = keyspace.boards(keys, |keyspace, index, exists| {
+    let boards = named::open(keyspace, names, |keyspace, name, exists| {
         if exists || !flags.is_cluster() || flags.is_replica() {
             return Ok(());
         }
-        cluster::require_here(keyspace, &[&names[home].key, &names[index].key])
+        cluster::require_here(keyspace, &[&names[home].key, &name.key])
     })?;
     // A missing board may have left with its slot, which a replica cannot know.
     if flags.is_cluster() && flags.is_replica() && boards.iter().any(Option::is_none) {
         return Ok(None);
     }
-    let own = boards[home].take();
-    let others = boards.into_iter().flatten().collect();
-    Ok(Some((own, others)))
+    Ok(Some(boards))
 }

@@ -1,40 +1,59 @@
 //! Reads over boards that lie on several nodes of a cluster.
 //!
-//! The node that got the command blocks the client and divides the boards among their owners
-//! ([`slots`]). [`remote`] then puts each question of the read to the owners, [`exchange`] carries
-//! it over the cluster bus in the form of [`wire`], and [`serve`] answers it there.
+//! The node that got the command divides the boards among their owners ([`topology`]), and if
+//! [`admission`] allows, blocks the client and makes the read one of its [`tasks`]. [`remote`] turns
+//! each question of the read into requests ([`protocol`]) and leaves them in its [`mailbox`]. The
+//! [`exchange`] sends them in [`message`]s over a [`link`] to each node, where [`serve`] answers them.
 //!
 //! A board is in exactly one group, and a group's node answers only if it owns every board of the
 //! group at that instant. So each board counts exactly once, or the read fails with `TRYAGAIN`.
 
+mod admission;
 mod exchange;
+mod link;
+mod mailbox;
+mod message;
+mod protocol;
 mod remote;
 mod serve;
-mod slots;
-mod wire;
+mod tasks;
+mod topology;
 
-use super::keys::BoardKey;
+use admission::Class;
+use mailbox::Mailbox;
+use remote::Remote;
+use tasks::Job;
+
+use super::keys::BoardKeys;
 use super::read::{OwnedQuery, Read};
 use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, Events, Keyspace};
 
-pub static EVENTS: Events =
-    Events { message: exchange::receive, wake: exchange::work, abandoned: exchange::abandon };
+pub static EVENTS: Events = Events {
+    message: exchange::receive,
+    wake: exchange::work,
+    tick: exchange::tick,
+    abandoned: exchange::abandon,
+};
 
 /// Starts a read whose reply will come when the other nodes have answered.
-pub(super) fn gather(
+pub(super) fn gather<R: Read>(
     ctx: Ctx,
     can_block: bool,
-    names: &[BoardKey],
+    names: &BoardKeys,
     home: usize,
-    query: OwnedQuery<impl Read>,
+    query: OwnedQuery<R>,
 ) -> Result<()> {
     if !can_block {
         return Err(Error::CannotBlock);
     }
-    let remote =
-        remote::Remote::new(slots::group(ctx, names, home)?, ctx.database(), query.period.clone());
-    exchange::start(ctx, remote.mailbox(), Box::pin(async move { query.answer(&remote).await }))
+    let (split, mailbox) = (topology::split(ctx, names)?, Mailbox::new());
+    let class = Class::of::<R>(names.len() * query.members.len().max(1), split.nodes_hash);
+    let member_bytes: usize = query.members.iter().map(|member| member.len() + 64).sum();
+    let groups = split.groups_from(home, names[home].key.bytes());
+    let remote = Remote::new(groups, ctx.database(), query.period.clone(), mailbox.clone());
+    let work = Box::pin(async move { query.answer(&remote).await });
+    exchange::start(ctx, Job { class, bytes: size_of_val(&*work) + member_bytes, mailbox, work })
 }
 
 /// Fails unless this node serves `keys`, which share a slot. The server will not run a command on

@@ -1,19 +1,19 @@
 //! Boards on the nodes that own them: each question goes to every group, and the answers are added up.
 
 use std::borrow::Cow;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, LazyCell, RefCell};
 use std::rc::Rc;
 
 use serde_bytes::Bytes;
 
-use super::exchange::Mailbox;
-use super::slots::Group;
-use super::wire::{Answer, ITEM_BYTES, Question, Reply, Scope, Subject};
+use super::mailbox::{Buffer, Mailbox, Request};
+use super::protocol::{Answer, Question, Reply, Scope, Subject, key_list};
+use super::topology::Group;
 use crate::engine::codec;
 use crate::engine::schedule::PeriodArg;
-use crate::engine::value::{Entry, Order, Time};
+use crate::engine::value::{Entry, Order};
 use crate::error::{Error, Result};
-use crate::host;
+use crate::host::fault::{self, Point};
 use crate::query::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode};
 use crate::query::slice::{Anchor, Slice, SliceRequest};
 
@@ -25,7 +25,6 @@ pub struct Remote {
     groups: Vec<Group>,
     database: i32,
     period: PeriodArg,
-    now: Time,
     /// From the first answer that met a board.
     scope: RefCell<Option<Scope>>,
     /// Whether the first group, and whether any other, has been asked anything.
@@ -34,21 +33,15 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub fn new(groups: Vec<Group>, database: i32, period: PeriodArg) -> Self {
-        let now = host::now();
+    pub fn new(groups: Vec<Group>, database: i32, period: PeriodArg, mailbox: Rc<Mailbox>) -> Self {
         Self {
             groups,
             database,
             period,
-            now,
             scope: None.into(),
             has_asked: Default::default(),
-            mailbox: Rc::default(),
+            mailbox,
         }
-    }
-
-    pub fn mailbox(&self) -> Rc<Mailbox> {
-        self.mailbox.clone()
     }
 
     /// One round: the replies of the groups that `wanted` picks, each with its group's number.
@@ -58,32 +51,37 @@ impl Remote {
         question: &Question<'_>,
     ) -> Result<Vec<(usize, T)>> {
         let groups: Vec<usize> = (0..self.groups.len()).filter(|&group| wanted(group)).collect();
-        let mut asks = Vec::with_capacity(groups.len());
         let period = self.period().unwrap_or_else(|| self.period.clone());
-        for Group { node, keys } in groups.iter().map(|&group| &self.groups[group]) {
-            let subject = Subject {
-                database: self.database,
-                keys: &keys.0,
-                period: Cow::Borrowed(&period),
-                now: self.now,
+        let encode = |skip| {
+            let (period, now) = (Cow::Borrowed(&period), self.mailbox.now.get());
+            let subject = Subject { database: self.database, skip, period, now };
+            let mut body = Vec::with_capacity(96);
+            codec::encode(&(subject, question), &mut body);
+            Buffer::new(body)
+        };
+        let requests = {
+            let common = LazyCell::new(|| encode(None));
+            let request = |&group: &usize| {
+                let Group { node, keys, skip } = self.groups[group].clone();
+                Request {
+                    node,
+                    keys,
+                    body: if skip.is_some() { encode(skip) } else { common.clone() },
+                }
             };
-            let mut ask = Vec::with_capacity(keys.0.len() + 128);
-            codec::encode(&(subject, question), &mut ask);
-            if ask.len() > ITEM_BYTES {
-                return Err(Error::MessageTooLarge(ITEM_BYTES));
-            }
-            asks.push((*node, ask));
-        }
-        let answers = self.mailbox.exchange(asks).await?;
+            groups.iter().map(request).collect()
+        };
+        let answers = self.mailbox.exchange(requests).await;
+        fault::inject(Point::Round);
         groups.iter().for_each(|&group| self.has_asked[usize::from(group != HOME)].set(true));
         groups
             .into_iter()
             .zip(answers)
-            .map(|(group, answer)| Ok((group, self.accept(&answer)?)))
+            .map(|(group, answer)| Ok((group, self.accept(group, &answer)?)))
             .collect()
     }
 
-    fn accept<T: Reply>(&self, answer: &[u8]) -> Result<T> {
+    fn accept<T: Reply>(&self, group: usize, answer: &[u8]) -> Result<T> {
         let (scope, reply) =
             match postcard::from_bytes::<Answer<T::Received<'_>>>(answer).map_err(|_| MALFORMED)? {
                 Ok(answer) => answer,
@@ -98,10 +96,13 @@ impl Remote {
             (_, Some(scope)) if !scope.order.is_valid() => return Err(MALFORMED),
             (held @ None, scope) => *held = scope,
             (Some(held), Some(scope)) => {
-                if let Some(setting) = held.difference(&scope) {
-                    return Err(Error::BoardsDiffer(setting));
-                } else if held.period != scope.period {
-                    return Err(Error::PeriodsDiffer);
+                let difference = held.difference(&scope).map(Error::BoardsDiffer);
+                let other_period = (held.period != scope.period).then_some(Error::PeriodsDiffer);
+                if let Some(error) = difference.or(other_period) {
+                    let keys = key_list::parse(&self.groups[group].keys).unwrap_or_default();
+                    return Err(
+                        error.at_board(keys.get(usize::from(scope.board)).ok_or(MALFORMED)?)
+                    );
                 }
             }
         }

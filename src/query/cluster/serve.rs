@@ -1,20 +1,25 @@
-//! Answering the asks of another node, or of this one.
+//! Answering the requests of another node, or of this one.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_bytes::Bytes;
 
+use super::message::{BATCH_BYTES, require_sendable};
+use super::protocol::{Answer, Question, Scope, Subject, key_list};
 use super::require_here;
-use super::wire::{Answer, BATCH_BYTES, ITEM_BYTES, KeyList, Question, Scope, Subject};
 use crate::engine::board::Board;
 use crate::engine::codec;
 use crate::error::{Error, Result};
-use crate::host::{Ctx, Keyspace, OwnedArg};
-use crate::host::{SLOTS, slot_of};
+use crate::host::fault::{self, Point};
+use crate::host::{Ctx, Keyspace, OwnedArg, SLOTS, slot_of};
 use crate::query::boards::{Boards, at_once};
+use crate::query::keys::{BoardKey, BoardKeys};
 use crate::query::local::Local;
+use crate::query::named::{self, Named};
 
 const MALFORMED: Error = Error::TryAgain("a node got a message that it cannot read");
 
@@ -47,40 +52,113 @@ impl OwnedSlots {
     }
 }
 
-/// Answers the first of `asks`, and more while there is room and time.
+/// The answers for one message.
+struct Answers {
+    all: Vec<Vec<u8>>,
+    bytes: usize,
+    until: Instant,
+}
+
+impl Answers {
+    /// Adds an answer if it fits. Returns `None` if there is no room or time for another.
+    fn push(&mut self, ctx: Ctx, answer: Result<Vec<u8>>) -> Option<()> {
+        let answer = answer
+            .and_then(|answer| require_sendable(ctx, answer.len()).map(|()| answer))
+            .unwrap_or_else(|error| encode(&Answer::<()>::Err(error.line().into())));
+        self.bytes += answer.len();
+        if self.all.is_empty() || self.bytes <= BATCH_BYTES {
+            self.all.push(answer);
+        }
+        (self.bytes < BATCH_BYTES && Instant::now() < self.until).then_some(())
+    }
+}
+
+/// Answers the first request, and more while there is room and time.
 pub fn answer_some(
     ctx: Ctx,
     keyspace: &mut Keyspace,
-    asks: &[&Bytes],
+    runs: &[(&Bytes, Vec<&Bytes>)],
     until: Instant,
 ) -> Vec<Vec<u8>> {
-    let asks: Vec<Option<(Subject, Question)>> =
-        asks.iter().map(|ask| postcard::from_bytes(ask).ok()).collect();
-    let (mut answers, mut bytes) = (Vec::new(), 0);
-    // Under load most asks of a message are about the same boards, and opening them is most of the work.
-    for run in asks.chunk_by(|a, b| boards_of(a) == boards_of(b)) {
-        let boards = boards_of(&run[0])
-            .ok_or(MALFORMED)
-            .and_then(|(database, keys)| open(ctx, keyspace, database, keys));
-        for ask in run {
-            let answer = match (&boards, ask) {
-                (Ok(boards), Some((subject, question))) => answer(boards, subject, question),
-                _ => Err(boards.as_ref().err().cloned().unwrap_or(MALFORMED)),
-            };
-            let answer =
-                answer.unwrap_or_else(|error| encode(&Answer::<()>::Err(error.line().into())));
-            bytes += answer.len();
-            answers.push(answer);
-            if bytes >= BATCH_BYTES || Instant::now() >= until {
-                return answers;
-            }
-        }
+    let mut answers = Answers { all: Vec::new(), bytes: 0, until };
+    let answer_all = || {
+        runs.iter()
+            .try_for_each(|(keys, bodies)| answer_run(ctx, keyspace, keys, bodies, &mut answers))
+    };
+    if catch_unwind(AssertUnwindSafe(answer_all)).is_err() {
+        answers.push(ctx, Err(Error::Panicked));
     }
-    answers
+    answers.all
 }
 
-fn boards_of<'m>(ask: &Option<(Subject<'m>, Question)>) -> Option<(i32, &'m [u8])> {
-    ask.as_ref().map(|(subject, _)| (subject.database, subject.keys))
+/// Answers requests about the same keys. Opening them is most of the work, and is done once.
+fn answer_run(
+    ctx: Ctx,
+    keyspace: &mut Keyspace,
+    keys: &[u8],
+    bodies: &[&Bytes],
+    answers: &mut Answers,
+) -> Option<()> {
+    let parse = |body| postcard::from_bytes::<(Subject, Question)>(body).map_err(|_| MALFORMED);
+    let names = names_of(keys);
+    let mut requests = bodies.iter().map(|body| parse(body)).peekable();
+    while let Some(first) = requests.peek() {
+        let opened = match (first, &names) {
+            (Ok((Subject { database, .. }, _)), Some(names)) => {
+                open(ctx, keyspace, *database, names).map(|boards| (*database, names, boards))
+            }
+            _ => Err(MALFORMED),
+        };
+        let (database, names, boards) = match opened {
+            Ok(opened) => opened,
+            Err(error) => {
+                requests.next();
+                answers.push(ctx, Err(error))?;
+                continue;
+            }
+        };
+        // Requests that started together also have one subject, which is resolved once.
+        let mut last: Option<(Subject, Result<(Local, Option<Scope>)>)> = None;
+        while let Some(Ok((subject, question))) = requests
+            .next_if(|next| next.as_ref().is_ok_and(|(subject, _)| subject.database == database))
+        {
+            fault::inject(Point::Serve);
+            last.take_if(|(last, _)| *last != subject);
+            let (_, resolved) = last.get_or_insert_with(|| {
+                let resolved = resolve(names, &boards, &subject);
+                (subject, resolved)
+            });
+            let answer = match resolved {
+                Ok(_) if !question.is_within_limits(names.len()) => Err(MALFORMED),
+                Ok((local, scope)) => answer(local, scope.clone(), &question),
+                Err(error) => Err(error.clone()),
+            };
+            answers.push(ctx, answer)?;
+        }
+    }
+    Some(())
+}
+
+/// Making the names costs about as much as opening the keys, so those of the last few lists are kept.
+fn names_of(list: &[u8]) -> Option<BoardKeys> {
+    const CACHED_LISTS: usize = 16;
+    const CACHED_LIST_BYTES: usize = 64 << 10;
+    type Recent = RefCell<VecDeque<(Box<[u8]>, BoardKeys)>>;
+    thread_local! {
+        /// Never dropped: the server may be gone by the time that the thread's values are.
+        static RECENT: &'static Recent = Box::leak(Box::default());
+    }
+    let mut recent = RECENT.with(|recent| recent.borrow_mut());
+    if let Some((_, names)) = recent.iter().find(|(held, _)| **held == *list) {
+        return Some(names.clone());
+    }
+    let name = |key| BoardKey { key: OwnedArg::new(key), slot: slot_of(key) };
+    let names: BoardKeys = key_list::parse(list)?.into_iter().map(name).collect();
+    if names.len() > 1 && list.len() <= CACHED_LIST_BYTES {
+        recent.truncate(CACHED_LISTS - 1);
+        recent.push_front((list.into(), names.clone()));
+    }
+    Some(names)
 }
 
 fn encode(answer: &impl Serialize) -> Vec<u8> {
@@ -93,51 +171,61 @@ fn open<'k>(
     ctx: Ctx,
     keyspace: &'k mut Keyspace,
     database: i32,
-    keys: &[u8],
-) -> Result<Vec<&'k Board>> {
+    names: &[BoardKey],
+) -> Result<Vec<Option<&'k Board>>> {
     let flags = ctx.flags();
     if flags.is_loading() || flags.is_replica() {
         return Err(Error::TryAgain(
             "the node of a board is loading its data, or is no longer a master",
         ));
+    } else if !ctx.select(database) {
+        return Err(MALFORMED);
     }
-    let keys = KeyList::parse(keys).filter(|_| ctx.select(database)).ok_or(MALFORMED)?;
-    let names: Vec<_> = keys.iter().map(|key| OwnedArg::new(key)).collect();
-    let boards = OWNED.with_borrow_mut(|owned| {
+    OWNED.with_borrow_mut(|owned| {
         owned.refresh();
-        keyspace.boards(names.iter().map(|name| &**name), |keyspace, index, exists| {
+        named::open(keyspace, names, |keyspace, BoardKey { key, slot }, exists| {
             // A board that is here in a slot that was ours a moment ago is the real one. One that
             // is missing may have left just now.
-            let slot = slot_of(keys[index]);
-            if !exists || !owned.has(slot) {
-                require_here(keyspace, &[&names[index]])?;
-                owned.add(slot);
+            if !exists || !owned.has(*slot) {
+                require_here(keyspace, &[key])?;
+                owned.add(*slot);
             }
             Ok(())
         })
-    })?;
-    Ok(boards.into_iter().flatten().collect())
+    })
 }
 
-fn answer(boards: &[&Board], subject: &Subject, question: &Question) -> Result<Vec<u8>> {
-    if !subject.now.is_valid() || !question.is_within_limits(boards.len()) {
+/// The boards of `subject` in its period, and what they agree on if any exists.
+fn resolve<'k>(
+    names: &[BoardKey],
+    boards: &[Option<&'k Board>],
+    Subject { skip, period, now, .. }: &Subject,
+) -> Result<(Local<'k>, Option<Scope>)> {
+    if !now.is_valid() {
         return Err(MALFORMED);
     }
-    let local = Local::many(None, boards, &subject.period, subject.now)?;
+    let named = Named { names, boards, home: None, skip: skip.map(usize::from) };
+    let local = named.in_period(period, *now)?;
+    let first = named.indexes().next().zip(local.settings()).zip(local.period());
+    let scope = first.map(|((board, settings), period)| Scope::new(board as u16, settings, period));
+    Ok((local, scope))
+}
+
+fn answer(local: &Local, scope: Option<Scope>, question: &Question) -> Result<Vec<u8>> {
     match question {
-        Question::Counts(keys) => reply(&local, local.counts(keys)),
+        Question::Counts(keys) => reply(scope, local.counts(keys)),
         Question::Lookup(members, ranks) => {
             let members: Vec<_> = members.iter().map(|member| &member[..]).collect();
-            reply(&local, local.lookup(&members, *ranks))
+            reply(scope, local.lookup(&members, *ranks))
         }
-        Question::Slice(request) => reply(&local, local.slice(request)),
-        Question::Pivot(interval) => reply(&local, local.pivot(interval)),
+        Question::Slice(request) => reply(scope, local.slice(request)),
+        Question::Pivot(interval) => reply(scope, local.pivot(interval)),
     }
 }
 
-fn reply<T: Serialize>(local: &Local, reply: impl Future<Output = Result<T>>) -> Result<Vec<u8>> {
-    let scope =
-        local.settings().zip(local.period()).map(|(settings, period)| Scope::new(settings, period));
-    let answer = encode(&Answer::Ok((scope, at_once(reply)?)));
-    if answer.len() > ITEM_BYTES { Err(Error::MessageTooLarge(ITEM_BYTES)) } else { Ok(answer) }
+fn reply<T: Serialize>(
+    scope: Option<Scope>,
+    reply: impl Future<Output = Result<T>>,
+) -> Result<Vec<u8>> {
+    Ok(encode(&Answer::Ok((scope, at_once(reply)?))))
 }

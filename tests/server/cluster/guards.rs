@@ -31,7 +31,8 @@ fn a_board_that_does_not_fit_is_an_error_on_any_node() {
             let rowless = [("TOP", "0"), ("RANGE", "5 2"), ("AMONG", "MEMBERS 0")];
             let rowless = rowless.map(|(name, args)| global(name, &home, args));
             for read in Ladder::reads(&home).into_iter().map(|(read, _)| read).chain(rowless) {
-                cluster.nodes[0].check(read.replace(&format!("BUCKETS {BUCKETS}"), &scope), error);
+                let read = read.replace(&format!("BUCKETS {BUCKETS}"), &scope);
+                cluster.nodes[0].check(read, &format!("{error} (board '{odd}')"));
             }
             cluster.call(cmd("DEL").arg(odd));
         }

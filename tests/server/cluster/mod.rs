@@ -1,17 +1,21 @@
 //! Global reads in a real cluster. Node 0 asks, and the other nodes are the ones that fail.
 
+mod counted_keys;
 mod damage;
 mod guards;
 mod ladder;
 mod migration;
 mod outages;
+mod overload;
+mod panics;
 mod races;
 mod replies;
+mod sockets;
 mod traffic;
 mod waiting;
 mod writer;
 
-use crate::support::{Cluster, Reply};
+use crate::support::{Client, Cluster, Reply};
 
 /// So that a loaded machine times nothing out. A test that wants a time-out sets its own.
 const PATIENT: &str = "rankboard.cluster-timeout 60000";
@@ -26,6 +30,10 @@ fn start(replicas: usize, config: &[&str]) -> Cluster {
 /// A key that starts with `prefix` and that `node` serves.
 fn key_on(cluster: &mut Cluster, node: usize, prefix: &str) -> String {
     (0..).map(|number| format!("{prefix}{number}")).find(|key| cluster.owner(key) == node).unwrap()
+}
+
+fn clients(cluster: &mut Cluster, count: usize) -> Vec<Client> {
+    (0..count).map(|_| cluster.nodes[0].client()).collect()
 }
 
 fn set_timeout(cluster: &mut Cluster, millis: u32) {

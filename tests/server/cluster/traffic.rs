@@ -4,15 +4,22 @@ use std::time::{Duration, Instant};
 
 use super::ladder::{BUCKETS, Ladder, global};
 use super::{messages_sent, start};
-use crate::support::{Cluster, cmd};
+use crate::support::{Cluster, cmd, wait_until};
 
 /// The rounds that a read on node 0 takes: how many messages each of the other two nodes gets.
 #[track_caller]
 fn rounds(cluster: &mut Cluster, read: &str) -> u64 {
     let sent = |cluster: &mut Cluster| [0, 1, 2].map(|node| messages_sent(cluster, node));
-    let before = sent(cluster);
-    cluster.nodes[0].ok(read);
-    let after = sent(cluster);
+    let probes = |cluster: &mut Cluster| cluster.nodes[0].stat("rankboard_cluster_probes");
+    let (mut before, mut after) = ([0; 3], [0; 3]);
+    // On a busy machine an answer can be late, and the probes that follow are not rounds.
+    wait_until("the read needs no probe", || {
+        let probed = probes(cluster);
+        before = sent(cluster);
+        cluster.nodes[0].ok(read);
+        after = sent(cluster);
+        probes(cluster) == probed
+    });
     let [asks, answers, other_answers] = [0, 1, 2].map(|node| after[node] - before[node]);
     assert_eq!(asks, answers + other_answers, "{read}");
     answers.max(other_answers)
@@ -105,7 +112,11 @@ fn a_message_that_would_be_too_large_is_an_error() {
 fn a_flood_of_reads_leaves_room_for_heartbeats() {
     const NODE_TIMEOUT: Duration = Duration::from_secs(2);
     // Each wave asks for fifty times what a link may hold.
-    let config = ["cluster-node-timeout 2000", "cluster-link-sendbuf-limit 6mb"];
+    let config = [
+        "cluster-node-timeout 2000",
+        "cluster-link-sendbuf-limit 6mb",
+        "rankboard.cluster-memory 32mb",
+    ];
     let mut cluster = start(0, &config);
     let read = global("RANGE", &fill_with_long_members(&mut cluster), "380 380");
     let mut clients: Vec<_> = (0..200).map(|_| cluster.nodes[0].client()).collect();
@@ -120,6 +131,18 @@ fn a_flood_of_reads_leaves_room_for_heartbeats() {
             assert!(!view.contains("fail"), "{view}");
         }
     }
+    for node in &mut cluster.nodes {
+        let overflows = node.info("CLUSTER INFO", "total_cluster_links_buffer_limit_exceeded");
+        assert_eq!(overflows.as_deref(), Some("0"));
+    }
+}
+
+#[test]
+fn a_read_that_would_overflow_a_link_is_an_error_that_says_so() {
+    let mut cluster = start(0, &["cluster-link-sendbuf-limit 1mb"]);
+    let home = fill_with_long_members(&mut cluster);
+    cluster.nodes[0].check(global("TOP", &home, "300"), "ERR ...cluster-link-sendbuf-limit");
+    assert_eq!(cluster.nodes[0].ok(global("TOP", &home, "100")).items().len(), 100);
     for node in &mut cluster.nodes {
         let overflows = node.info("CLUSTER INFO", "total_cluster_links_buffer_limit_exceeded");
         assert_eq!(overflows.as_deref(), Some("0"));

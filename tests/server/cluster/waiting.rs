@@ -1,8 +1,5 @@
 //! A client that waits for other nodes gets exactly one reply, and leaves nothing behind.
 
-use std::thread::sleep;
-use std::time::Duration;
-
 use super::ladder::{CROWD, Ladder, RUNGS, global};
 use super::{MODULE_MESSAGE, is_refusal, set_timeout, start};
 use crate::support::{Client, Cluster, cmd, wait_until};
@@ -18,7 +15,7 @@ fn await_waiting(cluster: &mut Cluster, reads: usize) {
 
 #[test]
 fn clients_that_leave_time_out_or_are_unblocked_leak_nothing() {
-    let mut cluster = start(0, &[]);
+    let mut cluster = start(0, &["rankboard.cluster-memory 256mb"]);
     let home = Ladder::SPREAD.fill(&mut cluster).key_on(&mut cluster, 0);
     Ladder::await_answers(&mut cluster, &home);
     let memory = cluster.nodes[0].stat("used_memory");
@@ -59,8 +56,10 @@ fn clients_that_leave_time_out_or_are_unblocked_leak_nothing() {
     }
 
     let timeouts = cluster.nodes[0].stat("rankboard_cluster_timeouts");
+    let clients = ask(&mut cluster);
+    await_waiting(&mut cluster, CLIENTS);
     set_timeout(&mut cluster, 100);
-    assert_replies(ask(&mut cluster), "TRYAGAIN ...cluster-timeout...");
+    assert_replies(clients, "TRYAGAIN ...cluster-timeout...");
     await_waiting(&mut cluster, 0);
     assert_eq!(cluster.nodes[0].stat("rankboard_cluster_timeouts"), timeouts + CLIENTS as i64);
 
@@ -91,28 +90,62 @@ fn a_read_that_ends_as_its_time_runs_out_gets_one_reply() {
         timeout = if late > 0 { timeout + 1 } else { 1.max(timeout - 1) };
         refused += late as i64;
     }
-    assert_eq!(cluster.nodes[0].stat("rankboard_cluster_timeouts"), refused);
+    let counted = ["timeouts", "refusals"]
+        .map(|field| cluster.nodes[0].stat(&format!("rankboard_cluster_{field}")));
+    assert_eq!(counted[0] + counted[1], refused);
     await_waiting(&mut cluster, 0);
 }
 
 #[test]
-fn a_lost_message_does_not_fail_a_later_read() {
+fn a_lost_request_or_answer_is_sent_again() {
     let mut cluster = start(0, &[]);
     let home = Ladder::SPREAD.fill(&mut cluster).key_on(&mut cluster, 0);
+    let mut client = cluster.nodes[0].client();
+    set_timeout(&mut cluster, 10_000);
+    for loser in [1, 0] {
+        let node = &mut cluster.nodes[loser];
+        let field = "cluster_stats_messages_module_received";
+        let received = node.info("CLUSTER INFO", field);
+        node.ok(format!("DEBUG DROP-CLUSTER-PACKET-FILTER {MODULE_MESSAGE}"));
+        client.send([global("CARD", &home, "")]);
+        wait_until("a message is dropped", || node.info("CLUSTER INFO", field) != received);
+        node.ok("DEBUG DROP-CLUSTER-PACKET-FILTER -1");
+        assert_eq!(client.receive().to_string(), (RUNGS + CROWD).to_string());
+    }
+    assert!(cluster.nodes[0].stat("rankboard_cluster_resends") >= 2);
+}
+
+#[test]
+fn reads_of_a_dead_node_share_one_time_out() {
+    let mut cluster = start(0, &[]);
+    let home = Ladder::SPREAD.fill(&mut cluster).key_on(&mut cluster, 0);
+    Ladder::await_answers(&mut cluster, &home);
     let read = global("CARD", &home, "");
-    let mut first = cluster.nodes[0].client();
+    cluster.nodes[1].pause();
+    set_timeout(&mut cluster, 200);
+    for _ in 0..2 {
+        cluster.nodes[0].check(&*read, "TRYAGAIN ...");
+    }
+    // If any later read waited for its time-out, the client would give up first.
+    set_timeout(&mut cluster, 3_600_000);
+    for _ in 0..10 {
+        cluster.nodes[0].check(&*read, "TRYAGAIN ...");
+    }
+    cluster.nodes[0].ok(format!("LB.INCRBY {home} 0 m2000000"));
+    cluster.nodes[0].ok(format!("LB.REM {home} m2000000"));
+    cluster.nodes[1].resume();
+    Ladder::await_answers(&mut cluster, &home);
+}
 
-    // The node drops the first ask unread, and its client goes away.
-    set_timeout(&mut cluster, 2000);
-    cluster.nodes[1].ok(format!("DEBUG DROP-CLUSTER-PACKET-FILTER {MODULE_MESSAGE}"));
-    first.send([&*read]);
-    wait_until("the ask is dropped", || {
-        cluster.nodes[1].info("CLUSTER INFO", "cluster_stats_messages_module_received").is_some()
-    });
-    cluster.nodes[1].ok("DEBUG DROP-CLUSTER-PACKET-FILTER -1");
-    drop(first);
-
-    // The link waits out its time-out, and this read then has half of its own left.
-    sleep(Duration::from_secs(1));
-    cluster.nodes[0].check(&*read, &(RUNGS + CROWD).to_string());
+#[test]
+fn a_subscriber_gets_an_answer_or_an_error() {
+    let mut cluster = start(0, &[]);
+    let home = Ladder::SPREAD.fill(&mut cluster).key_on(&mut cluster, 0);
+    let mut subscriber = cluster.nodes[0].resp3();
+    subscriber.call("SUBSCRIBE news");
+    let reply = subscriber.call(global("CARD", &home, ""));
+    let count = (RUNGS + CROWD).to_string();
+    assert!(reply.matches(&count) || reply.matches("ERR ...subscriber..."), "{reply}");
+    cluster.nodes[0].check(global("CARD", &home, ""), &count);
+    await_waiting(&mut cluster, 0);
 }

@@ -36,16 +36,11 @@ fn a_write_only_key_pattern_reveals_nothing() {
 fn commands_are_in_categories_where_the_server_allows_it() {
     let mut server = showcase::server(&[]);
     if server.info("INFO server", "redis_version").unwrap().starts_with("7.0.") {
-        // The operator has to name the commands.
+        // No category grants a module's commands there.
         user(&mut server, "+@read ~*").check(READS[0], "NOPERM ...");
-        user(&mut server, "+@all -@write ~*").check("LB.REM game nobody", "0");
-        let denials = writes().map(|write| format!("-{} ", write.split(' ').next().unwrap()));
-        assert_reads_only(user(&mut server, &format!("+@all ~* {}", String::from_iter(denials))));
         return;
     }
     assert_reads_only(user(&mut server, "+@read ~*"));
-    assert_reads_only(user(&mut server, "+@all -@write ~*"));
-    user(&mut server, "+@all -@dangerous ~*").check("LB.APPLY game changes", "NOPERM ...");
     if server.ok("ACL CAT").matches("...'rankboard'...") {
         let mut client = user(&mut server, "+@rankboard ~*");
         client.all_ok(READS.into_iter().chain(WRITES));
@@ -129,4 +124,93 @@ fn a_selector_for_another_command_opens_no_board() {
     server.ok("LB.SET secret 1 ann");
     user(&mut server, "+lb.top ~public '(+exists ~secret)'")
         .check("LB.TOP public 1 ACROSS 1 secret", "NOPERM ...");
+}
+
+#[test]
+fn taking_a_category_away_stops_writes_on_every_server() {
+    let mut server = showcase::server(&[]);
+    let script = r#"EVAL 'return redis.call("LB.INCRBY", KEYS[1], 1, "ann")' 1 fresh"#;
+    assert_reads_only(user(&mut server, "+@all -@write ~*"));
+    server.check("ACL LOG 1", "...'command'...");
+    assert!(user(&mut server, "+@all -@write ~*").call(script).is_error());
+    user(&mut server, "+@all -@write ~* '(+@write ~mine)'").check("LB.SET b 1 m", "NOPERM ...");
+    server.check("EXISTS fresh b", "0");
+
+    let mut careful = user(&mut server, "+@all -@dangerous ~*");
+    careful.ok("LB.INCRBY fresh 1 ann");
+    careful.check("LB.APPLY game changes", "NOPERM ...");
+    careful.ok(script);
+    for rules in ["+lb.incrby ~*", "+@all -@string ~fresh", "+@all -@sortedset ~*"] {
+        user(&mut server, rules).ok("LB.INCRBY fresh 1 ann");
+    }
+}
+
+#[test]
+fn a_connection_that_has_written_stops_when_it_loses_the_right() {
+    let mut server = Server::start();
+    server.ok("ACL SETUSER reader on nopass +@all -@write ~*");
+    for change in [
+        &["AUTH reader any"][..],
+        &["HELLO 2 AUTH reader any"],
+        &["ACL SETUSER user -@write"],
+        &["MULTI", "LB.SET b 1 m", "ACL SETUSER user -@write", "EXEC"],
+    ] {
+        let mut client = user(&mut server, "+@all ~*");
+        client.ok("LB.SET b 1 m");
+        client.all_ok(change.iter().copied());
+        client.check("LB.SET b 2 m", "NOPERM ...");
+    }
+}
+
+#[test]
+fn a_read_only_default_user_stops_neither_a_master_nor_the_aof() {
+    let config =
+        ["appendonly yes", "appendfsync always", "user default on nopass ~* &* +@all -@write"];
+    let mut master = Server::with(&config);
+    let mut replica = master.replica_with(&config[2..]);
+    user(&mut master, "+@all ~*").ok("LB.SET b 1 m");
+    replica.catch_up(&mut master);
+    replica.check("LB.CARD b", "1");
+    master.relaunch();
+    master.check("LB.CARD b", "1");
+}
+
+#[test]
+fn odd_patterns_open_no_other_board_and_the_refusal_is_logged() {
+    let mut server = Server::start();
+    server.ok("LB.SET secret 1 ann");
+    for rules in ["+@all ~? ~", "+@all ~ ~[^s]*", "+@all ~? '(+lb.top ~)'"] {
+        server.ok("ACL LOG RESET");
+        user(&mut server, rules).check("LB.TOP a 5 ACROSS 1 secret", "NOPERM ...'secret'...");
+        server.check("ACL LOG", "...'reason', 'key'...'object', 'secret', 'username', 'user'...");
+    }
+}
+
+#[test]
+fn every_spelling_of_a_count_has_its_keys_checked() {
+    let mut server = Server::start();
+    for rules in ["+@all ~mine %R~theirs", "+@all ~mine '(+get ~theirs)'"] {
+        let mut client = user(&mut server, rules);
+        for keys in ["theirs 0", "theirs 00", "theirs 01 mine", "mine 1 theirs", "mine 001 theirs"]
+        {
+            client.check(format!("LB.INCRBYALL {keys} 1 m"), "NOPERM ...");
+        }
+        for count in ["+1", "-1", "1.0", "' 1'", "4294967297"] {
+            client.check(format!("LB.INCRBYALL mine {count} theirs 1 m"), "ERR ...");
+        }
+    }
+    server.check("DBSIZE", "0");
+}
+
+#[test]
+fn a_user_of_one_database_makes_global_reads_there() {
+    let mut server = Server::start();
+    // Only Valkey 9.1 and later have the rule.
+    let has_rule = !server.call("ACL SETUSER probe db=1").is_error();
+    let database = if has_rule { "db=1" } else { "" };
+    server.all_ok(["SELECT 1", "LB.SET b:0 1 ann", "LB.SET b:1 2 bob"]);
+    for rules in ["~*", "~b:*", "~b:* '(+get ~other)'"] {
+        let mut client = user(&mut server, &format!("+@all {database} {rules}"));
+        client.session("SELECT 1\nLB.CARD b:0 BUCKETS 2 -> 2\nLB.INCRBYALL b:0 1 b:9 0 ann");
+    }
 }

@@ -5,6 +5,7 @@ mod introspection;
 mod keyspace;
 mod memory;
 mod observers;
+mod panics;
 mod reply_cache;
 mod transactions;
 

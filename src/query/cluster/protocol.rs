@@ -1,4 +1,4 @@
-//! What nodes say to each other. The bus checks only that the sender is a known node, so all of it
+//! The requests and answers of a read. The bus checks only that the sender is a known node, so all of it
 //! is parsed as untrusted.
 
 use std::borrow::Cow;
@@ -6,58 +6,22 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_bytes::Bytes;
 
-use crate::engine::codec;
 use crate::engine::schedule::{PeriodArg, Settings};
 use crate::engine::value::{Entry, Order, Time};
 use crate::limits;
 use crate::query::boards::{Counts, Found, Interval, Lookup, Pivot, RankMode};
 use crate::query::slice::{Slice, SliceRequest};
 
-/// A node ignores messages of another version, so reads across a half-upgraded cluster time out.
-const VERSION: u8 = 2;
-/// The most bytes in one ask or answer. The bus carries heartbeats too, and they wait behind it.
-pub const ITEM_BYTES: usize = 4 << 20;
-/// A message takes no further item once it has this many bytes.
-pub const BATCH_BYTES: usize = 256 << 10;
-pub const BATCH_ITEMS: usize = 256;
 /// More than any count of entries, and small enough to add up and scale without overflow.
 const MOST_ENTRIES: u64 = limits::ENTRIES * 2 * limits::BOARDS as u64;
 
-/// Asks, or the answers to the first few of them in their order. Each item is encoded by itself.
-#[derive(Serialize, Deserialize)]
-pub struct Message<'a> {
-    pub is_answer: bool,
-    pub id: u64,
-    #[serde(borrow)]
-    pub items: Vec<&'a Bytes>,
-}
+/// Keys back to back, each after its length.
+pub mod key_list {
+    use crate::limits;
 
-impl<'a> Message<'a> {
-    pub fn encode(&self) -> Vec<u8> {
-        let mut bytes =
-            Vec::with_capacity(16 + self.items.iter().map(|item| item.len() + 4).sum::<usize>());
-        bytes.push(VERSION);
-        codec::encode(self, &mut bytes);
-        bytes
-    }
-
-    pub fn decode(bytes: &'a [u8]) -> Option<Self> {
-        let message: Self = postcard::from_bytes(bytes.strip_prefix(&[VERSION])?).ok()?;
-        (message.items.len() <= BATCH_ITEMS).then_some(message)
-    }
-
-    pub fn may_have_size(len: usize) -> bool {
-        len <= ITEM_BYTES + 2 * BATCH_BYTES
-    }
-}
-
-/// Keys back to back, each after its length. Asks about the same boards compare equal.
-pub struct KeyList(pub Vec<u8>);
-
-impl KeyList {
-    pub fn push(&mut self, key: &[u8]) {
-        self.0.extend((key.len() as u16).to_le_bytes());
-        self.0.extend_from_slice(key);
+    pub fn push(list: &mut Vec<u8>, key: &[u8]) {
+        list.extend((key.len() as u16).to_le_bytes());
+        list.extend_from_slice(key);
     }
 
     /// The keys must rise, which rules out one that is named twice.
@@ -74,12 +38,12 @@ impl KeyList {
     }
 }
 
-/// An ask is this, followed by a [`Question`].
-#[derive(Serialize, Deserialize)]
+/// The body of a request is this, followed by a [`Question`].
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct Subject<'a> {
     pub database: i32,
-    #[serde(with = "serde_bytes")]
-    pub keys: &'a [u8],
+    /// The index of a key of the request that is to be left out.
+    pub skip: Option<u16>,
     /// Every node resolves the period at the asker's time.
     pub period: Cow<'a, PeriodArg>,
     pub now: Time,
@@ -107,8 +71,10 @@ impl Question<'_> {
 }
 
 /// What the boards of a read must agree on.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Scope {
+    /// The index, among the keys of the request, of the board that this was taken from.
+    pub board: u16,
     pub order: Order,
     /// Checksums of the texts of `TZ`, `DAYSTART` and `WEEKSTART`.
     calendar: [u32; 3],
@@ -116,9 +82,14 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn new(Settings { order, calendar, .. }: &Settings, period: PeriodArg) -> Self {
+    pub fn new(board: u16, Settings { order, calendar, .. }: &Settings, period: PeriodArg) -> Self {
         let texts = [&*calendar.zone.name(), &calendar.day_start(), calendar.week_start()];
-        Self { order: *order, calendar: texts.map(|text| crc32fast::hash(text.as_bytes())), period }
+        Self {
+            board,
+            order: *order,
+            calendar: texts.map(|text| crc32fast::hash(text.as_bytes())),
+            period,
+        }
     }
 
     /// The first setting in which the two differ.

@@ -1,0 +1,147 @@
+//! The commands that wait for other nodes. Each is a future, polled when its round is answered.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::Poll;
+use std::time::Instant;
+
+use foldhash::HashMap;
+
+use super::admission::{Admission, Class, timeout};
+use super::mailbox::{Buffer, Mailbox};
+use crate::engine::value::Time;
+use crate::error::{Error, Result};
+use crate::host::{Blocked, Ctx, NodeId, info};
+use crate::query::boards::poll;
+use crate::query::read::Outcome;
+
+pub const TIMED_OUT: Error = Error::TryAgain(
+    "a node did not answer within rankboard.cluster-timeout; it may be down, busy or without the module",
+);
+
+/// What a command does while its client is blocked.
+pub struct Job {
+    pub class: Class,
+    /// The memory that it holds, apart from its buffers.
+    pub bytes: usize,
+    pub mailbox: Rc<Mailbox>,
+    pub work: Pin<Box<dyn Future<Output = Result<Outcome>>>>,
+}
+
+struct Task {
+    job: Job,
+    client: Blocked,
+    arrived: Instant,
+    has_run: bool,
+}
+
+/// Names one request of a task's round. Tickets sort by class, and then oldest task first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket {
+    pub class: Class,
+    pub task: u64,
+    pub request: usize,
+}
+
+#[derive(Default)]
+pub struct Tasks {
+    /// Numbered in the order that they came.
+    all: BTreeMap<u64, Box<Task>>,
+    last_number: u64,
+    by_client: HashMap<usize, u64>,
+    /// Those that can go on.
+    ready: Vec<u64>,
+    admission: Admission,
+}
+
+impl Tasks {
+    /// Blocks the client until `job` is done, unless too many wait already.
+    pub fn start(&mut self, ctx: Ctx, job: Job) -> Result<()> {
+        self.admission.check(job.class)?;
+        let (client, arrived) = (ctx.block()?, Instant::now());
+        self.last_number += 1;
+        self.admission.enter(job.class, self.last_number, job.bytes, arrived);
+        self.by_client.insert(client.id(), self.last_number);
+        self.all.insert(self.last_number, Box::new(Task { job, client, arrived, has_run: false }));
+        self.ready.push(self.last_number);
+        Ok(())
+    }
+
+    pub fn any_ready(&self) -> bool {
+        !self.ready.is_empty()
+    }
+
+    pub fn oldest(&self) -> Option<u64> {
+        self.all.keys().next().copied()
+    }
+
+    /// `None` if the task has ended.
+    pub fn mailbox(&self, ticket: Ticket) -> Option<&Mailbox> {
+        self.all.get(&ticket.task).map(|task| &*task.job.mailbox)
+    }
+
+    /// Runs each task that can go on until it ends, or has requests to `queue`.
+    pub fn run_ready(&mut self, now: Time, mut queue: impl FnMut(NodeId, Ticket)) {
+        while let Some(number) = self.ready.pop() {
+            let Some(task) = self.all.get_mut(&number) else { continue };
+            let Job { class, mailbox, work, .. } = &mut task.job;
+            if !std::mem::replace(&mut task.has_run, true) {
+                mailbox.now.set(now);
+            }
+            match catch_unwind(AssertUnwindSafe(|| poll(work.as_mut()))) {
+                Ok(Poll::Pending) => {
+                    for (index, request) in mailbox.round.borrow().requests.iter().enumerate() {
+                        queue(request.node, Ticket { class: *class, task: number, request: index });
+                    }
+                }
+                Ok(Poll::Ready(outcome)) => self.finish(number, outcome),
+                Err(_) => self.finish(number, Err(Error::Panicked)),
+            }
+        }
+    }
+
+    pub fn answer(&mut self, ticket: Ticket, answer: &Rc<Buffer>) {
+        let Some(task) = self.all.get(&ticket.task) else { return };
+        let round = &mut *task.job.mailbox.round.borrow_mut();
+        round.answers[ticket.request] = Some(answer.clone());
+        round.unanswered -= 1;
+        if round.unanswered == 0 {
+            self.ready.push(ticket.task);
+        }
+    }
+
+    /// Ends a task with an outcome, unless it has ended.
+    pub fn finish(&mut self, number: u64, outcome: Result<Outcome>) {
+        let Some(client) = self.remove(number) else { return };
+        info::CLUSTER_TIMEOUTS.add(outcome.as_ref().is_err_and(|error| *error == TIMED_OUT).into());
+        client.finish(move |ctx| match &outcome {
+            Ok(send) => send(ctx),
+            Err(error) => ctx.error(error),
+        });
+    }
+
+    /// Forgets the task of a client that no longer waits.
+    pub fn abandon(&mut self, client: usize) {
+        if let Some(&number) = self.by_client.get(&client) {
+            self.remove(number);
+        }
+    }
+
+    /// Ends the tasks that have waited too long.
+    pub fn expire(&mut self) {
+        while let Some((&number, task)) = self.all.first_key_value()
+            && task.arrived.elapsed() >= timeout()
+        {
+            self.finish(number, Err(TIMED_OUT));
+        }
+    }
+
+    fn remove(&mut self, number: u64) -> Option<Blocked> {
+        let Task { job, client, .. } = *self.all.remove(&number)?;
+        self.admission.leave(job.class, number, job.bytes);
+        self.by_client.remove(&client.id());
+        Some(client)
+    }
+}

@@ -1,0 +1,124 @@
+//! More reads than a node can serve: some are answered, the rest are refused, and memory is bounded.
+
+use super::ladder::{Ladder, global};
+use super::{clients, messages_sent, start};
+use crate::support::{Client, Cluster, wait_until};
+
+/// Four times what the default memory admits, and within a default limit on open files.
+const FLOOD: usize = 800;
+const REFUSED: &str = "TRYAGAIN too many reads ...";
+
+fn filled() -> (Cluster, String) {
+    let mut cluster = start(0, &[]);
+    let home = Ladder::SPREAD.fill(&mut cluster).key_on(&mut cluster, 0);
+    Ladder::await_answers(&mut cluster, &home);
+    (cluster, home)
+}
+
+fn send_all(clients: &mut [Client], read: &str) {
+    clients.iter_mut().for_each(|client| _ = client.send([read]));
+}
+
+/// How many clients got `expected`. The others must have been refused.
+fn answered(clients: &mut [Client], expected: &str) -> usize {
+    let replies = clients.iter_mut().map(Client::receive).filter(|reply| !reply.matches(REFUSED));
+    replies.inspect(|reply| assert!(reply.matches(expected), "{reply}")).count()
+}
+
+#[test]
+fn the_excess_is_refused_at_once_and_the_rest_is_answered() {
+    let (mut cluster, home) = filled();
+    let mut clients = clients(&mut cluster, FLOOD);
+    let read = format!("LB.RANGE {home} 2000 2000 BUCKETS 1024");
+    for _ in 0..2 {
+        let before = cluster.nodes[0].stat("rankboard_cluster_refusals");
+        cluster.nodes[1].pause();
+        send_all(&mut clients, &read);
+        let waiting = settle(&mut cluster, before, FLOOD);
+        assert!((100..300).contains(&waiting), "{waiting}");
+        cluster.nodes[1].resume();
+        assert_eq!(answered(&mut clients, "[[2000, 'm2000', '1001']]"), waiting);
+    }
+    assert_eq!(cluster.nodes[0].stat("rankboard_cluster_timeouts"), 0);
+}
+
+/// Waits until so many `reads` wait or have been refused, and returns how many wait.
+fn settle(cluster: &mut Cluster, refused_before: i64, reads: usize) -> usize {
+    let (node, mut waiting) = (&mut cluster.nodes[0], 0);
+    wait_until("every read waits or is refused", || {
+        waiting = node.stat("rankboard_cluster_reads_waiting");
+        waiting + node.stat("rankboard_cluster_refusals") - refused_before == reads as i64
+    });
+    waiting as usize
+}
+
+#[test]
+fn waiting_reads_take_no_more_memory_than_the_setting() {
+    let (mut cluster, home) = filled();
+    let mut clients = clients(&mut cluster, FLOOD);
+    // The buffers that any client has grow and shrink by themselves, and are not the reads'.
+    let memory = |cluster: &mut Cluster| {
+        let replies = cluster.nodes[0].all_ok(["MULTI", "INFO memory", "CLIENT LIST", "EXEC"]);
+        let text = replies[3][0].text() + &replies[3][1].text();
+        let sum = |field| -> i64 {
+            let values = text.split_whitespace().filter_map(|word| word.strip_prefix(field));
+            values.map(|bytes| bytes.parse::<i64>().unwrap()).sum()
+        };
+        sum("used_memory:") - sum("tot-mem=")
+    };
+    clients.iter_mut().for_each(|client| _ = client.ok("PING"));
+    let before = memory(&mut cluster);
+    cluster.nodes[1].pause();
+    send_all(&mut clients, &format!("LB.RANK {home} m2001 BUCKETS 1024"));
+    settle(&mut cluster, 0, FLOOD);
+    let grown = memory(&mut cluster) - before;
+    assert!(grown < 10 << 20, "{grown}");
+    assert!(cluster.nodes[0].stat("rankboard_cluster_memory") <= 8 << 20);
+    cluster.nodes[1].resume();
+    assert!(answered(&mut clients, "2001") > 0);
+}
+
+#[test]
+fn a_cheap_read_overtakes_a_flood_of_costly_ones() {
+    let (mut cluster, home) = filled();
+    let (mut costly, mut cheap) = (clients(&mut cluster, 300), clients(&mut cluster, 10));
+    cluster.nodes[1].pause();
+    // Each is different, so that they cannot share their requests.
+    for (index, client) in costly.iter_mut().enumerate() {
+        let members: String = (1..=300).map(|rank| format!(" m{}", index + rank)).collect();
+        client.send([format!("LB.AMONG {home} BUCKETS 1024 MEMBERS 300{members}")]);
+    }
+    let waiting = settle(&mut cluster, 0, costly.len());
+    assert!(waiting < costly.len(), "the flood has all the memory that it may");
+
+    for client in &mut cheap {
+        client.send([format!("LB.RANK {home} m2001 BUCKETS 1024"), "INFO rankboard".into()]);
+    }
+    assert_eq!(settle(&mut cluster, 0, costly.len() + cheap.len()), waiting + cheap.len());
+    cluster.nodes[1].resume();
+    for client in &mut cheap {
+        assert_eq!(client.receive().int(), 2001);
+        let info = client.receive().text();
+        let left =
+            info.lines().find_map(|line| line.strip_prefix("rankboard_cluster_reads_waiting:"));
+        assert!(left.unwrap().parse::<usize>().unwrap() > 10, "costly reads were still waiting");
+    }
+    assert_eq!(answered(&mut costly, "[[..."), waiting);
+}
+
+#[test]
+fn a_read_that_shares_requests_sees_the_writes_before_it() {
+    let (mut cluster, home) = filled();
+    let far = Ladder::SPREAD.key_on(&mut cluster, 2);
+    let (mut early, mut late) = (clients(&mut cluster, 20), clients(&mut cluster, 20));
+    let (read, sent) = (global("TOP", &home, "1"), messages_sent(&mut cluster, 2));
+    cluster.nodes[1].pause();
+    send_all(&mut early, &read);
+    wait_until("the node has answered", || messages_sent(&mut cluster, 2) > sent);
+    cluster.nodes[2].ok(format!("LB.SET {far} 9999 leader"));
+    send_all(&mut late, &read);
+    settle(&mut cluster, 0, 40);
+    cluster.nodes[1].resume();
+    assert_eq!(answered(&mut late, "[[1, 'leader', '9999']]"), 20);
+    assert_eq!(answered(&mut early, "[[1, ...]]"), 20);
+}
