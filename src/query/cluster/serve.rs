@@ -130,7 +130,13 @@ fn answer_run(
             });
             let answer = match resolved {
                 Ok(_) if !question.is_within_limits(names.len()) => Err(MALFORMED),
-                Ok((local, scope)) => answer(local, scope.clone(), &question),
+                // A question that does not fit these boards was made for those of another node.
+                Ok((local, scope)) => {
+                    answer(local, scope.clone(), &question).map_err(|error| match scope {
+                        Some(scope) => error.at_board(names[usize::from(scope.board)].key.bytes()),
+                        None => error,
+                    })
+                }
                 Err(error) => Err(error.clone()),
             };
             answers.push(ctx, answer)?;

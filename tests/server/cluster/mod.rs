@@ -19,6 +19,8 @@ use crate::support::{Client, Cluster, Reply};
 
 /// So that a loaded machine times nothing out. A test that wants a time-out sets its own.
 const PATIENT: &str = "rankboard.cluster-timeout 60000";
+/// So that reads keep waiting for a paused node, which is not taken to be down.
+const NO_FAILURES: &str = "cluster-node-timeout 120000";
 /// The type that the cluster bus gives to the messages of modules.
 const MODULE_MESSAGE: u16 = 9;
 

@@ -1,7 +1,7 @@
 //! More reads than a node can serve: some are answered, the rest are refused, and memory is bounded.
 
 use super::ladder::{Ladder, global};
-use super::{clients, messages_sent, start};
+use super::{NO_FAILURES, clients, messages_sent, start};
 use crate::support::{Client, Cluster, wait_until};
 
 /// Four times what the default memory admits, and within a default limit on open files.
@@ -9,7 +9,7 @@ const FLOOD: usize = 800;
 const REFUSED: &str = "TRYAGAIN too many reads ...";
 
 fn filled() -> (Cluster, String) {
-    let mut cluster = start(0, &[]);
+    let mut cluster = start(0, &[NO_FAILURES]);
     let home = Ladder::SPREAD.fill(&mut cluster).key_on(&mut cluster, 0);
     Ladder::await_answers(&mut cluster, &home);
     (cluster, home)

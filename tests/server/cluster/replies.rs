@@ -143,8 +143,9 @@ impl Mirror {
         let read = format!("LB.{name} game:{home} {args} {} {list}", self.spread());
         let lone = &mut self.lone_clients[protocol];
         let expected = lone.call(format!("LB.{name} one {args} {list}"));
-        assert_eq!(lone.call(&*read), expected, "on one server: {read}");
-        assert_eq!(self.node_clients[node][protocol].call(&*read), expected, "node {node}: {read}");
+        assert_eq!(without_key(lone.call(&*read)), expected, "on one server: {read}");
+        let reply = self.node_clients[node][protocol].call(&*read);
+        assert_eq!(without_key(reply), expected, "node {node}: {read}");
         expected
     }
 
@@ -296,4 +297,12 @@ fn plain_boards_on_three_nodes_act_as_one() {
     cluster.nodes[2]
         .session(&format!("DEBUG SET-ACTIVE-EXPIRE 0\nPEXPIRE {c} 1\nDEBUG SLEEP 0.01"));
     cluster.nodes[0].check(format!("LB.RANK {a} ann {all}"), "1");
+}
+
+/// An error of a global read ends with the key of the board that it is about.
+fn without_key(reply: Reply) -> Reply {
+    match reply {
+        Reply::Error(line) => Reply::Error(line.split(" (board '").next().unwrap().into()),
+        reply => reply,
+    }
 }

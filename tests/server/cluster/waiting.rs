@@ -1,7 +1,7 @@
 //! A client that waits for other nodes gets exactly one reply, and leaves nothing behind.
 
 use super::ladder::{CROWD, Ladder, RUNGS, global};
-use super::{MODULE_MESSAGE, is_refusal, set_timeout, start};
+use super::{MODULE_MESSAGE, NO_FAILURES, is_refusal, set_timeout, start};
 use crate::support::{Client, Cluster, cmd, wait_until};
 
 const CLIENTS: usize = 100;
@@ -15,7 +15,7 @@ fn await_waiting(cluster: &mut Cluster, reads: usize) {
 
 #[test]
 fn clients_that_leave_time_out_or_are_unblocked_leak_nothing() {
-    let mut cluster = start(0, &["rankboard.cluster-memory 256mb"]);
+    let mut cluster = start(0, &["rankboard.cluster-memory 256mb", NO_FAILURES]);
     let home = Ladder::SPREAD.fill(&mut cluster).key_on(&mut cluster, 0);
     Ladder::await_answers(&mut cluster, &home);
     let memory = cluster.nodes[0].stat("used_memory");
