@@ -35,7 +35,6 @@ required! {
     RedisModule_ACLAddLogEntry
     RedisModule_ACLCheckCommandPermissions
     RedisModule_ACLCheckKeyPermissions
-    RedisModule_AvoidReplicaTraffic
     RedisModule_BlockClient
     RedisModule_Call
     RedisModule_CallReplyArrayElement
@@ -59,7 +58,6 @@ required! {
     RedisModule_FreeCallReply
     RedisModule_FreeModuleUser
     RedisModule_FreeString
-    RedisModule_GetAbsExpire
     RedisModule_GetApi
     RedisModule_GetBlockedClientHandle
     RedisModule_GetBlockedClientPrivateData
@@ -69,10 +67,8 @@ required! {
     RedisModule_GetCommand
     RedisModule_GetContextFlags
     RedisModule_GetCurrentUserName
-    RedisModule_GetDbIdFromIO
     RedisModule_GetDbIdFromOptCtx
     RedisModule_GetDetachedThreadSafeContext
-    RedisModule_GetKeyNameFromIO
     RedisModule_GetKeyNameFromOptCtx
     RedisModule_GetModuleUserFromUserName
     RedisModule_GetMyClusterID
@@ -86,7 +82,6 @@ required! {
     RedisModule_LoadStringBuffer
     RedisModule_LoadUnsigned
     RedisModule_Log
-    RedisModule_LogIOError
     RedisModule_ModuleTypeGetType
     RedisModule_ModuleTypeGetValue
     RedisModule_ModuleTypeSetValue
@@ -112,16 +107,13 @@ required! {
     RedisModule_SaveUnsigned
     RedisModule_SelectDb
     RedisModule_SendClusterMessage
-    RedisModule_SetAbsExpire
     RedisModule_SetCommandInfo
     RedisModule_SetDisconnectCallback
     RedisModule_SetModuleOptions
     RedisModule_SignalModifiedKey
     RedisModule_StringPtrLen
-    RedisModule_SubscribeToKeyspaceEvents
     RedisModule_SubscribeToServerEvent
     RedisModule_UnblockClient
-    RedisModule_UnlinkKey
     RedisModule_ValueLength
 }
 
@@ -138,8 +130,6 @@ pub struct Server {
     pub is_valkey: bool,
     /// Whether `GetCurrentUserName` gives null for a client without a user, and does not crash.
     pub checks_for_no_user: bool,
-    /// Whether the server turns off Nagle's algorithm on all its cluster links.
-    pub sends_at_once: bool,
     /// Valkey's check of a command. The older one refuses every user who lacks some database.
     pub check_permissions_in_database: Option<CheckPermissions>,
 }
@@ -151,7 +141,6 @@ pub fn server() -> &'static Server {
         Server {
             is_valkey: find(c"ValkeyModule_Alloc").is_some(),
             checks_for_no_user: is_valkey_8_1 || is_redis_8,
-            sends_at_once: is_valkey_8_1,
             // SAFETY: this is the function's type in valkeymodule.h.
             check_permissions_in_database: find(c"ValkeyModule_ACLCheckPermissions").map(
                 |found| unsafe { std::mem::transmute::<*mut c_void, CheckPermissions>(found) },

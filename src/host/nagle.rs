@@ -1,17 +1,16 @@
 //! Turning off Nagle's algorithm on the cluster bus.
 //!
-//! Redis turns it off on the links that it accepts, but sends modules' messages on those that it
-//! opens. There a message waits for the last one to be acknowledged, and since answers come by
-//! another link, the acknowledgement is often delayed by 40 ms. The API does not give a link's
-//! socket, so the sockets are recognised by the port that they lead to.
+//! The servers turn it off on the links that they accept, but send modules' messages on those that
+//! they open. (Valkey 9.1 turns it off there only if the connect finishes at once, which it does not.)
+//! A message then waits for the last one to be acknowledged, and since answers come by another link,
+//! the acknowledgement is often delayed by 40 ms. The API does not give a link's socket, so the
+//! sockets are recognised by the port that they lead to.
 
 use std::fs::{self, ReadDir};
 use std::mem::ManuallyDrop;
 use std::net::TcpStream;
 use std::os::fd::FromRawFd;
 use std::time::{Duration, Instant};
-
-use super::api;
 
 /// Links are opened anew after a fault and nothing says when, so the sweep is repeated.
 const SWEEP_EVERY: Duration = Duration::from_secs(2);
@@ -28,10 +27,9 @@ pub struct Sweeper {
 }
 
 impl Sweeper {
-    /// Starts a sweep, unless the server needs none or has had one lately.
+    /// Starts a sweep, unless there has been one lately.
     pub fn start_if_due(&mut self, bus_ports: impl FnOnce() -> Vec<u16>) {
-        if !api::server().sends_at_once
-            && self.files.is_none()
+        if self.files.is_none()
             && self.started.is_none_or(|started| started.elapsed() > SWEEP_EVERY)
         {
             let files = fs::read_dir("/dev/fd").ok();
