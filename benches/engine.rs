@@ -1,13 +1,12 @@
-//! The engine without a server: `cargo bench --bench engine`.
+//! A ranking without a server: `cargo bench --bench engine`.
 
 use std::hint::black_box;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
-use rankboard::engine::board::{Action, Aim, Board, Clock, Loader, Operation, Update, Writer};
-use rankboard::engine::schedule::Period;
-use rankboard::engine::value::{Decimal, Time};
+use rankboard::engine::ranking::{Builder, CheckedLeaf, Ranking, SIDE_BY_SIDE};
+use rankboard::engine::value::{Entry, Words};
 
 /// Thirteen bytes that look random and differ for each number.
 fn member(number: u64) -> [u8; 13] {
@@ -15,47 +14,62 @@ fn member(number: u64) -> [u8; 13] {
     std::array::from_fn(|place| b'0' + (bits >> (5 * place) & 31) as u8)
 }
 
-/// What `LB.INCRBY` does, and the rank that it replies with.
-fn increment(board: &mut Board, member: &[u8], delta: i64) -> Option<u64> {
-    let clock = Clock { now: Time(1_800_000_000_000_000), last_stamp: Time(0) };
-    let (operation, value) = (Operation::Increment, Decimal::from(delta).into());
-    let mut writer = Writer::new(board, Action::IncrBy, clock).ok()?;
-    let target = writer.target(&Aim::All, operation).ok()?;
-    let update = Update { operation, value, member, at: None };
-    let mut plan = writer.plan(&update, None, &Aim::All, target).ok()?;
-    writer.execute(&mut plan);
-    let rank = writer.standing(&plan, Period::TOTAL)?.rank;
-    black_box(writer.finish());
-    rank
+/// A ranking with the keys of a board of one column, where high scores lead.
+#[derive(Default)]
+struct Game {
+    ranking: Ranking,
+    time: u64,
+}
+
+impl Game {
+    /// Returns the member's new position.
+    fn increment(&mut self, member: &[u8], delta: u64) -> u64 {
+        let old = self.ranking.find(member);
+        let score = old.map_or(1 << 63, |old| self.ranking.words(old)[0]);
+        self.time += 3;
+        let entry = Entry::new(Words::from_buf([score - delta, 0, self.time]), member);
+        self.ranking.put(old, &entry, &mut Vec::new())
+    }
+}
+
+fn save_and_load(ranking: &Ranking) -> Ranking {
+    let (mut builder, mut leaf, mut position) = (Builder::default(), Vec::new(), 0);
+    while position < ranking.len() {
+        leaf.clear();
+        position = ranking.save_leaf(position, &mut leaf);
+        builder.push(CheckedLeaf::parse(&leaf, |_| true).unwrap());
+    }
+    builder.finish().unwrap()
 }
 
 fn engine(criterion: &mut Criterion) {
     let rng = &mut SmallRng::seed_from_u64(1);
-    for size in [100, 100_000, 10_000_000] {
-        let mut board = Board::default();
+    for size in [30, 1000, 100_000, 10_000_000] {
+        let mut game = Game::default();
         for number in 0..size {
-            increment(&mut board, &member(number), (rng.random::<f64>().powi(4) * 1e6) as i64);
+            game.increment(&member(number), (rng.random::<f64>().powi(4) * 1e6) as u64);
         }
-        let mut bench = |name: &str, run: &mut dyn FnMut(&mut SmallRng) -> Option<u64>| {
-            criterion.bench_function(&format!("{name}/{size}"), |b| b.iter(|| run(rng).unwrap()));
+        let mut bench = |name: &str, run: &mut dyn FnMut(&mut SmallRng) -> u64| {
+            criterion.bench_function(&format!("{name}/{size}"), |b| b.iter(|| run(rng)));
         };
-        bench("increment", &mut |rng| {
-            increment(&mut board, &member(rng.random_range(0..size)), rng.random_range(1..=100))
+        let anyone = |rng: &mut SmallRng| member(rng.random_range(0..size));
+        bench("increment", &mut |rng| game.increment(&anyone(rng), rng.random_range(1..=100)));
+        bench("increments side by side", &mut |rng| {
+            let members = [(); SIDE_BY_SIDE].map(|()| anyone(rng));
+            Ranking::prepare_finds(members.iter().map(|member| (&game.ranking, &member[..])));
+            members.iter().map(|member| game.increment(member, rng.random_range(1..=100))).sum()
         });
-        bench("rank", &mut |rng| {
-            board.standing(Period::TOTAL, &member(rng.random_range(0..size)))?.rank
-        });
-        bench("100 rows", &mut |rng| {
-            let first = rng.random_range(0..=size - 100);
-            Some(board.ranking(Period::TOTAL)?.entries(first..first + 100).map(black_box).count()
-                as u64)
+        let ranking = &game.ranking;
+        bench("rank", &mut |rng| ranking.position(ranking.find(&anyone(rng)).unwrap()));
+        bench("25 rows", &mut |rng| {
+            let first = rng.random_range(0..=size - 25);
+            ranking.for_each_row(first..first + 25, false, |words, member, _| {
+                black_box((words, member));
+            });
+            first
         });
         if size == 100_000 {
-            bench("save and load", &mut |_| {
-                let mut loader = Loader::default();
-                board.save(|chunk, _| loader.read(chunk).unwrap());
-                Some(loader.finish().ok()?.entries())
-            });
+            bench("save and load", &mut |_| save_and_load(ranking).len());
         }
     }
 }
