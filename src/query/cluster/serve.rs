@@ -118,7 +118,7 @@ fn answer_run(
             }
         };
         // Requests that started together also have one subject, which is resolved once.
-        let mut last: Option<(Subject, Result<(Local, Option<Scope>)>)> = None;
+        let mut last: Option<(Subject, Result<Resolved>)> = None;
         while let Some(Ok((subject, question))) = requests
             .next_if(|next| next.as_ref().is_ok_and(|(subject, _)| subject.database == database))
         {
@@ -201,12 +201,14 @@ fn open<'k>(
     })
 }
 
-/// The boards of `subject` in its period, and what they agree on if any exists.
+/// The boards of a subject in its period, and what they agree on if any exists.
+type Resolved<'k> = (Local<'k>, Option<Scope>);
+
 fn resolve<'k>(
     names: &[BoardKey],
     boards: &[Option<&'k Board>],
     Subject { skip, period, now, .. }: &Subject,
-) -> Result<(Local<'k>, Option<Scope>)> {
+) -> Result<Resolved<'k>> {
     if !now.is_valid() {
         return Err(MALFORMED);
     }
