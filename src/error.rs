@@ -36,6 +36,8 @@ pub enum Error {
     RepeatedOption(&'static str),
     #[error("{0} and {1} cannot be combined")]
     Conflict(&'static str, &'static str),
+    #[error("{0} needs {1}")]
+    Needs(&'static str, &'static str),
     #[error("{0} must be {1}, not {2}")]
     Expected(&'static str, Box<str>, Quoted),
     #[error("too many {0}; the limit is {1}")]
@@ -138,6 +140,10 @@ pub enum Error {
     NoMovementIn(&'static str),
     #[error("the board keeps no dense ranks; add them with LB.ALTER key DENSE")]
     NotDense,
+    #[error(
+        "DENSE cannot be part of a global read, since the boards may share scores; use SHARED, or read one board"
+    )]
+    DenseGlobal,
     #[error("FORCE needs one PERIOD")]
     ForceNeedsPeriod,
 
@@ -202,6 +208,14 @@ pub enum Error {
         "the reply would have more than rankboard.max-reply-rows ({0}) rows; read in steps with LB.PAGE"
     )]
     TooManyRows(u64),
+    #[error("the reply would have more than {0} bytes; ask for fewer rows at a time")]
+    ReplyTooLarge(usize),
+    #[error(
+        "the {0} of member {1} is not UTF-8, so it cannot be sent as JSON; read it without JSON"
+    )]
+    NotUtf8(&'static str, Quoted),
+    #[error("a capped board has no percentiles, since it does not know every member; give ranks")]
+    CappedPercent,
     #[error("member {0} of the sorted set: {1}")]
     InSortedSet(Quoted, Box<Error>),
 

@@ -3,7 +3,7 @@
 use std::ops::{Bound, RangeInclusive};
 
 use crate::engine::schedule::PeriodArg;
-use crate::engine::value::{Decimal, Span};
+use crate::engine::value::{Decimal, Percentile, Span, SpanEnd};
 use crate::error::{Error, Result};
 use crate::host::Arg;
 use crate::limits;
@@ -129,9 +129,19 @@ pub fn period_or_all(text: &[u8]) -> Result<Option<PeriodArg>> {
     (!text.eq_ignore_ascii_case(b"all")).then(|| PeriodArg::parse(text)).transpose()
 }
 
-#[inline]
-fn parse_span([from, to]: [&[u8]; 2]) -> Result<Span> {
-    Ok(Span { from: parse_rank("from", from)?, to: parse_rank("to", to)? })
+#[inline(always)]
+fn parse_span_end(what: &'static str, text: &[u8]) -> Result<SpanEnd> {
+    match text {
+        [.., b'%'] => parse_percent(what, text).map(SpanEnd::Percent),
+        _ => parse_rank(what, text).map(SpanEnd::Rank),
+    }
+}
+
+/// `text` ends in a percent sign.
+#[inline(never)]
+fn parse_percent(what: &'static str, text: &[u8]) -> Result<Percentile> {
+    let percentile = Decimal::parse(&text[..text.len() - 1]).ok().and_then(Percentile::at_most);
+    percentile.ok_or_else(|| Error::expected(what, "a percentage from 0% to 100%", text))
 }
 
 #[inline(always)]
@@ -174,7 +184,10 @@ impl Selection {
     pub fn parse(ends: [&[u8]; 2], by_score: bool) -> Result<Self> {
         match by_score {
             true => Ok(Self::Scores(parse_bound(ends[0], false)?, parse_bound(ends[1], true)?)),
-            false => parse_span(ends).map(Self::Ranks),
+            false => Ok(Self::Ranks(Span {
+                from: parse_span_end("from", ends[0])?,
+                to: parse_span_end("to", ends[1])?,
+            })),
         }
     }
 }
@@ -231,9 +244,18 @@ impl<'a> Args<'a> {
         self.integer(what, least..=i64::MAX as u64)
     }
 
-    #[inline]
+    /// The most rows that `LIMIT` lets through. A negative number stands for all, as in `ZRANGE`.
+    pub fn count_or_all(&mut self, what: &'static str) -> Result<u64> {
+        let digits = self.rest.first().and_then(|arg| arg.bytes().strip_prefix(b"-"));
+        match digits.and_then(unsigned) {
+            Some(1..) => self.text().map(|_| u64::MAX),
+            _ => self.count(what, 0),
+        }
+    }
+
+    /// Two ranks.
     pub fn span(&mut self) -> Result<Span> {
-        parse_span([self.text()?, self.text()?])
+        Ok(Span::ranks(parse_rank("from", self.text()?)?, parse_rank("to", self.text()?)?))
     }
 
     /// `None` stands for `all`.

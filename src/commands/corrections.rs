@@ -48,6 +48,11 @@ pub fn remove_range(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result
         if writer.board().settings().bucket.is_some() && !args.has(Keyword::Local) {
             return Err(Error::RangeOfSet);
         }
+        if matches!(selection, Selection::Ranks(span) if span.has_percent())
+            && writer.board().settings().cap.is_some()
+        {
+            return Err(Error::CappedPercent);
+        }
         writer.remove_range(&period, pick)
     })?;
     ctx.integer(removed);

@@ -117,28 +117,33 @@ pub static TABLE: &[Registration] = table! {
         c"O(log N) for each period"; c"Moves a member's entries to another board.";
 
     "LB.RANK" Read First -3 reads::rank;
-        "key member [PERIOD period] [SHARED] [BUCKETS n|ACROSS n board ...]";
+        "key member [PERIOD period] [SHARED|DENSE] [BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board"; c"Returns a member's rank, from 1.";
     "LB.SCORE" Read First -3 reads::score;
         "key member [PERIOD period] [BUCKETS n|ACROSS n board ...]";
         c"O(1) for each board"; c"Returns a member's score.";
     "LB.GET" Read First -3 reads::get;
-        "key member [PERIOD period] [SHARED] [BUCKETS n|ACROSS n board ...]";
+        "key member [PERIOD period] [SHARED|DENSE] [WITHMOVE] [WITHDATA] [BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board"; c"Returns a member's rank, score, time and percentile.";
     "LB.TOP" Read First -3 reads::top;
-        "key count [PERIOD period] [SHARED] [WITHTIME] [BUCKETS n|ACROSS n board ...]";
+        "key count [PERIOD period] [SHARED|DENSE] [WITHTIME] [WITHMOVE] [WITHDATA] [JSON]"
+        "[BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board, plus the rows"; c"Returns the leading rows.";
     "LB.RANGE" Read First -4 reads::range;
-        "key from to [REV] [PERIOD period] [SHARED] [WITHTIME] [BUCKETS n|ACROSS n board ...]";
-        c"O(log N) plus the rows; O(log^2 N) for each of several boards"; c"Returns the rows between two ranks.";
+        "key from to [BYSCORE] [LIMIT offset count] [REV] [PERIOD period] [SHARED|DENSE] [WITHTIME] [WITHMOVE] [WITHDATA] [JSON]"
+        "[BUCKETS n|ACROSS n board ...]";
+        c"O(log N) plus the rows; O(log^2 N) for each of several boards"; c"Returns the rows between two ranks, percentiles or scores.";
     "LB.PAGE" Read First -4 reads::page;
-        "key cursor count [REV] [PERIOD period] [SHARED] [WITHTIME] [BUCKETS n|ACROSS n board ...]";
+        "key cursor count [REV] [PERIOD period] [SHARED|DENSE] [WITHTIME] [WITHMOVE] [WITHDATA] [JSON]"
+        "[BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board, plus the rows"; c"Returns the next rows after a cursor.";
     "LB.AROUND" Read First -5 reads::around;
-        "key member before after [FILL] [PERIOD period] [SHARED] [WITHTIME] [BUCKETS n|ACROSS n board ...]";
+        "key member before after [FILL] [PERIOD period] [SHARED|DENSE] [WITHTIME] [WITHMOVE] [WITHDATA] [JSON]"
+        "[BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board, plus the rows"; c"Returns the rows around a member.";
     "LB.AMONG" Read First -4 reads::among;
-        "key [PERIOD period] [SHARED] [WITHTIME] [BUCKETS n|ACROSS n board ...] MEMBERS n member ...";
+        "key [PERIOD period] [SHARED|DENSE] [WITHTIME] [WITHMOVE] [WITHDATA] [JSON]"
+        "[BUCKETS n|ACROSS n board ...] MEMBERS n member ...";
         c"O(log N) for each member and board"; c"Ranks a list of members, such as friends.";
     "LB.CARD" Read First -2 reads::card;
         "key [PERIOD period] [BUCKETS n|ACROSS n board ...]";
@@ -147,14 +152,14 @@ pub static TABLE: &[Registration] = table! {
         "key min max [PERIOD period] [BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board"; c"Counts the members with scores between two bounds.";
     "LB.RANKOF" Read First -3 reads::rank_of;
-        "key score [AT time] [MEMBER member] [PERIOD period] [SHARED] [BUCKETS n|ACROSS n board ...]";
+        "key score [AT time] [MEMBER member] [PERIOD period] [SHARED|DENSE] [BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board"; c"Returns the rank that a score has or would take.";
 
     "LB.STANDINGS" Read First 3 overview::standings;
         "key member";
         c"O(log N) for each kind of period"; c"Returns a member's rank and score in each current period.";
     "LB.HISTORY" Read First -5 overview::history;
-        "key member kind count [SHARED]";
+        "key member kind count [SHARED|DENSE]";
         c"O(log N) for each period"; c"Returns a member's rank and score in the last periods of a kind.";
     "LB.PERIODS" Read First 2 overview::periods;
         "key";

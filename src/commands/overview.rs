@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::args::Args;
+use super::args::{Args, Keyword};
 use super::scores::reply_by_period;
 use crate::engine::board::{Board, Side};
 use crate::engine::codec::Cursor;
@@ -39,8 +39,10 @@ pub fn history(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
         let kind = Kind::named(kind).ok_or_else(|| {
             Error::expected("kind", "hourly, daily, weekly, monthly, yearly, season or total", kind)
         })?;
-        let (count, shared) = (args.count("count", 1)?, args.keyword()?.is_some());
+        let count = args.count("count", 1)?;
+        while args.keyword()?.is_some() {}
         args.end()?;
+        args.require_not_both(Keyword::Dense, Keyword::Shared)?;
         let (schedule, now, most) = (board.schedule(), now(), config::MAX_REPLY_ROWS.get());
         let periods = if board.is_void() {
             Vec::new()
@@ -53,9 +55,15 @@ pub fn history(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
                 most as usize,
             ));
         }
-        let views = periods.into_iter().map(|period| board.view_of(period));
-        let standings: Vec<_> =
-            views.map(|view| (view.label(), view.standing(member, shared))).collect();
+        let mut standings = Vec::with_capacity(periods.len());
+        for view in periods.into_iter().map(|period| board.view_of(period)) {
+            let mut standing = view.standing(member, args.has(Keyword::Shared));
+            let dense = args.has(Keyword::Dense).then(|| view.dense_ranks()).transpose()?;
+            if let (Some(dense), Some(standing)) = (dense, &mut standing) {
+                standing.rank = standing.rank.map(|_| dense.rank(&standing.words));
+            }
+            standings.push((view.label(), standing));
+        }
         reply_by_period(ctx, board.settings().order, &standings);
         Ok(())
     })

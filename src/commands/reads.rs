@@ -2,7 +2,7 @@
 
 use foldhash::{HashSet, HashSetExt};
 
-use super::args::{self, Args, Keyword, parse_bound};
+use super::args::{self, Args, Keyword, Selection, parse_bound};
 use crate::engine::codec::Cursor;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Score, Span, Time};
@@ -24,12 +24,23 @@ fn parse_options_with<'a>(
             Keyword::Period => query.period = PeriodArg::parse(args.text()?)?,
             Keyword::Shared => query.style.shared = true,
             Keyword::WithTime => query.style.with_time = true,
+            Keyword::WithData => query.style.with_data = true,
+            Keyword::WithMove => query.style.with_move = true,
+            Keyword::Dense => query.style.dense = true,
+            Keyword::Json => query.style.json = true,
             Keyword::Rev => query.style.reversed = true,
             Keyword::Buckets | Keyword::Across => query.set = Some(parse_set(keyword, args)?),
             _ => own(keyword, args)?,
         }
     }
     args.end()?;
+    if query.style.dense {
+        args.require_not_both(Keyword::Dense, Keyword::Shared)?;
+        args.require_not_both(Keyword::Dense, Keyword::WithMove)?;
+        if args.has(Keyword::Buckets) || args.has(Keyword::Across) {
+            return Err(Error::DenseGlobal);
+        }
+    }
     args.require_not_both(Keyword::Buckets, Keyword::Across)
 }
 
@@ -85,13 +96,25 @@ pub fn get(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
 pub fn top(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (mut query, count) = (Query::new(args.key()?), args.count("count", 0)?);
     parse_options(&mut args, &mut query)?;
-    query.answer(ctx, keyspace, query::Range(Span { from: 1, to: count as i64 }), &[])
+    query.answer(ctx, keyspace, query::Range(Span::ranks(1, count as i64)), &[])
 }
 
 pub fn range(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    let (mut query, span) = (Query::new(args.key()?), args.span()?);
-    parse_options(&mut args, &mut query)?;
-    query.answer(ctx, keyspace, query::Range(span), &[])
+    let (mut query, ends) = (Query::new(args.key()?), [args.text()?, args.text()?]);
+    let (mut offset, mut count) = (0, u64::MAX);
+    parse_options_with(&mut args, &mut query, |keyword, args| {
+        if keyword == Keyword::Limit {
+            (offset, count) = (args.count("offset", 0)?, args.count_or_all("count")?);
+        }
+        Ok(())
+    })?;
+    match Selection::parse(ends, args.has(Keyword::ByScore))? {
+        Selection::Ranks(_) if args.has(Keyword::Limit) => Err(Error::Needs("LIMIT", "BYSCORE")),
+        Selection::Ranks(span) => query.answer(ctx, keyspace, query::Range(span), &[]),
+        Selection::Scores(min, max) => {
+            query.answer(ctx, keyspace, query::ByScore { min, max, offset, count }, &[])
+        }
+    }
 }
 
 pub fn page(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {

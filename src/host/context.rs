@@ -22,6 +22,10 @@ impl Flags {
         self.0 & raw::REDISMODULE_CTX_FLAGS_CLUSTER != 0
     }
 
+    pub fn is_resp3(self) -> bool {
+        self.0 & raw::REDISMODULE_CTX_FLAGS_RESP3 != 0
+    }
+
     pub fn is_replica(self) -> bool {
         self.0 & raw::REDISMODULE_CTX_FLAGS_SLAVE != 0
     }
@@ -136,13 +140,18 @@ impl Ctx<'_> {
     /// Runs a command that only reads. `None` if the server will not run it, as when a key belongs
     /// to another node.
     pub(super) fn call(self, command: &CStr, args: &[&Arg]) -> Option<Reply> {
+        self.call_in(command, args, false)
+    }
+
+    fn call_in(self, command: &CStr, args: &[&Arg], is_resp3: bool) -> Option<Reply> {
+        let format = if is_resp3 { c"v3" } else { c"v" };
         let args: smallvec::SmallVec<[_; 4]> = args.iter().map(|arg| arg.0).collect();
-        // SAFETY: the format `v` takes a vector of strings and its length.
+        // SAFETY: the format `v` takes a vector of strings and its length, and `3` takes nothing.
         let reply = unsafe {
             api!(RedisModule_Call)(
                 self.0,
                 command.as_ptr(),
-                c"v".as_ptr(),
+                format.as_ptr(),
                 args.as_ptr(),
                 args.len(),
             )
@@ -166,10 +175,10 @@ pub(super) fn detach(ctx: Ctx) {
 
 /// Calls one of the module's own commands that opens no key. The reply may be held for any time.
 /// There is none if the command panics, since errors would stand for a part of it.
-pub fn call_own(command: &CStr) -> Option<Reply> {
+pub fn call_own(command: &CStr, is_resp3: bool) -> Option<Reply> {
     let panics = info::PANICS.get();
     // SAFETY: the detached context is never freed, and this is the main thread.
-    let reply = unsafe { Ctx::new(DETACHED.load(Relaxed)) }.call(command, &[]);
+    let reply = unsafe { Ctx::new(DETACHED.load(Relaxed)) }.call_in(command, &[], is_resp3);
     reply.filter(|_| info::PANICS.get() == panics)
 }
 

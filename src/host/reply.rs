@@ -110,7 +110,7 @@ impl Ctx<'_> {
     pub fn forward(self, reply: &Reply) {
         // SAFETY: the context and the reply are valid.
         let sent = unsafe { api!(RedisModule_ReplyWithCallReply)(self.0, reply.0.as_ptr()) };
-        assert!(sent == OK, "the module calls commands in RESP2, which every client takes");
+        assert!(sent == OK, "a reply in RESP3 goes only to a client that speaks it");
         count_element(0);
     }
 }

@@ -1,9 +1,9 @@
 //! `LB.AMONG`: the rows of the members in a list.
 
 use super::boards::{Boards, Found};
-use super::cache;
+use super::listing::Listing;
 use super::read::Read;
-use super::rows::{Row, RowLimit, Rows, SharedRanks, Style};
+use super::rows::{Row, RowLimit, Rows, Style};
 use crate::engine::value::Entry;
 use crate::error::Result;
 use crate::host::Ctx;
@@ -17,11 +17,11 @@ impl Read for Among {
         members: &[&[u8]],
         style: Style,
     ) -> Result<impl Fn(Ctx) + use<'a, B>> {
-        let found = boards.lookup(members, style.into()).await?.found.into_vec();
-        let list = List::new(found, style.shared);
+        let found = boards.lookup(members, style.into(), style.with_data).await?.found.into_vec();
+        let list = List::new(found, style);
         RowLimit::configured().check(0..list.len() as u64)?;
-        let format = boards.format(style).await?;
-        Ok(move |ctx: Ctx| cache::send(ctx, format, Some(&list)))
+        let listing = Listing::new(boards, Some(list), style).await?;
+        Ok(move |ctx: Ctx| listing.send(ctx))
     }
 }
 
@@ -33,7 +33,7 @@ struct List<'a> {
 }
 
 impl<'a> List<'a> {
-    fn new(found: Vec<Option<Found<'a>>>, shared: bool) -> Self {
+    fn new(found: Vec<Option<Found<'a>>>, style: Style) -> Self {
         let mut ranked = Vec::with_capacity(found.len());
         for (index, found) in found.iter().enumerate() {
             if let Some(Found { entry, ahead: Some(_) }) = found {
@@ -42,9 +42,14 @@ impl<'a> List<'a> {
             }
         }
         ranked.sort_unstable();
-        let mut shared_ranks = SharedRanks::new(0, 0);
+        let (mut rank, mut last_score) = (0, &[][..]);
         let rows = ranked.into_iter().zip(1..).map(|((_, entry, index), unique)| {
-            (index, if shared { shared_ranks.next(&entry.words) } else { unique })
+            let is_tied = (style.shared || style.dense) && entry.score() == last_score;
+            if !is_tied {
+                rank = if style.dense { rank + 1 } else { unique };
+            }
+            last_score = entry.score();
+            (index, rank)
         });
         Self { rows: rows.collect(), found }
     }
@@ -63,7 +68,14 @@ impl Rows for List<'_> {
                 unreachable!("only ranked members have rows")
             };
             let Entry { words, member, payload } = entry;
-            visit(Row { rank: ahead + 1, words, member, payload, list_rank: Some(list_rank) });
+            visit(Row {
+                rank: ahead + 1,
+                words,
+                member,
+                payload,
+                was: None,
+                list_rank: Some(list_rank),
+            });
         }
     }
 

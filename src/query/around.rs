@@ -1,7 +1,7 @@
 //! `LB.AROUND`: the rows above and below a member.
 
 use super::boards::Boards;
-use super::cache;
+use super::listing::Listing;
 use super::read::Read;
 use super::rows::{RowLimit, Style};
 use super::slice::{Anchor, Consecutive, SliceRequest};
@@ -22,9 +22,9 @@ impl Read for Around {
         members: &[&[u8]],
         style: Style,
     ) -> Result<impl Fn(Ctx) + use<'a, B>> {
-        let rows = self.rows(boards, members[0], style.shared).await?;
-        let format = boards.format(style).await?;
-        Ok(move |ctx: Ctx| cache::send(ctx, format, rows.as_ref()))
+        let rows = self.rows(boards, members[0], style).await?;
+        let listing = Listing::new(boards, rows, style).await?;
+        Ok(move |ctx: Ctx| listing.send(ctx))
     }
 }
 
@@ -33,18 +33,14 @@ impl Around {
         &self,
         boards: &B,
         member: &[u8],
-        shared: bool,
+        style: Style,
     ) -> Result<Option<B::Slice>> {
         let (&Self { before, after, fill }, limit) = (self, RowLimit::configured());
         let len = before.saturating_add(after).saturating_add(1);
         // With `fill`, all the rows may come to lie on one side of the member.
         let reach = if fill { [len - 1, len] } else { [before, after + 1] };
-        let request = SliceRequest {
-            anchor: Anchor::Member(member.into()),
-            before: limit.clip(reach[0]),
-            after: limit.clip(reach[1]),
-            shared,
-        };
+        let [above, below] = reach.map(|rows| limit.clip(rows));
+        let request = SliceRequest::new(Anchor::Member(member.into()), above, below, style);
         let Some(slice) = boards.slice(&request).await? else {
             return Ok(None);
         };

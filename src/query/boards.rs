@@ -10,8 +10,9 @@ use super::rows::{Format, Style};
 use super::slice::{Consecutive, SliceRequest};
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::PeriodArg;
+use crate::engine::tracking::DenseRanks;
 use crate::engine::value::{Entry, Order, Words};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// One or more boards in one period. Each answer reads each board at one instant.
 pub trait Boards<'a> {
@@ -37,11 +38,26 @@ pub trait Boards<'a> {
     }
 
     async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts>;
-    async fn lookup(&self, members: &[&[u8]], ranks: RankMode) -> Result<Lookup<'a>>;
+    /// Without `with_data`, the entries need not have their payloads.
+    async fn lookup(
+        &self,
+        members: &[&[u8]],
+        ranks: RankMode,
+        with_data: bool,
+    ) -> Result<Lookup<'a>>;
+
+    /// Only one board has them.
+    fn dense_ranks(&self) -> Result<DenseRanks<'a>> {
+        Err(Error::DenseGlobal)
+    }
+
+    /// For each entry with its present rank: the rank that its member had when the hour, day or week
+    /// of the boards' `MOVEMENT` began, or 0 if it had none.
+    async fn earlier_ranks(&self, rows: &Ranked<'_>, ranks: RankMode) -> Result<Vec<u64>>;
 
     /// [`Boards::lookup`] for one member.
     async fn standing(&self, member: &[u8], ranks: RankMode) -> Result<Option<Standing>> {
-        let Lookup { total, mut found } = self.lookup(&[member], ranks).await?;
+        let Lookup { total, mut found } = self.lookup(&[member], ranks, false).await?;
         let Some(Found { entry, ahead }) = found.pop().flatten() else {
             return Ok(None);
         };
@@ -71,6 +87,13 @@ pub trait Boards<'a> {
 pub struct Counts {
     pub total: u64,
     pub ahead: SmallVec<[u64; 2]>,
+}
+
+/// Entries, and the rank that each has.
+#[derive(Default)]
+pub struct Ranked<'a> {
+    pub entries: Vec<Entry<'a>>,
+    pub ranks: Vec<u64>,
 }
 
 /// Which ranks a read needs.
@@ -147,7 +170,8 @@ impl<'a> Pivot<'a> {
     /// From the entries of `ranking` at the positions `from..to`.
     pub fn within(ranking: &'a Ranking, from: u64, to: u64, fraction: u16) -> Option<Self> {
         let weight = to.checked_sub(from).filter(|&weight| weight > 0)?;
-        Some(Self { entry: ranking.at(from + ((weight * u64::from(fraction)) >> 16))?, weight })
+        let entry = ranking.at(from + ((weight * u64::from(fraction)) >> 16))?;
+        Some(Self { entry: entry.without_payload(), weight })
     }
 
     /// The median by weight, with the weight of all.

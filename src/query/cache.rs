@@ -8,9 +8,12 @@
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;
+use std::rc::Rc;
 
+use super::json;
 use super::render::Recording;
 use super::rows::{self, Format, Rows};
+use crate::error::Result;
 use crate::host::{Ctx, Reply, config, info};
 
 const SLOTS: usize = 256;
@@ -37,11 +40,23 @@ struct Slot {
 }
 
 struct Cached {
-    format: Format,
+    form: Form,
     fingerprint: Fingerprint,
-    reply: Reply,
+    body: Body,
     bytes: usize,
     was_hit: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Form {
+    format: Format,
+    /// A nil differs between the protocols. Replies that can have none are all kept in RESP2.
+    is_resp3: bool,
+}
+
+enum Body {
+    Rendered(Reply),
+    Json(Rc<Vec<u8>>),
 }
 
 /// A copy of the pieces of [`Rows::fingerprint`].
@@ -60,10 +75,12 @@ struct Cache {
 }
 
 /// What is left to do for a request after a look at its slot.
-enum Next {
-    Nothing,
-    Stream,
-    Render,
+enum Next<T> {
+    /// The cached reply has been used, with this result.
+    Done(T),
+    Encode,
+    /// Encode the reply, and cache it under this hash.
+    Keep(u64),
 }
 
 fn with<T>(use_it: impl FnOnce(&mut Cache) -> T) -> T {
@@ -87,39 +104,76 @@ pub fn fit_budget() {
 }
 
 /// Replies with `rows`, from the cache if possible.
-pub fn send(mut ctx: Ctx, format: Format, rows: Option<&impl Rows>) {
-    let Some(rows) = rows else {
-        return ctx.array(0);
+pub fn send(mut ctx: Ctx, format: Format, rows: &impl Rows) {
+    let has_nils = format.style.with_move || format.style.with_data;
+    let form = Form { format, is_resp3: has_nils && ctx.flags().is_resp3() };
+    let forward = |body: &Body| match body {
+        Body::Rendered(reply) => ctx.forward(reply),
+        Body::Json(_) => unreachable!("JSON is part of the format"),
     };
-    if rows.len() >= LEAST_ROWS && budget() > 0 {
-        let request = (rows.cache_key(), rows.len(), format.style);
-        let request = foldhash::quality::FixedState::default().hash_one(request);
-        match with(|cache| cache.try_send(ctx, request, format, rows)) {
-            Next::Nothing => return,
-            Next::Render => return render(ctx, request, format, rows),
-            Next::Stream => {}
-        }
+    match look_up(form, rows, forward) {
+        Next::Done(()) => {}
+        Next::Keep(request) => render(ctx, request, form, rows),
+        Next::Encode => rows::encode(&mut ctx, format, rows),
     }
-    rows::encode(&mut ctx, format, rows);
+}
+
+/// The JSON text of `rows`, from the cache if possible.
+pub fn json(format: Format, rows: &impl Rows) -> Result<Rc<Vec<u8>>> {
+    let form = Form { format, is_resp3: false };
+    let share = |body: &Body| match body {
+        Body::Json(text) => text.clone(),
+        Body::Rendered(_) => unreachable!("JSON is part of the format"),
+    };
+    let request = match look_up(form, rows, share) {
+        Next::Done(text) => return Ok(text),
+        Next::Keep(request) => Some(request),
+        Next::Encode => None,
+    };
+    let text = Rc::new(json::encode(format, rows)?);
+    if let Some(request) = request {
+        let fingerprint = Fingerprint::of(rows);
+        let bytes = size_of::<Cached>() + fingerprint.heap_bytes() + text.capacity();
+        let body = has_room_for(bytes).then(|| Body::Json(text.clone()));
+        keep(request, body.map(|body| Cached { form, fingerprint, body, bytes, was_hit: false }));
+    }
+    Ok(text)
+}
+
+#[inline]
+fn look_up<T>(form: Form, rows: &impl Rows, use_body: impl FnOnce(&Body) -> T) -> Next<T> {
+    if rows.len() < LEAST_ROWS || budget() == 0 {
+        return Next::Encode;
+    }
+    let request = (rows.cache_key(), rows.len(), form.format.style, form.is_resp3);
+    let request = foldhash::quality::FixedState::default().hash_one(request);
+    with(|cache| cache.try_use(request, form, rows, use_body))
 }
 
 /// Replies with `rows`, and caches the reply. The cache is not borrowed while `LB.RENDER` runs.
 #[inline(never)]
-fn render(ctx: Ctx, request: u64, format: Format, rows: &impl Rows) {
+fn render(ctx: Ctx, request: u64, form: Form, rows: &impl Rows) {
     let (fingerprint, mut recording) =
         (Fingerprint::of(rows), Recording::with_room_for(rows.len()));
-    rows::encode(&mut recording, format, rows);
+    rows::encode(&mut recording, form.format, rows);
     let bytes = size_of::<Cached>() + fingerprint.heap_bytes() + recording.reply_bytes();
-    let reply = if bytes <= budget() / 4 {
-        recording.send_and_render(ctx)
+    let body = if has_room_for(bytes) {
+        recording.send_and_render(ctx, form.is_resp3).map(Body::Rendered)
     } else {
         recording.send(ctx);
         None
     };
-    with(|cache| match reply {
-        Some(reply) => {
-            cache.insert(request, Cached { format, fingerprint, reply, bytes, was_hit: false })
-        }
+    keep(request, body.map(|body| Cached { form, fingerprint, body, bytes, was_hit: false }));
+}
+
+fn has_room_for(bytes: usize) -> bool {
+    bytes <= budget() / 4
+}
+
+/// Caches a reply, or notes that there is none to cache.
+fn keep(request: u64, cached: Option<Cached>) {
+    with(|cache| match cached {
+        Some(cached) => cache.insert(request, cached),
         None => cache.slots[index_of(request)].back_off(MOST_FAILURES),
     });
 }
@@ -136,7 +190,13 @@ impl Slot {
 }
 
 impl Cache {
-    fn try_send(&mut self, ctx: Ctx, request: u64, format: Format, rows: &impl Rows) -> Next {
+    fn try_use<T>(
+        &mut self,
+        request: u64,
+        form: Form,
+        rows: &impl Rows,
+        use_body: impl FnOnce(&Body) -> T,
+    ) -> Next<T> {
         let index = index_of(request);
         let slot = &mut self.slots[index];
         if slot.request != request {
@@ -145,15 +205,14 @@ impl Cache {
                 self.evict(index);
                 self.slots[index] = Slot { request, demand: 1, ..Slot::default() };
             }
-            return Next::Stream;
+            return Next::Encode;
         }
         slot.demand = slot.demand.saturating_add(1);
         if let Some(cached) = &mut slot.cached {
-            if cached.format == format && cached.fingerprint.matches(rows) {
+            if cached.form == form && cached.fingerprint.matches(rows) {
                 cached.was_hit = true;
-                ctx.forward(&cached.reply);
                 info::REPLY_CACHE_HITS.add(1);
-                return Next::Nothing;
+                return Next::Done(use_body(&cached.body));
             }
             let failures = if cached.was_hit { 0 } else { slot.failures + 1 };
             slot.back_off(failures);
@@ -162,7 +221,7 @@ impl Cache {
         let slot = &mut self.slots[index];
         let is_due = slot.wait == 0 && slot.demand >= POPULAR;
         slot.wait = slot.wait.saturating_sub(1);
-        if is_due { Next::Render } else { Next::Stream }
+        if is_due { Next::Keep(request) } else { Next::Encode }
     }
 
     fn insert(&mut self, request: u64, cached: Cached) {

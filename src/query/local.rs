@@ -1,12 +1,14 @@
 //! Several boards on this node, which answer at once.
 
-use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode};
+use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Ranked};
+use super::earlier::{Formers, Pasts};
 use super::merge::Merge;
 use super::single::Single;
 use super::slice::{Anchor, Slice, SliceRequest};
 use crate::engine::board::Board;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
 use crate::engine::schedule::{PeriodArg, Settings};
+use crate::engine::tracking::DenseRanks;
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
 
@@ -18,6 +20,7 @@ pub struct Local<'a> {
     rankings: Vec<&'a Ranking>,
     /// Whether the first ranking is that of the command's key, where members are looked for first.
     starts_at_home: bool,
+    now: Time,
 }
 
 /// For each ranking, how many of its entries precede some point in the order.
@@ -52,11 +55,28 @@ impl<'a> Local<'a> {
         }
         let mut rankings = Vec::with_capacity(boards.len());
         rankings.extend(boards.iter().filter_map(|single| single.ranking));
-        Ok(Self { boards, rankings, starts_at_home: home.is_some() && first.ranking.is_some() })
+        Ok(Self {
+            boards,
+            rankings,
+            starts_at_home: home.is_some() && first.ranking.is_some(),
+            now,
+        })
     }
 
     pub fn settings(&self) -> Option<&'a Settings> {
         self.boards.first().map(|first| first.board.settings())
+    }
+
+    /// The first step to the earlier ranks of `rows`.
+    pub async fn formers(&self, rows: &[Entry<'_>]) -> Result<Formers> {
+        Pasts::new(&self.boards, self.now, rows.len())?.formers(rows)
+    }
+
+    /// The second step: how many entries preceded each key.
+    pub async fn earlier_counts(&self, keys: &[Entry<'_>]) -> Result<Vec<u64>> {
+        keys.iter().try_for_each(|key| self.require_fit(key))?;
+        let pasts = Pasts::new(&self.boards, self.now, keys.len())?;
+        Ok(keys.iter().map(|key| pasts.count_before(key)).collect())
     }
 
     fn total(&self) -> u64 {
@@ -113,6 +133,12 @@ impl<'a> Local<'a> {
     }
 }
 
+/// Data that no reply will show need not cross the cluster bus.
+#[inline]
+fn as_shown(entry: Entry, with_data: bool) -> Entry {
+    if with_data || entry.payload.is_empty() { entry } else { entry.without_payload() }
+}
+
 impl<'a> Boards<'a> for Local<'a> {
     type Slice = Slice<'a>;
     const DRIFT: u64 = 0;
@@ -133,13 +159,29 @@ impl<'a> Boards<'a> for Local<'a> {
         })
     }
 
-    async fn lookup(&self, members: &[&[u8]], ranks: RankMode) -> Result<Lookup<'a>> {
-        let found = members.iter().map(|member| self.find(member, ranks)).collect();
+    /// A missing key reads as an empty board.
+    fn dense_ranks(&self) -> Result<DenseRanks<'a>> {
+        if self.boards.is_empty() { Ok(DenseRanks(None)) } else { Err(Error::DenseGlobal) }
+    }
+
+    async fn earlier_ranks(&self, rows: &Ranked<'_>, ranks: RankMode) -> Result<Vec<u64>> {
+        let formers = self.formers(&rows.entries).await?;
+        Ok(formers.ranks(&self.earlier_counts(&formers.keys(&rows.entries, ranks)).await?))
+    }
+
+    async fn lookup(
+        &self,
+        members: &[&[u8]],
+        ranks: RankMode,
+        with_data: bool,
+    ) -> Result<Lookup<'a>> {
+        let shown = |Found { entry, ahead }| Found { entry: as_shown(entry, with_data), ahead };
+        let found = members.iter().map(|member| self.find(member, ranks).map(shown)).collect();
         Ok(Lookup { total: self.total(), found })
     }
 
     async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<Slice<'a>>> {
-        let SliceRequest { before, after, shared, .. } = *request;
+        let SliceRequest { before, after, shared, with_data, .. } = *request;
         let positions = match &request.anchor {
             Anchor::Start => self.positions(None, false)?,
             Anchor::End => self.positions(None, true)?,
@@ -155,7 +197,8 @@ impl<'a> Boards<'a> for Local<'a> {
         let mut rows = Vec::with_capacity((before + after) as usize);
         for (count, backward) in [(before, true), (after, false)] {
             if count > 0 {
-                rows.extend(Merge::new(&self.rankings, &positions, backward).take(count as usize));
+                let merged = Merge::new(&self.rankings, &positions, backward).take(count as usize);
+                rows.extend(merged.map(|entry| as_shown(entry, with_data)));
             }
             if backward {
                 rows.reverse();

@@ -5,14 +5,19 @@
 //! or [`cluster`], which asks the nodes that own the boards. The first two never wait, so their
 //! reads compile to plain calls.
 //!
-//! Rows go to [`cache`], which sends a ready-made reply or has [`rows`] stream them.
+//! Rows become a [`listing`], and go to [`cache`], which sends a ready-made reply or has [`rows`]
+//! encode them.
 
 mod among;
 mod around;
 mod boards;
+mod by_score;
 mod cache;
 pub mod cluster;
+mod earlier;
+mod json;
 mod keys;
+mod listing;
 mod local;
 mod merge;
 mod named;
@@ -28,6 +33,7 @@ mod slice;
 
 pub use among::Among;
 pub use around::Around;
+pub use by_score::ByScore;
 pub use cache::fit_budget;
 pub use keys::BoardSet;
 pub use page::{Page, PageCursor};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::boards::Boards;
-use super::cache;
+use super::listing::Listing;
 use super::read::Read;
 use super::rows::{RowLimit, Style};
 use super::slice::{Anchor, Consecutive, SliceRequest};
@@ -27,11 +27,12 @@ impl Read for Page {
         style: Style,
     ) -> Result<impl Fn(Ctx) + use<'a, B>> {
         let (rows, next) = rows(boards, self.cursor.as_ref(), self.count, style).await?;
-        let (next, format) = (PageCursor::to_text(next.as_ref()), boards.format(style).await?);
+        let next = PageCursor::to_text(next.as_ref());
+        let listing = Listing::new(boards, rows, style).await?;
         Ok(move |ctx: Ctx| {
             ctx.array(2);
             ctx.bulk(next.as_bytes());
-            cache::send(ctx, format, rows.as_ref());
+            listing.send(ctx);
         })
     }
 }
@@ -80,7 +81,7 @@ async fn rows<'a, B: Boards<'a>>(
     boards: &B,
     cursor: Option<&PageCursor>,
     count: u64,
-    Style { shared, reversed, .. }: Style,
+    style @ Style { reversed, .. }: Style,
 ) -> Result<(Option<B::Slice>, Option<PageCursor>)> {
     if let Some(PageCursor { order, words, .. }) = cursor
         && boards.order().await?.is_some_and(|own| own != *order || !own.admits(words))
@@ -94,7 +95,7 @@ async fn rows<'a, B: Boards<'a>>(
     // One more row shows whether the page ends among copies.
     let reach = copies_listed + limit.clip(count) + 1;
     let (before, after) = if reversed { (reach, 0) } else { (0, reach) };
-    let Some(slice) = boards.slice(&SliceRequest { anchor, before, after, shared }).await? else {
+    let Some(slice) = boards.slice(&SliceRequest::new(anchor, before, after, style)).await? else {
         return Ok((None, None));
     };
 

@@ -8,7 +8,7 @@
 //! logarithmic in number.
 
 use super::boards::{Boards, Interval, Pivot};
-use super::cache;
+use super::listing::Listing;
 use super::read::Read;
 use super::rows::{RowLimit, Style};
 use super::slice::{Anchor, Consecutive, SliceRequest};
@@ -28,15 +28,22 @@ impl Read for Range {
         _: &[&[u8]],
         style: Style,
     ) -> Result<impl Fn(Ctx) + use<'a, B>> {
-        let rows = rows(boards, self.0, style.shared).await?;
-        let format = boards.format(style).await?;
-        Ok(move |ctx: Ctx| cache::send(ctx, format, rows.as_ref()))
+        if self.0.has_percent() && boards.is_capped() {
+            return Err(Error::CappedPercent);
+        }
+        let rows = rows(boards, self.0, style).await?;
+        let listing = Listing::new(boards, rows, style).await?;
+        Ok(move |ctx: Ctx| listing.send(ctx))
     }
 }
 
 /// The search only picks an anchor. The rows and their ranks come from one slice, so they are exact
 /// even if the boards have moved meanwhile. If they have moved too far, the search is repeated.
-async fn rows<'a, B: Boards<'a>>(boards: &B, span: Span, shared: bool) -> Result<Option<B::Slice>> {
+pub async fn rows<'a, B: Boards<'a>>(
+    boards: &B,
+    span: Span,
+    style: Style,
+) -> Result<Option<B::Slice>> {
     let (mut wanted, limit) = (span.positions(u64::MAX), RowLimit::configured());
     // Such rows are read from the top, with no need to know how many entries there are.
     let is_near_top = span.is_from_top() && !wanted.is_empty() && wanted.start <= B::NEAR;
@@ -54,7 +61,7 @@ async fn rows<'a, B: Boards<'a>>(boards: &B, span: Span, shared: bool) -> Result
         let end = wanted.start + limit.clip(wanted.end - wanted.start);
         let before = (at + slack).saturating_sub(wanted.start);
         let after = (end + slack).saturating_sub(at);
-        let Some(slice) = boards.slice(&SliceRequest { anchor, before, after, shared }).await?
+        let Some(slice) = boards.slice(&SliceRequest::new(anchor, before, after, style)).await?
         else {
             return Ok(None);
         };

@@ -2,10 +2,10 @@
 
 use std::ops::Bound;
 
-use super::boards::{Boards, RankMode, Standing};
+use super::boards::{Boards, Found, Lookup, RankMode, Ranked, Standing};
 use super::read::Read;
-use super::rows::{Style, reply_score};
-use crate::engine::value::{self, Decimal, Entry, Time, time_of};
+use super::rows::{Style, data_of, reply_score};
+use crate::engine::value::{self, Decimal, Entry, Percentile, Time};
 use crate::error::Result;
 use crate::host::Ctx;
 
@@ -18,7 +18,13 @@ impl Read for Rank {
         members: &[&[u8]],
         style: Style,
     ) -> Result<impl Fn(Ctx) + use<'a, B>> {
-        let rank = boards.rank(members[0], style.into()).await?;
+        let rank = if style.dense {
+            let (dense, standing) =
+                (boards.dense_ranks()?, boards.standing(members[0], RankMode::None).await?);
+            standing.and_then(|Standing { words, rank, .. }| rank.map(|_| dense.rank(&words)))
+        } else {
+            boards.rank(members[0], style.into()).await?
+        };
         Ok(move |ctx: Ctx| ctx.integer_or_nil(rank))
     }
 }
@@ -49,25 +55,41 @@ impl Read for Get {
         members: &[&[u8]],
         style: Style,
     ) -> Result<impl Fn(Ctx) + use<'a, B>> {
-        let standing = boards.standing(members[0], style.into()).await?;
-        let is_capped = boards.is_capped();
+        let dense = style.dense.then(|| boards.dense_ranks()).transpose()?;
+        let Lookup { total, mut found } =
+            boards.lookup(members, style.into(), style.with_data).await?;
+        let own =
+            found.pop().flatten().and_then(|Found { entry, ahead }| Some((entry, ahead? + 1)));
+        let mut was = None;
+        if style.with_move {
+            let (entries, ranks) =
+                own.iter().map(|(entry, rank)| (entry.clone().without_payload(), *rank)).unzip();
+            was = boards.earlier_ranks(&Ranked { entries, ranks }, style.into()).await?.pop();
+        }
+        let (order, is_capped) = (boards.format(style).await?.order, boards.is_capped());
         Ok(move |ctx: Ctx| {
-            let Some(Standing { order, ref words, rank: Some(rank), total }) = standing else {
+            let Some((ref entry, rank)) = own else {
                 return ctx.nil();
             };
-            // Rounded up, so that the leader is never in the top 0%.
-            let percentile = Decimal::scaled((rank * 10_000).div_ceil(total.max(rank)) as i64, 2);
-            ctx.map(5);
+            ctx.map(5 + usize::from(style.with_move) + usize::from(style.with_data));
             ctx.bulk(b"rank");
-            ctx.integer(rank);
+            ctx.integer(dense.map_or(rank, |dense| dense.rank(&entry.words)));
             ctx.bulk(b"score");
-            reply_score(ctx, order, words);
+            reply_score(ctx, order, &entry.words);
             ctx.bulk(b"time");
-            ctx.bulk(&time_of(words).text());
+            ctx.bulk(&entry.time().text());
             ctx.bulk(b"count");
             ctx.integer(total);
             ctx.bulk(b"percentile");
-            ctx.bulk_or_nil((!is_capped).then(|| percentile.text()));
+            ctx.bulk_or_nil((!is_capped).then(|| Percentile::of(rank, total).percent().text()));
+            if let Some(was) = was {
+                ctx.bulk(b"was");
+                ctx.integer_or_nil((was > 0).then_some(was));
+            }
+            if style.with_data {
+                ctx.bulk(b"data");
+                ctx.bulk_or_nil(data_of(&entry.payload));
+            }
         })
     }
 }
@@ -119,7 +141,7 @@ impl Read for RankOf {
         members: &[&[u8]],
         style: Style,
     ) -> Result<impl Fn(Ctx) + use<'a, B>> {
-        let rank = self.rank(boards, members.first().copied(), style.into()).await?;
+        let rank = self.rank(boards, members.first().copied(), style).await?;
         Ok(move |ctx: Ctx| ctx.integer_or_nil(rank))
     }
 }
@@ -130,9 +152,10 @@ impl RankOf {
         &self,
         boards: &impl Boards<'a>,
         member: Option<&[u8]>,
-        ranks: RankMode,
+        style: Style,
     ) -> Result<Option<u64>> {
-        let Self { ref score, at } = *self;
+        let (&Self { ref score, at }, ranks) = (self, RankMode::from(style));
+        let dense = style.dense.then(|| boards.dense_ranks()).transpose()?;
         let Some(order) = boards.order().await? else {
             return Ok(Some(1));
         };
@@ -144,6 +167,9 @@ impl RankOf {
             (Some(at), None) => Entry::new(order.encode(score, Time(at.0 + 1)), &[]),
             (None, _) => Entry::new(order.encode(score, Time(i64::MAX)), &[]),
         };
+        if let Some(dense) = dense {
+            return Ok((!boards.is_below_floor(&key.tie_start())).then(|| dense.rank(&key.words)));
+        }
         if let (None, Some(member)) = (at, member)
             && let Some(own @ Standing { rank: Some(_), .. }) =
                 boards.standing(member, ranks).await?

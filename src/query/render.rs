@@ -24,6 +24,7 @@ enum Value {
     Integer(u64),
     /// So many bytes of `text`.
     Bulk(usize),
+    Nil,
 }
 
 /// What `LB.RENDER` is to send.
@@ -54,17 +55,16 @@ impl Recording {
                 Value::Array(len) => ctx.array(len),
                 Value::Integer(number) => ctx.integer(number),
                 Value::Bulk(len) => ctx.bulk(text.split_off(..len).expect("it was recorded")),
+                Value::Nil => ctx.nil(),
             }
         }
     }
 
     /// Sends the values, and returns them as a ready-made reply, unless a command filter has put
     /// another command in the place of `LB.RENDER`.
-    ///
-    /// The reply is in RESP2. These kinds of value are the same in RESP3, but a nil would not be.
-    pub fn send_and_render(self, ctx: Ctx) -> Option<Reply> {
+    pub fn send_and_render(self, ctx: Ctx, is_resp3: bool) -> Option<Reply> {
         let outer = PENDING.replace(Some(Pending { recording: self, is_sent: false }));
-        let reply = host::call_own(c"LB.RENDER");
+        let reply = host::call_own(c"LB.RENDER", is_resp3);
         let Pending { recording, is_sent } = PENDING.replace(outer).expect("it was left above");
         let reply = reply.filter(|_| is_sent);
         reply.as_ref().map_or_else(|| recording.send(ctx), |reply| ctx.forward(reply));
@@ -85,6 +85,10 @@ impl Encoder for Recording {
     fn bulk(&mut self, bytes: &[u8]) {
         self.values.push(Value::Bulk(bytes.len()));
         self.text.extend_from_slice(bytes);
+    }
+
+    fn nil(&mut self) {
+        self.values.push(Value::Nil);
     }
 }
 

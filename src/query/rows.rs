@@ -2,17 +2,23 @@
 
 use std::ops::Range;
 
-use crate::engine::value::{Order, Words, time_of};
+use crate::engine::value::{Order, Payload, Words, time_of};
 use crate::error::{Error, Result};
 use crate::host::{Ctx, config};
+use crate::limits;
 
 /// How a command wants its rows.
 #[derive(Clone, Copy, Default, Hash, PartialEq)]
 pub struct Style {
     /// Equal scores share the best of their ranks.
     pub shared: bool,
+    /// Equal scores share a rank, and the next score takes the next rank.
+    pub dense: bool,
     pub with_time: bool,
+    pub with_move: bool,
+    pub with_data: bool,
     pub reversed: bool,
+    pub json: bool,
 }
 
 /// Everything besides the rows themselves that decides the bytes of their reply.
@@ -28,6 +34,8 @@ pub struct Row<'a> {
     pub words: &'a [u64],
     pub member: &'a [u8],
     pub payload: &'a [u8],
+    /// The earlier rank, if that was asked for and the member had one.
+    pub was: Option<u64>,
     /// The rank among the members that the command listed, if it listed any.
     pub list_rank: Option<u64>,
 }
@@ -45,9 +53,9 @@ pub trait Rows {
 
     /// Gives `feed` pieces that are the same only if the rows are, in every field.
     fn fingerprint(&self, mut feed: impl FnMut(&[u64], &[u8])) {
-        self.for_each(false, |Row { rank, words, member, payload, list_rank }| {
+        self.for_each(false, |Row { rank, words, member, payload, was, list_rank }| {
             feed(words, member);
-            feed(&[rank, list_rank.unwrap_or(0)], payload);
+            feed(&[rank, was.unwrap_or(0), list_rank.unwrap_or(0)], payload);
         });
     }
 }
@@ -63,6 +71,12 @@ impl RowLimit {
 
     pub fn clip(self, rows: u64) -> u64 {
         rows.min(self.0)
+    }
+
+    /// The most bytes of members and data in a reply. It is what the longest members alone can
+    /// take, so data makes no reply larger than it could be without. A low limit on rows leaves it alone.
+    pub fn bytes(self) -> usize {
+        (self.0 as usize).max(limits::BATCH) * limits::NAME_BYTES
     }
 
     pub fn check(self, span: Range<u64>) -> Result<Range<u64>> {
@@ -104,6 +118,13 @@ pub trait Encoder {
     fn array(&mut self, len: usize, items: impl FnOnce(&mut Self));
     fn integer(&mut self, number: u64);
     fn bulk(&mut self, bytes: &[u8]);
+    fn nil(&mut self);
+
+    /// As [`Encoder::bulk`], for the text of a score or a time.
+    #[inline(always)]
+    fn numeral(&mut self, text: &[u8]) {
+        self.bulk(text);
+    }
 }
 
 impl Encoder for Ctx<'_> {
@@ -120,19 +141,25 @@ impl Encoder for Ctx<'_> {
     fn bulk(&mut self, bytes: &[u8]) {
         Ctx::bulk(*self, bytes);
     }
+
+    fn nil(&mut self) {
+        Ctx::nil(*self);
+    }
 }
 
-/// Writes `[rank, member, score]` for each row, and then its time and its rank in a list if wanted.
+/// Writes `[rank, member, score]` for each row, and then those that are wanted of its time, its
+/// earlier rank, its data and its rank in a list.
 pub fn encode(out: &mut impl Encoder, Format { order, style }: Format, rows: &impl Rows) {
+    let extras: usize =
+        [style.with_time, style.with_move, style.with_data].map(usize::from).iter().sum();
     out.array(rows.len(), |out| {
         rows.for_each(style.reversed, |row| {
-            let width = 3 + usize::from(style.with_time) + usize::from(row.list_rank.is_some());
-            out.array(width, |out| {
+            out.array(3 + extras + usize::from(row.list_rank.is_some()), |out| {
                 out.integer(row.rank);
                 out.bulk(row.member);
                 encode_score(out, order, row.words);
-                if style.with_time {
-                    out.bulk(&time_of(row.words).text());
+                if extras > 0 {
+                    encode_extras(out, style, &row);
                 }
                 if let Some(rank) = row.list_rank {
                     out.integer(rank);
@@ -143,10 +170,34 @@ pub fn encode(out: &mut impl Encoder, Format { order, style }: Format, rows: &im
 }
 
 #[inline(always)]
+fn encode_extras(out: &mut impl Encoder, style: Style, row: &Row) {
+    if style.with_time {
+        out.numeral(&time_of(row.words).text());
+    }
+    if style.with_move {
+        match row.was {
+            Some(rank) => out.integer(rank),
+            None => out.nil(),
+        }
+    }
+    if style.with_data {
+        match data_of(row.payload) {
+            Some(data) => out.bulk(data),
+            None => out.nil(),
+        }
+    }
+}
+
+#[inline]
+pub fn data_of(payload: &[u8]) -> Option<&[u8]> {
+    Some(Payload::of(payload).data).filter(|data| !data.is_empty())
+}
+
+#[inline(always)]
 fn encode_score(out: &mut impl Encoder, order: Order, words: &[u64]) {
     match order.whole(words) {
-        Some(whole) => out.bulk(itoa::Buffer::new().format(whole).as_bytes()),
-        None => out.bulk(&order.text(words)),
+        Some(whole) => out.numeral(itoa::Buffer::new().format(whole).as_bytes()),
+        None => out.numeral(&order.text(words)),
     }
 }
 

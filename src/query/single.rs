@@ -5,14 +5,16 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Standing};
+use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Ranked, Standing};
 use super::rows::{Row, Rows};
 use super::slice::{Anchor, Consecutive, SliceRequest};
 use crate::engine::board::{Board, View};
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
 use crate::engine::schedule::PeriodArg;
+use crate::engine::tracking::DenseRanks;
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::Result;
+use crate::host;
 
 /// One period or window of one board.
 #[derive(Clone, Copy)]
@@ -93,7 +95,27 @@ impl<'a> Boards<'a> for Single<'a> {
         Ok(Counts { total: self.total(), ahead })
     }
 
-    async fn lookup(&self, members: &[&[u8]], ranks: RankMode) -> Result<Lookup<'a>> {
+    fn dense_ranks(&self) -> Result<DenseRanks<'a>> {
+        self.0.dense_ranks()
+    }
+
+    async fn earlier_ranks(&self, rows: &Ranked<'_>, ranks: RankMode) -> Result<Vec<u64>> {
+        let past = self.past(host::now())?;
+        let earlier = |(entry, &rank): (&Entry, &u64)| {
+            let former = Entry::new(past.words_of(&entry.words, &entry.member)?, &entry.member);
+            let key = ranks.key(&former);
+            // The present rank of an entry that has not moved spares one of the three searches.
+            Some(
+                1 + match former.words == entry.words {
+                    true => past.count_before_given(rank - 1, &key),
+                    false => past.count_before(&key),
+                },
+            )
+        };
+        Ok(rows.entries.iter().zip(&rows.ranks).map(|row| earlier(row).unwrap_or(0)).collect())
+    }
+
+    async fn lookup(&self, members: &[&[u8]], ranks: RankMode, _: bool) -> Result<Lookup<'a>> {
         let mut found = SmallVec::with_capacity(members.len());
         for group in members.chunks(SIDE_BY_SIDE) {
             if let Some(ranking) = self.ranking {

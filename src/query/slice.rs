@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Row, Rows, SharedRanks};
+use super::rows::{Row, Rows, SharedRanks, Style};
 use crate::engine::value::Entry;
 use crate::error::{Error, Result};
 
@@ -28,6 +28,14 @@ pub struct SliceRequest<'a> {
     pub before: u64,
     pub after: u64,
     pub shared: bool,
+    /// Without this, the rows need not have their payloads.
+    pub with_data: bool,
+}
+
+impl<'a> SliceRequest<'a> {
+    pub fn new(anchor: Anchor<'a>, before: u64, after: u64, style: Style) -> Self {
+        Self { anchor, before, after, shared: style.shared, with_data: style.with_data }
+    }
 }
 
 /// The answer to a [`SliceRequest`]. Positions count from 0, over all the boards.
@@ -75,7 +83,7 @@ pub trait Consecutive: Rows + Sized {
         self.for_each_entry(reversed, |words, member, payload| {
             let rank = shared.as_ref().map_or(unique, |all| all[(unique - 1 - start) as usize]);
             unique = unique.wrapping_add_signed(step);
-            visit(Row { rank, words, member, payload, list_rank: None });
+            visit(Row { rank, words, member, payload, was: None, list_rank: None });
         });
     }
 }

@@ -177,7 +177,7 @@ impl PeriodArg {
             (Self::Back(kind, _), Self::Exactly(period)) => period.kind == *kind,
             (Self::Back(kind, _), Self::Season(_)) => *kind == Kind::Season,
             (Self::Hour(minute), Self::Exactly(period)) => {
-                period.kind == Kind::Hour && minute.div_euclid(60) == period.index.into()
+                period.kind == Kind::Hour && minute.div_euclid(60) == i64::from(period.index)
             }
             _ => self == pinned,
         }

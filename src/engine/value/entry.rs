@@ -63,6 +63,10 @@ impl<'a> Entry<'a> {
         Entry { words: self.words, member, payload }
     }
 
+    pub fn without_payload(self) -> Self {
+        Self { payload: Cow::Borrowed(&[]), ..self }
+    }
+
     pub fn score(&self) -> &[u64] {
         score_of(&self.words)
     }

@@ -13,7 +13,7 @@ pub use entry::{Entry, Words, score_of, time_of};
 pub use offset::Offset;
 pub use payload::Payload;
 pub use score::{Order, Score};
-pub use span::Span;
+pub use span::{Percentile, Span, SpanEnd};
 pub use time::Time;
 
 /// A number as printed for a reply. Nearly all fit without an allocation.

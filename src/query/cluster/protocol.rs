@@ -10,6 +10,7 @@ use crate::engine::schedule::{PeriodArg, Settings};
 use crate::engine::value::{Entry, Order, Time};
 use crate::limits;
 use crate::query::boards::{Counts, Found, Interval, Lookup, Pivot, RankMode};
+use crate::query::earlier::Formers;
 use crate::query::slice::{Slice, SliceRequest};
 
 /// More than any count of entries, and small enough to add up and scale without overflow.
@@ -52,9 +53,12 @@ pub struct Subject<'a> {
 #[derive(Serialize, Deserialize)]
 pub enum Question<'a> {
     Counts(#[serde(borrow)] Cow<'a, [Entry<'a>]>),
-    Lookup(Vec<&'a Bytes>, RankMode),
+    /// The last field says whether the entries' data is wanted.
+    Lookup(Vec<&'a Bytes>, RankMode, bool),
     Slice(SliceRequest<'a>),
     Pivot(Interval<'a>),
+    Formers(Cow<'a, [Entry<'a>]>),
+    EarlierCounts(Cow<'a, [Entry<'a>]>),
 }
 
 impl Question<'_> {
@@ -63,9 +67,11 @@ impl Question<'_> {
         let is_few = |len: usize| len <= limits::BATCH && len * boards <= limits::LOOKUPS;
         match self {
             Self::Counts(keys) => is_few(keys.len()),
-            Self::Lookup(members, _) => is_few(members.len()),
+            Self::Lookup(members, ..) => is_few(members.len()),
             Self::Slice(request) => request.before.max(request.after) <= 2 * limits::REPLY_ROWS,
             Self::Pivot(_) => true,
+            // These have a limit of their own, with an error for the client.
+            Self::Formers(_) | Self::EarlierCounts(_) => true,
         }
     }
 }
@@ -124,6 +130,23 @@ impl Reply for Counts {
     fn accept(counts: Self, _: Option<Order>) -> Option<Self> {
         (counts.total <= MOST_ENTRIES && counts.ahead.iter().all(|&ahead| ahead <= counts.total))
             .then_some(counts)
+    }
+}
+
+impl Reply for Formers {
+    type Received<'a> = Self;
+
+    fn accept(formers: Self, order: Option<Order>) -> Option<Self> {
+        formers.are_all(|words| order.is_some_and(|order| order.admits(words))).then_some(formers)
+    }
+}
+
+/// Counts of entries.
+impl Reply for Vec<u64> {
+    type Received<'a> = Self;
+
+    fn accept(counts: Self, _: Option<Order>) -> Option<Self> {
+        counts.iter().all(|&count| count <= MOST_ENTRIES).then_some(counts)
     }
 }
 

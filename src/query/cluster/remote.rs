@@ -14,7 +14,8 @@ use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Entry, Order};
 use crate::error::{Error, Result};
 use crate::host::fault::{self, Point};
-use crate::query::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode};
+use crate::query::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Ranked};
+use crate::query::earlier::Formers;
 use crate::query::slice::{Anchor, Slice, SliceRequest};
 
 const MALFORMED: Error = Error::TryAgain("a node gave an answer that cannot be read");
@@ -135,6 +136,7 @@ impl Remote {
         &self,
         members: &[&[u8]],
         ranks: RankMode,
+        with_data: bool,
     ) -> Result<(Vec<Option<(usize, Found<'static>)>>, Vec<u64>)> {
         let mut held: Vec<Option<(usize, Found)>> = members.iter().map(|_| None).collect();
         let mut totals = vec![0; self.groups.len()];
@@ -149,6 +151,7 @@ impl Remote {
             let question = Question::Lookup(
                 sought.iter().map(|&index| Bytes::new(members[index])).collect(),
                 ranks,
+                with_data,
             );
             for (group, lookup) in
                 self.ask::<Lookup>(|group| (group == HOME) == at_home, &question).await?
@@ -222,8 +225,13 @@ impl Boards<'static> for Remote {
 
     /// The holder counts what is ahead of a member in the instant that it finds the member. If it
     /// counted later, a member who had moved up meanwhile would be counted ahead of itself.
-    async fn lookup(&self, members: &[&[u8]], ranks: RankMode) -> Result<Lookup<'static>> {
-        let (mut held, mut totals) = self.find(members, ranks).await?;
+    async fn lookup(
+        &self,
+        members: &[&[u8]],
+        ranks: RankMode,
+        with_data: bool,
+    ) -> Result<Lookup<'static>> {
+        let (mut held, mut totals) = self.find(members, ranks, with_data).await?;
         let mut ranked: Vec<_> =
             held.iter_mut().flatten().filter(|(_, found)| found.ahead.is_some()).collect();
         let counted = ranked.iter().filter(|_| ranks != RankMode::None);
@@ -251,7 +259,8 @@ impl Boards<'static> for Remote {
             let Some((group, slice)) = self.slice_of_holder(&wider).await? else {
                 return Ok(None);
             };
-            wider.anchor = Anchor::Key(slice.at_anchor().ok_or(MALFORMED)?.clone());
+            wider.anchor =
+                Anchor::Key(slice.at_anchor().ok_or(MALFORMED)?.clone().without_payload());
             holder = Some(group);
             parts.push(slice);
         } else {
@@ -264,6 +273,22 @@ impl Boards<'static> for Remote {
             parts.push(slice.ok_or(MALFORMED)?);
         }
         Ok(Some(Slice::merge(parts, request)))
+    }
+
+    async fn earlier_ranks(&self, rows: &Ranked<'_>, ranks: RankMode) -> Result<Vec<u64>> {
+        let (rows, mut formers) = (&rows.entries[..], Formers::none(rows.entries.len()));
+        for (_, part) in self.ask::<Formers>(|_| true, &Question::Formers(rows.into())).await? {
+            formers.add(part.kind, part.each.into_iter())?;
+        }
+        let keys = formers.keys(rows, ranks);
+        let (mut sums, question) = (vec![0; keys.len()], Question::EarlierCounts(keys.into()));
+        for (_, counts) in self.ask::<Vec<u64>>(|_| !sums.is_empty(), &question).await? {
+            if counts.len() != sums.len() {
+                return Err(MALFORMED);
+            }
+            sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+        }
+        Ok(formers.ranks(&sums))
     }
 
     async fn pivot(&self, interval: &Interval<'_>) -> Result<Option<Pivot<'static>>> {

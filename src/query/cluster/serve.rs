@@ -222,12 +222,14 @@ fn resolve<'k>(
 fn answer(local: &Local, scope: Option<Scope>, question: &Question) -> Result<Vec<u8>> {
     match question {
         Question::Counts(keys) => reply(scope, local.counts(keys)),
-        Question::Lookup(members, ranks) => {
+        Question::Lookup(members, ranks, with_data) => {
             let members: Vec<_> = members.iter().map(|member| &member[..]).collect();
-            reply(scope, local.lookup(&members, *ranks))
+            reply(scope, local.lookup(&members, *ranks, *with_data))
         }
         Question::Slice(request) => reply(scope, local.slice(request)),
         Question::Pivot(interval) => reply(scope, local.pivot(interval)),
+        Question::Formers(rows) => reply(scope, local.formers(rows)),
+        Question::EarlierCounts(keys) => reply(scope, local.earlier_counts(keys)),
     }
 }
 

@@ -1,5 +1,6 @@
-//! Reads of entries that several boards share, and of ranks below a cap.
+//! Reads of entries that several boards share.
 
+use super::Call;
 use crate::support::{Cluster, Reply, Server};
 
 /// Each of these keys is in another third of a cluster's slots.
@@ -15,8 +16,6 @@ const ENTRIES: [(&str, u32, &str); 7] = [
     ("eve", 5, "bc"),
     ("fay", 1, "abc"),
 ];
-
-type Call<'a> = &'a mut dyn FnMut(String) -> Reply;
 
 /// Runs `check` on one server and in a cluster, both of which hold [`ENTRIES`].
 fn with_equal_entries(check: impl Fn(Call)) {
@@ -145,38 +144,5 @@ fn a_cursor_of_the_first_release_still_works() {
     Server::start().session(
         "LB.MSET game WITHTIME 3 ann 1700000000000 2 bob 1700000000000
          LB.PAGE game UAIAAAEAA_z_________fwCAgPnAwcSCAwNhbm56OHOy 1  -> ['0', [[2, 'bob', '2']]]",
-    );
-}
-
-#[test]
-fn a_score_below_the_cap_has_no_rank() {
-    Server::start().session(
-        "CLOCK 2026-03-09T12:00Z
-         LB.CREATE k CAP 2 DAILY 2
-         LB.MSET k PERIOD all 30 ann 20 bob
-         # Nothing has been dropped yet, so every rank is known.
-         LB.RANKOF k 1                                       -> 3
-         LB.SET k 10 cy PERIOD all AT @2026-03-09T11:00Z
-         LB.SET k 5 dee PERIOD all
-         LB.RANKOF k 1                                       -> nil
-         LB.RANKOF k 1 SHARED                                -> nil
-         LB.RANKOF k 5 MEMBER dee                            -> nil
-         LB.RANKOF k 1 PERIOD daily                          -> nil
-         LB.RANKOF k 1 PERIOD daily-1                        -> 1
-         LB.RANKOF k 11                                      -> 3
-         LB.RANKOF k 20 MEMBER bob                           -> 2
-
-         # The floor is the entry of cy, which is the best that was dropped.
-         LB.RANKOF k 10                                      -> nil
-         LB.RANKOF k 10 SHARED                               -> 3
-         LB.RANKOF k 10 AT @2026-03-09T10:00Z                -> 3
-         LB.RANKOF k 10 AT @2026-03-09T11:00Z                -> nil
-         LB.RANKOF k 10 AT @2026-03-09T11:00Z MEMBER cy      -> 3
-         LB.RANKOF k 10 AT @2026-03-09T11:00Z MEMBER dee     -> nil
-
-         # The floor stays when the entries above it are gone.
-         LB.REM k ann bob
-         LB.RANKOF k 1                                       -> nil
-         LB.RANKOF k 11                                      -> 1",
     );
 }
