@@ -57,12 +57,12 @@ pub trait Boards<'a> {
 
     /// [`Boards::lookup`] for one member.
     async fn standing(&self, member: &[u8], ranks: RankMode) -> Result<Option<Standing>> {
-        let Lookup { total, mut found } = self.lookup(&[member], ranks, false).await?;
+        let mut found = self.lookup(&[member], ranks, false).await?.found;
         let Some(Found { entry, ahead }) = found.pop().flatten() else {
             return Ok(None);
         };
         let rank = ahead.map(|ahead| ahead + 1);
-        Ok(self.order().await?.map(|order| Standing { order, words: entry.words, rank, total }))
+        Ok(self.order().await?.map(|order| Standing { order, words: entry.words, rank }))
     }
 
     /// Only the rank of [`Boards::standing`], for which one board need not read the score.
@@ -144,8 +144,6 @@ pub struct Standing {
     pub words: Words,
     /// From 1, if ranks were asked for. `None` for a hidden member.
     pub rank: Option<u64>,
-    /// How many entries there are.
-    pub total: u64,
 }
 
 /// The entries strictly between two keys. A missing key is that end of the order.

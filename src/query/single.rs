@@ -139,8 +139,8 @@ impl<'a> Boards<'a> for Single<'a> {
         member: &[u8],
         ranks: RankMode,
     ) -> impl Future<Output = Result<Option<Standing>>> {
-        let (order, total) = (self.board.settings().order, self.total());
-        let standing = |words, rank| Standing { order, words, rank, total };
+        let order = self.board.settings().order;
+        let standing = |words, rank| Standing { order, words, rank };
         ready(Ok(match self.locate(member) {
             Some((ranking, spot)) => {
                 Some(standing(ranking.words(spot), Some(count_ahead(ranking, spot, ranks) + 1)))

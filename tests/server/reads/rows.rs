@@ -91,7 +91,7 @@ impl Table {
         let scored =
             |min, max| (0..len).filter(move |&at| (min..=max).contains(&self.now[at].score));
         // The percentile that `LB.GET` shows, in hundredths.
-        let tier = |above, most| {
+        let tier = |above: usize, most| {
             (0..len)
                 .filter(move |at| (above + 1..=most).contains(&((at + 1) * 10_000).div_ceil(len)))
         };
