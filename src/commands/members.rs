@@ -21,7 +21,7 @@ fn parse_members<'a>(args: &mut Args<'a>) -> Result<SmallVec<[&'a [u8]; 4]>> {
         let is = |keyword: &str| pair[0].eq_ignore_ascii_case(keyword.as_bytes());
         if is("PERIOD") && args::period_or_all(pair[1]).is_ok() {
             return Err(Error::PeriodAmongMembers);
-        } else if (is("BUCKETS") || is("ACROSS")) && digits::<u128>(pair[1]).is_some() {
+        } else if (is("BUCKETS") || is("ACROSS")) && digits::<u64>(pair[1]).is_some() {
             return Err(Error::BoardsAmongMembers(pair[0].into()));
         }
     }

@@ -4,7 +4,7 @@ use super::args::{self, Args, Keyword};
 use crate::engine::board::Standing;
 use crate::engine::stored::Action;
 use crate::engine::value::{Order, Score, Time};
-use crate::engine::write::{Conditions, Force, Operation, Report, Scope, Update, Writer};
+use crate::engine::write::{Conditions, Force, Operation, Report, Scope, Update, Updated, Writer};
 use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, Keyspace, horizon, info, now};
 use crate::query::reply_score;
@@ -19,7 +19,7 @@ struct Options<'a> {
 }
 
 impl<'a> Options<'a> {
-    #[inline]
+    #[inline(always)]
     fn parse(args: &mut Args<'a>, operation: Operation, now: Time) -> Result<Self> {
         let scope = Scope { is_implied: true, ..Scope::default() };
         let mut options = Self { operation, scope, at: None, id: None, data: None };
@@ -63,7 +63,7 @@ impl<'a> Options<'a> {
 }
 
 /// The rest of a command that writes one score: `value member [options]`.
-#[inline]
+#[inline(always)]
 fn parse_update<'a>(
     args: &mut Args<'a>,
     operation: Operation,
@@ -79,7 +79,7 @@ fn parse_update<'a>(
 }
 
 /// An entry of a batch. Its time may be `*`, for a stamp.
-#[inline]
+#[inline(always)]
 pub fn parse_entry<'a>(
     operation: Operation,
     value: &Arg,
@@ -128,10 +128,11 @@ fn write_one(
     let [previous, each_period, shared, local] =
         [Keyword::WithPrev, Keyword::WithPeriods, Keyword::Shared, Keyword::Local]
             .map(|flag| args.has(flag));
-    let write = |writer: &mut Writer| {
-        writer.update(&update, conditions, &scope, Report { previous, each_period, shared, local })
-    };
-    let updated = &keyspace.write(key, action_of(operation), now, write)?;
+    let (report, updated) =
+        (Report { previous, each_period, shared, local }, &mut Updated::default());
+    keyspace.write(key, action_of(operation), now, |writer| {
+        writer.update(&update, conditions, &scope, report, updated)
+    })?;
     info::REPEATS.add(updated.is_repeat.into());
     if each_period {
         reply_by_period(ctx, updated.order, &updated.periods);

@@ -34,7 +34,8 @@ pub trait Cursor: Serialize + DeserializeOwned {
         let Some(place) = place else {
             return "0".into();
         };
-        let mut bytes = vec![Self::TAG];
+        let mut bytes = Vec::with_capacity(96);
+        bytes.push(Self::TAG);
         encode(place, &mut bytes);
         sign(&mut bytes);
         BASE64_URL_SAFE_NO_PAD.encode(bytes)

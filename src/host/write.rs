@@ -43,31 +43,44 @@ struct OpenBoard<'n> {
     is_emptied: bool,
 }
 
+/// Whether a write may make a board under a name that is free.
+fn creation_of(ctx: Ctx, name: &Arg) -> Creation {
+    if !config::plain_boards() {
+        Creation::Forbidden
+    } else if former_boards::contains(ctx.database(), name.bytes()) {
+        Creation::OnlyWithSettings
+    } else {
+        Creation::Allowed
+    }
+}
+
 impl<'n> OpenBoard<'n> {
-    #[inline]
-    fn open(ctx: Ctx, name: &'n Arg) -> Result<Self> {
-        let stored = NonNull::new(Key::open(ctx, name, READ_WRITE).current_board()?);
-        // SAFETY: the key has just been looked up.
-        let share = stored.map(|board| Share::of(unsafe { board.as_ref() })).unwrap_or_default();
-        let creation = match stored {
-            Some(_) => Creation::Allowed,
-            None if !config::plain_boards() => Creation::Forbidden,
-            None if former_boards::contains(ctx.database(), name.bytes()) => {
-                Creation::OnlyWithSettings
-            }
-            None => Creation::Allowed,
-        };
+    /// [`OpenBoard::open`] must follow. They are apart because moving the result of a call that can fail
+    /// would cost a write a hundred instructions.
+    #[inline(always)]
+    fn new(name: &'n Arg) -> Self {
         let journal = ManuallyDrop::into_inner(SPARE_JOURNAL.take());
         let effects = Effects { journal, ..Effects::default() };
-        Ok(Self {
+        Self {
             name,
-            stored,
+            stored: None,
             stand_in: Board::default(),
-            creation,
-            share,
+            creation: Creation::Allowed,
+            share: Share::default(),
             effects,
             is_emptied: false,
-        })
+        }
+    }
+
+    #[inline(always)]
+    fn open(&mut self, ctx: Ctx) -> Result<()> {
+        self.stored = NonNull::new(Key::open(ctx, self.name, READ_WRITE).current_board()?);
+        match self.stored {
+            // SAFETY: the key has just been looked up.
+            Some(board) => self.share = Share::of(unsafe { board.as_ref() }),
+            None => self.creation = creation_of(ctx, self.name),
+        }
+        Ok(())
     }
 
     #[inline]
@@ -78,7 +91,7 @@ impl<'n> OpenBoard<'n> {
         (stored.unwrap_or(&mut self.stand_in), &mut self.effects)
     }
 
-    #[inline]
+    #[inline(always)]
     fn writer(&mut self, action: Action, now: Time) -> Result<Writer<'_>> {
         fault::inject(Point::Validate);
         let creation = self.creation;
@@ -87,7 +100,7 @@ impl<'n> OpenBoard<'n> {
     }
 
     /// The first half of a commit, in which the server runs no other module's code.
-    #[inline]
+    #[inline(always)]
     fn replicate(&mut self, ctx: Ctx, now: Time, follows_server: bool) {
         fault::inject(Point::Write);
         let (name, exists, share) = (self.name.0, self.stored.is_some(), self.share);
@@ -158,7 +171,7 @@ impl<'n> OpenBoard<'n> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn commit(&mut self, ctx: Ctx, action: Action, now: Time, follows_server: bool) {
         self.replicate(ctx, now, follows_server);
         self.store(ctx);
@@ -192,7 +205,8 @@ impl Keyspace<'_> {
         now: Time,
         write: impl FnOnce(&mut Writer) -> Result<T>,
     ) -> Result<T> {
-        let mut board = OpenBoard::open(self.ctx, name)?;
+        let mut board = OpenBoard::new(name);
+        board.open(self.ctx)?;
         let mut writer = board.writer(action, now)?;
         let result = write(&mut writer);
         let follows_server = writer.finish();
@@ -216,7 +230,10 @@ impl Keyspace<'_> {
             return Err(Error::RepeatedKey(pair[0].into()));
         }
         let ctx = self.ctx;
-        let open_all = |_: &mut Self| names.iter().map(|name| OpenBoard::open(ctx, name)).collect();
+        let open_all = |_: &mut Self| {
+            let mut boards: Vec<_> = names.iter().map(|name| OpenBoard::new(name)).collect();
+            boards.iter_mut().try_for_each(|board| board.open(ctx)).map(|()| boards)
+        };
         let mut boards: Vec<_> = self.without_removals(open_all)?;
         let writers = boards.iter_mut().map(|board| board.writer(action, now));
         let mut writers = writers.collect::<Result<Vec<_>>>()?;
@@ -239,7 +256,8 @@ impl Keyspace<'_> {
         may_create: bool,
         restore: impl FnOnce(&mut Board, &mut Effects) -> Result<Action>,
     ) -> Result<()> {
-        let (ctx, mut open) = (self.ctx, OpenBoard::open(self.ctx, name)?);
+        let (ctx, mut open) = (self.ctx, OpenBoard::new(name));
+        open.open(ctx)?;
         let creation = if may_create { Creation::Allowed } else { open.creation };
         let (board, effects) = open.parts();
         let result = catch_unwind(AssertUnwindSafe(|| {

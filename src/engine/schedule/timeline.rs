@@ -148,6 +148,15 @@ impl Schedule {
         }
     }
 
+    /// The cached period of `kind`, if `time` is in it and it is sure to be open. A season may have ended early.
+    #[inline(always)]
+    pub fn open_cached_period(&self, kind: Kind, time: Time) -> Option<Period> {
+        let ((index, during), Cutoffs { kept_from, open_from }) =
+            (&self.cached[kind as usize], self.cutoffs(kind));
+        (kind != Kind::Season && during.contains(&time) && *index >= kept_from.max(open_from))
+            .then_some(Period { kind, index: *index })
+    }
+
     /// Whether `period` is cached, which proves that the board can hold entries in it.
     #[inline]
     pub fn is_cached(&self, period: Period) -> bool {
@@ -198,7 +207,12 @@ impl Schedule {
 
     /// The current period of each kind that users can name, longest first.
     pub fn current_periods(&self, now: Time) -> impl Iterator<Item = Period> {
-        self.periods_at(now).filter(|period| period.kind.is_named())
+        let periods = self
+            .settings
+            .kinds()
+            .filter(|kind| kind.is_named())
+            .map(move |kind| self.period_at(kind, now));
+        periods.filter(|period| period.kind != Kind::Season || period.index >= 0)
     }
 
     /// The kept periods of `kind`, from the current one back.
@@ -208,13 +222,6 @@ impl Schedule {
             .rev()
             .map(move |index| Period { kind, index })
             .take_while(|&period| self.has(period)))
-    }
-
-    /// The last period of each kind that has begun by `time`, longest first.
-    #[inline]
-    pub fn periods_at(&self, time: Time) -> impl Iterator<Item = Period> {
-        let periods = self.settings.kinds().map(move |kind| self.period_at(kind, time));
-        periods.filter(|period| period.kind != Kind::Season || period.index >= 0)
     }
 
     /// Whether an event at `time` counts in `period`. After a season's end, none counts in it.

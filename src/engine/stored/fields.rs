@@ -83,10 +83,18 @@ impl FieldWriter<'_> {
         self.kind(period.kind).i32(period.index)
     }
 
+    /// The same as writing them one by one, with one check for room.
+    #[inline]
+    pub fn tag_and_period(&mut self, tag: u8, Period { kind, index }: Period) -> &mut Self {
+        let [a, b, c, d] = index.to_le_bytes();
+        self.raw(&[tag, KIND_NUMBERS[kind as usize], a, b, c, d])
+    }
+
     #[inline]
     pub fn words(&mut self, words: &[u64]) -> &mut Self {
         self.u8(words.len() as u8);
-        words.iter().fold(self, |fields, &word| fields.u64(word))
+        self.0.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+        self
     }
 
     /// A flag, and then the value if there is one.

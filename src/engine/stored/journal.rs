@@ -97,7 +97,7 @@ impl Effects {
 
     /// Records a [`Change::Put`] without building one, or a [`Change::Rescore`] if the entry has data
     /// that it had before.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record_put(&mut self, period: Period, entry: &Entry, keeps_data: bool) {
         if keeps_data && !Payload::of(&entry.payload).data.is_empty() {
             record::write_rescore(&mut self.journal, period, entry);

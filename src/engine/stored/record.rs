@@ -44,12 +44,13 @@ const ANNOUNCED: u8 = 31;
 const MOVEMENT_SINCE: u8 = 32;
 const MOVED: u8 = 33;
 
-#[inline]
+#[inline(always)]
 pub fn write_put(out: &mut Vec<u8>, period: Period, entry: &Entry) {
     let has_payload = !entry.payload.is_empty();
     let out = &mut FieldWriter(out);
-    out.u8(if has_payload { PUT_WITH_PAYLOAD } else { PUT });
-    out.period(period).words(&entry.words).bytes(&entry.member);
+    out.tag_and_period(if has_payload { PUT_WITH_PAYLOAD } else { PUT }, period)
+        .words(&entry.words)
+        .bytes(&entry.member);
     if has_payload {
         out.bytes(&entry.payload);
     }
@@ -80,7 +81,7 @@ pub fn write_leaf(out: &mut Vec<u8>, period: Period, ranking: &Ranking, position
 pub fn write(out: &mut Vec<u8>, change: &Change) {
     let fields = &mut FieldWriter(out);
     match *change {
-        Change::Put(period, ref entry) => return write_put(out, period, entry),
+        Change::Put(period, ref entry) => return write_put(fields.0, period, entry),
         Change::Leaf(period, leaf) => {
             return leaf.entries().for_each(|entry| write_put(out, period, &entry));
         }

@@ -26,6 +26,7 @@ impl Decimal {
     pub const MIN: Self = Self { floor: i64::MIN, nanos: 0 };
     pub const MAX: Self = Self { floor: i64::MAX, nanos: 0 };
 
+    #[inline(always)]
     fn new(floor: i128, nanos: u32) -> Option<Self> {
         let floor = floor.try_into().ok()?;
         Some(Self { floor, nanos }).filter(|&decimal| decimal <= Self::MAX)
@@ -75,8 +76,9 @@ impl Decimal {
     #[inline]
     pub fn checked_add(self, other: Self) -> Option<Self> {
         let nanos = self.nanos + other.nanos;
-        let floor = i128::from(self.floor) + i128::from(other.floor) + i128::from(nanos / NANOS);
-        Self::new(floor, nanos % NANOS)
+        let carries = nanos >= NANOS;
+        let floor = i128::from(self.floor) + i128::from(other.floor) + i128::from(carries);
+        Self::new(floor, if carries { nanos - NANOS } else { nanos })
     }
 
     /// The sum of values, each times 1 or -1, or else the end of the range that it lies beyond.

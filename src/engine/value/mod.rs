@@ -20,9 +20,12 @@ pub use time::Time;
 pub type Text = smallvec::SmallVec<[u8; 32]>;
 
 /// Parses decimal digits and nothing else: no sign and no spaces.
-pub fn digits<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
-    text.first()?.is_ascii_digit().then_some(())?;
-    std::str::from_utf8(text).ok()?.parse().ok()
+#[inline]
+pub fn digits<T: TryFrom<u64>>(text: &[u8]) -> Option<T> {
+    let append = |number: u64, &digit: &u8| {
+        number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into())
+    };
+    text.iter().try_fold(0, append).filter(|_| !text.is_empty())?.try_into().ok()
 }
 
 /// Splits `text` around the first `separator`.

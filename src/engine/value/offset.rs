@@ -13,12 +13,16 @@ pub struct Offset {
 }
 
 impl Offset {
+    #[inline]
     pub fn parse(text: &[u8]) -> Result<Self> {
-        let parse = || match split_once(text, b'-') {
-            Some((ms, seq)) => Some(Self { number: digits(ms)?, sequence: Some(digits(seq)?) }),
-            None => Some(Self { number: digits(text)?, sequence: None }),
+        let stream_id = || {
+            let (ms, seq) = split_once(text, b'-')?;
+            Some(Self { number: digits(ms)?, sequence: Some(digits(seq)?) })
         };
-        parse().ok_or_else(|| Error::NotAnOffset(text.into()))
+        digits(text)
+            .map(|number| Self { number, sequence: None })
+            .or_else(stream_id)
+            .ok_or_else(|| Error::NotAnOffset(text.into()))
     }
 
     /// Offsets of different forms come from different queues. Comparing them would pass every

@@ -9,6 +9,7 @@
 
 use std::borrow::Cow;
 
+use super::entry::time_of;
 use super::time::Time;
 use crate::limits;
 
@@ -26,7 +27,6 @@ pub struct Payload<'a> {
 
 impl<'a> Payload<'a> {
     /// `None` if the bytes are not a payload.
-    #[inline]
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let payload = match bytes {
             [] => return Some(Self::default()),
@@ -42,12 +42,22 @@ impl<'a> Payload<'a> {
     }
 
     /// The payload of an entry that is on a board, and so has been checked.
-    #[inline]
+    #[inline(always)]
     pub fn of(bytes: &'a [u8]) -> Self {
-        Self::parse(bytes).unwrap_or_default()
+        if bytes.is_empty() { Self::default() } else { Self::parse(bytes).unwrap_or_default() }
     }
 
-    #[inline]
+    /// Leaves out an as-of time that the entry's `words` have anyway.
+    #[inline(always)]
+    pub fn for_entry(self, words: &[u64]) -> Self {
+        Self { as_of: self.as_of.filter(|&as_of| as_of != time_of(words)), ..self }
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.as_of.is_none() && self.data.is_empty()
+    }
+
     pub fn to_bytes(self) -> Cow<'static, [u8]> {
         match self {
             Self { as_of: None, data: [] } => Cow::Borrowed(&[]),

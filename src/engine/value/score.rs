@@ -21,7 +21,7 @@ impl From<Decimal> for Score {
 }
 
 impl Score {
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &[u8]) -> Result<Self> {
         // Looking for a second column would cost nearly every score a second pass.
         Decimal::parse_short(text).map_or_else(|| Self::parse_columns(text), |only| Ok(only.into()))
@@ -121,7 +121,7 @@ impl Order {
     }
 
     /// The words of `score`, which has passed [`Order::check`], reached at `time`.
-    #[inline]
+    #[inline(always)]
     pub fn encode(self, score: &Score, time: Time) -> Words {
         let mut words = Words::from_buf([0, 0, time.0 as u64]);
         if self.columns > 1 {
@@ -135,7 +135,7 @@ impl Order {
     }
 
     /// Adds `delta`, which has passed [`Order::check`], to the score in `words`.
-    #[inline]
+    #[inline(always)]
     pub fn add(self, words: &mut [u64], delta: &Score) -> Result<()> {
         for (column, (pair, &delta)) in words.as_chunks_mut().0.iter_mut().zip(&delta.0).enumerate()
         {
@@ -257,5 +257,11 @@ impl fmt::Display for Order {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let direction = |column| if self.ascends(column) { "asc" } else { "desc" };
         f.write_str(&(0..self.columns()).map(direction).collect::<Vec<_>>().join("#"))
+    }
+}
+
+impl Default for Order {
+    fn default() -> Self {
+        Self::HIGH_FIRST
     }
 }

@@ -1,15 +1,16 @@
 //! Many updates in one command.
 
+use arrayvec::ArrayVec;
 use foldhash::HashMap;
-use smallvec::SmallVec;
 
-use super::plan::Plan;
+use super::plan::{CACHED_ENTRIES, Plan};
 use super::scope::{Periods, ResolvedScope, Scope};
-use super::update::{Moment, Operation, Update, Version};
+use super::update::{Operation, Update};
 use super::writer::Writer;
 use crate::engine::board::Side;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE};
 use crate::engine::schedule::Period;
+use crate::engine::value::Words;
 use crate::error::{Error, Result};
 
 /// How many microseconds a batch's stamps may run ahead of the clock before its entries note the
@@ -50,10 +51,11 @@ impl Writer<'_> {
         mut report: impl FnMut(usize, Result<&Plan, Error>),
     ) {
         let (mut plan, mut upcoming) = (Plan::new(), updates.clone());
+        let is_large = self.board.entries() > CACHED_ENTRIES;
         for (index, update) in updates.enumerate() {
-            if index.is_multiple_of(SIDE_BY_SIDE) {
+            if is_large && index.is_multiple_of(SIDE_BY_SIDE) {
                 self.prefetch(
-                    &upcoming.by_ref().take(SIDE_BY_SIDE).collect::<SmallVec<[_; SIDE_BY_SIDE]>>(),
+                    &upcoming.by_ref().take(SIDE_BY_SIDE).collect::<ArrayVec<_, SIDE_BY_SIDE>>(),
                     scope,
                 );
             }
@@ -72,7 +74,28 @@ impl Writer<'_> {
         _ = self.find_periods(scope, group[0].at, &mut periods);
         for ranking in periods.iter().filter_map(|&period| self.board.ranking(period)) {
             Ranking::prepare_finds(group.iter().map(|update| (ranking, update.member)));
+            if ranking.outgrows_cache() {
+                let words: ArrayVec<_, SIDE_BY_SIDE> =
+                    group.iter().filter_map(|update| self.likely_words(ranking, update)).collect();
+                Ranking::prepare_puts(words.iter().map(|words| (ranking, &words[..])));
+            }
         }
+    }
+
+    /// About where `update` will put its entry, if it is valid.
+    fn likely_words(&self, ranking: &Ranking, update: &Update) -> Option<Words> {
+        let (order, time) = (self.board.settings().order, update.at.unwrap_or(self.stamp));
+        order.check(&update.value).ok()?;
+        let Some(spot) = (update.operation == Operation::Increment)
+            .then(|| ranking.find(update.member))
+            .flatten()
+        else {
+            return Some(order.encode(&update.value, time));
+        };
+        let mut words = ranking.words(spot);
+        order.add(&mut words, &update.value).ok()?;
+        *words.last_mut()? = time.0 as u64;
+        Some(words)
     }
 
     /// Checks all that can go wrong but a sum out of range. Returns the periods that will be written.
@@ -112,21 +135,21 @@ impl Writer<'_> {
 
     /// Adds up the increments beside the board, to find the first whose sum is out of range.
     fn check_sums(&self, updates: &[Update], scope: ResolvedScope) -> Result<()> {
-        let (order, moment) =
-            (self.board.settings().order, Moment { time: self.now, as_of: self.now });
-        let mut sums = HashMap::default();
+        let (order, mut sums) = (self.board.settings().order, HashMap::default());
         for (index, update @ Update { member, .. }) in updates.iter().enumerate() {
             let mut periods = Periods::new();
             self.find_periods(scope, update.at, &mut periods)?;
             for period in periods {
                 let sum = sums.entry((period, member)).or_insert_with(|| {
                     let found = self.board.find(period, self.board.side_of(member), member);
-                    found.map(|(ranking, spot)| Version::new(ranking.words(spot), &[]))
+                    found.map(|(ranking, spot)| ranking.words(spot))
                 });
-                let new = update
-                    .revise(order, sum.clone(), moment)
-                    .map_err(|error| error.in_entry(index))?;
-                *sum = new.or(sum.take());
+                match sum {
+                    Some(words) => {
+                        order.add(words, &update.value).map_err(|error| error.in_entry(index))?
+                    }
+                    None => *sum = Some(order.encode(&update.value, self.now)),
+                }
             }
         }
         Ok(())

@@ -1,11 +1,31 @@
 //! Changing entries other than by a score: their data, and whose they are.
 
-use super::update::Version;
 use super::writer::Writer;
 use crate::engine::board::Change;
 use crate::engine::schedule::{Period, PeriodArg};
-use crate::engine::value::{Entry, Order, Payload, time_of};
+use crate::engine::value::{Entry, Order, Payload, Time, Words, time_of};
 use crate::error::{Error, Result};
+
+/// All that an entry holds but its member.
+struct Version<'a> {
+    words: Words,
+    /// When the score was last known to hold.
+    as_of: Time,
+    data: &'a [u8],
+}
+
+impl<'a> Version<'a> {
+    fn new(words: Words, payload: &'a [u8]) -> Self {
+        let Payload { as_of, data } = Payload::of(payload);
+        Self { as_of: as_of.unwrap_or(time_of(&words)), words, data }
+    }
+
+    fn into_entry(self, member: &[u8]) -> Entry<'_> {
+        let payload =
+            Payload { as_of: Some(self.as_of), data: self.data }.for_entry(&self.words).to_bytes();
+        Entry { words: self.words, member: member.into(), payload }
+    }
+}
 
 /// How many of `periods` a user can name.
 fn count_named(periods: &[Period]) -> u64 {

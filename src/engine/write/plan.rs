@@ -4,12 +4,12 @@
 use arrayvec::ArrayVec;
 
 use super::scope::{Periods, ResolvedScope};
-use super::update::{Moment, Update, Version};
+use super::update::{Moment, Update};
 use super::writer::Writer;
 use crate::engine::board::{Change, IdHash, Side};
 use crate::engine::ranking::{Ranking, Spot};
 use crate::engine::schedule::{Kind, Period};
-use crate::engine::value::{Entry, Time};
+use crate::engine::value::{Entry, Payload, Time, Words};
 use crate::error::Result;
 
 /// A board with no more entries than this tends to stay in the cache, where loading ahead only costs.
@@ -29,15 +29,16 @@ pub(super) struct Plan<'a> {
 pub(super) struct Step<'a> {
     pub period: Period,
     pub old: Option<Spot>,
-    /// `None` removes the entry.
-    pub new: Option<Entry<'a>>,
+    pub new: Entry<'a>,
+    /// Whether the entry is removed instead, because it has come to zero.
+    pub removes: bool,
     /// Once carried out: how many entries precede the new one, unless the cap has dropped it.
     pub position: Option<u64>,
 }
 
 impl Plan<'_> {
     /// A plan is large, so callers keep one in place and have it filled.
-    #[inline]
+    #[inline(always)]
     pub fn new() -> Self {
         Self {
             periods: Periods::new(),
@@ -53,7 +54,7 @@ impl Plan<'_> {
 impl Writer<'_> {
     /// Works out what `update` would do, and changes nothing. If its stamp is more than `stamp_lead`
     /// microseconds ahead of the clock, the clock's time decides which later sets are stale.
-    #[inline]
+    #[inline(always)]
     pub(super) fn plan<'a>(
         &self,
         update: &Update<'a>,
@@ -62,55 +63,103 @@ impl Writer<'_> {
         plan: &mut Plan<'a>,
     ) -> Result<()> {
         let (board, member) = (&*self.board, update.member);
-        let settings = board.settings();
-        settings.order.check(&update.value)?;
+        board.settings().order.check(&update.value)?;
         plan.periods.clear();
         plan.steps.clear();
         self.find_periods(scope, update.at, &mut plan.periods)?;
         (plan.side, plan.draws_stamp) = (board.side_of(member), update.at.is_none());
-        if plan.periods.len() > 1 && board.entries() > CACHED_ENTRIES {
+        let overlaps_misses = plan.periods.len() > 1 && board.entries() > CACHED_ENTRIES;
+        if overlaps_misses {
             let rankings = plan.periods.iter().filter_map(|&period| board.ranking(period));
             Ranking::prepare_finds(rankings.map(|ranking| (ranking, member)));
         }
-        let time = update.at.unwrap_or(self.stamp.next());
-        let is_ahead = plan.draws_stamp && time.0 - self.now.0 > stamp_lead;
-        let moment = Moment { time, as_of: if is_ahead { self.now } else { time } };
+        let moment = self.moment_of(update, stamp_lead);
         for &period in &plan.periods {
-            let found = board.find(period, plan.side, member);
-            let held = found
-                .map(|(ranking, spot)| Version::new(ranking.words(spot), ranking.payload(spot)));
-            let Some(revised) = update.revise(settings.order, held, moment)? else { continue };
-            let is_dropped = settings.drop_zero && settings.order.is_zero(&revised.words);
-            let (old, new) =
-                (found.map(|(_, spot)| spot), (!is_dropped).then(|| revised.into_entry(member)));
-            let is_kept_out =
-                |new: &Entry| plan.side == Side::Ranked && board.is_at_or_below_floor(period, new);
-            if old.is_some() || !new.as_ref().is_none_or(is_kept_out) {
-                plan.steps.push(Step { period, old, new, position: None });
+            // A step is revised where it lies, since moving it takes more instructions than the revision.
+            plan.steps.push(Step {
+                period,
+                old: None,
+                new: Entry::new(Words::new(), member),
+                removes: false,
+                position: None,
+            });
+            let step = plan.steps.last_mut().expect("it was just added");
+            if !self.plan_step(update, plan.side, moment, step)? {
+                plan.steps.pop();
             }
+        }
+        if overlaps_misses {
+            Ranking::prepare_puts(
+                plan.steps
+                    .iter()
+                    .filter_map(|step| Some((board.ranking(step.period)?, &step.new.words[..]))),
+            );
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn moment_of(&self, update: &Update, stamp_lead: i64) -> Moment {
+        match update.at {
+            Some(at) => Moment { time: at, as_of: at, horizon: at.max(self.now).horizon() },
+            None => {
+                let stamp = self.stamp.next();
+                let as_of = if stamp.0 - self.now.0 > stamp_lead { self.now } else { stamp };
+                Moment { time: stamp, as_of, horizon: Time::MAX }
+            }
+        }
+    }
+
+    /// Fills in a step. Returns whether it changes its period.
+    #[inline(always)]
+    fn plan_step(
+        &self,
+        update: &Update,
+        side: Side,
+        moment: Moment,
+        step: &mut Step,
+    ) -> Result<bool> {
+        let (settings, words) = (self.board.settings(), &mut step.new.words);
+        let payload = match self.board.find(step.period, side, update.member) {
+            Some((ranking, spot)) => {
+                (step.old, *words) = (Some(spot), ranking.words(spot));
+                update.revise(settings.order, words, Payload::of(ranking.payload(spot)), moment)?
+            }
+            None => Some(update.create(settings.order, words, moment)),
+        };
+        let Some(payload) = payload.map(|payload| payload.for_entry(words)) else {
+            return Ok(false);
+        };
+        step.removes = settings.drop_zero && settings.order.is_zero(words);
+        if !payload.is_empty() {
+            step.new.payload = payload.to_bytes();
+        }
+        let is_kept_out = || {
+            side == Side::Ranked
+                && settings.cap.is_some()
+                && self.board.is_at_or_below_floor(step.period, &step.new)
+        };
+        Ok(step.old.is_some() || !(step.removes || is_kept_out()))
+    }
+
+    #[inline(always)]
     pub(super) fn carry_out(&mut self, update: &Update, plan: &mut Plan) {
         if plan.draws_stamp {
             self.draw_stamp();
         }
         for step in &mut plan.steps {
             self.start_changing();
-            match &step.new {
-                Some(new) => {
-                    self.effects.record_put(step.period, new, update.data.is_none());
-                    step.position = self.board.put(
-                        step.period,
-                        plan.side,
-                        step.old,
-                        new,
-                        &mut self.effects.trash,
-                    );
-                }
-                None => self.change(Change::RemoveFrom(step.period, update.member)),
+            if step.removes {
+                self.change(Change::RemoveFrom(step.period, update.member));
+            } else {
+                self.effects.record_put(step.period, &step.new, update.data.is_none());
+                step.position = self.board.put(
+                    step.period,
+                    plan.side,
+                    step.old,
+                    &step.new,
+                    &mut self.effects.trash,
+                );
             }
             if step.period.kind == Kind::Season {
                 self.count_in_season(step.period, update.at.unwrap_or(self.settled));

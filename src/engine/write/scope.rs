@@ -42,7 +42,7 @@ pub(super) struct ResolvedScope {
 pub(super) type Periods = ArrayVec<Period, { Kind::ALL.len() }>;
 
 impl Writer<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn resolve(&self, scope: &Scope, operation: Operation) -> Result<ResolvedScope> {
         self.require_growth()?;
         let schedule = self.board.schedule();
@@ -78,7 +78,7 @@ impl Writer<'_> {
     }
 
     /// Adds the periods that an event at `at` counts in. There is at least one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_periods(
         &self,
         scope: ResolvedScope,
@@ -92,14 +92,27 @@ impl Writer<'_> {
         }
         let schedule = self.board.schedule();
         let time = at.unwrap_or(self.now);
-        for period in schedule.periods_at(time) {
-            let is_open = schedule.takes_scores(period, self.now)
-                || scope.force != Force::No && schedule.is_kept(period, self.now);
-            if is_open && !schedule.is_past_own_end(period, time) {
+        for kind in schedule.settings.kinds() {
+            // Nearly every event falls in the current period, which needs no more than a look at the cache.
+            if let Some(period) = schedule
+                .open_cached_period(kind, time)
+                .or_else(|| self.open_period(kind, time, scope.force))
+            {
                 periods.push(period);
             }
         }
         if periods.is_empty() { Err(Error::NoOpenPeriod) } else { Ok(()) }
+    }
+
+    /// The period of `kind` that an event at `time` counts in, if it takes the event.
+    #[inline(never)]
+    fn open_period(&self, kind: Kind, time: Time, force: Force) -> Option<Period> {
+        let schedule = self.board.schedule();
+        let period = schedule.period_at(kind, time);
+        let is_open = schedule.takes_scores(period, self.now)
+            || force != Force::No && schedule.is_kept(period, self.now);
+        let has_begun = kind != Kind::Season || period.index >= 0;
+        (is_open && has_begun && !schedule.is_past_own_end(period, time)).then_some(period)
     }
 
     pub(super) fn require_writable(

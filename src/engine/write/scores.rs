@@ -5,7 +5,8 @@ use super::scope::{ResolvedScope, Scope};
 use super::update::Update;
 use super::writer::Writer;
 use crate::engine::board::{IdHash, Side, Standing, View};
-use crate::engine::value::{Order, Words};
+use crate::engine::schedule::Period;
+use crate::engine::value::Order;
 use crate::error::{Error, Result};
 
 /// If a stamp is further ahead of the clock than this many microseconds, as after a step back of the
@@ -32,6 +33,8 @@ pub struct Report {
     pub local: bool,
 }
 
+/// It is large, so callers keep one in place and have it filled.
+#[derive(Default)]
 pub struct Updated {
     /// The board's, for printing its scores.
     pub order: Order,
@@ -46,20 +49,22 @@ pub struct Updated {
 
 impl Writer<'_> {
     /// Applies `update` to every period of `scope`.
-    #[inline]
+    #[inline(always)]
     pub fn update(
         &mut self,
         update: &Update,
         conditions: Conditions,
         scope: &Scope,
         report: Report,
-    ) -> Result<Updated> {
-        let (scope, mut plan) = (self.resolve(scope, update.operation)?, Plan::new());
-        self.plan_if(conditions, update, scope, &mut plan)?;
+        updated: &mut Updated,
+    ) -> Result<()> {
+        let (scope, plan) = (self.resolve(scope, update.operation)?, &mut Plan::new());
+        self.plan_if(conditions, update, scope, plan)?;
         if report.each_period {
             self.board.window_views(self.now)?;
         }
-        Ok(self.carry_out_and_report(update, scope, &mut plan, report))
+        self.carry_out_and_report(update, scope, plan, report, updated);
+        Ok(())
     }
 
     /// Applies `update` to all the boards or to none, with one stamp. An error comes with the index of
@@ -83,13 +88,15 @@ impl Writer<'_> {
             plans.push((scope, plan));
         }
         let carry_out = |(writer, (scope, plan)): (&mut Self, &mut (_, _))| {
-            writer.carry_out_and_report(update, *scope, plan, Report::default())
+            let mut updated = Updated::default();
+            writer.carry_out_and_report(update, *scope, plan, Report::default(), &mut updated);
+            updated
         };
         Ok(writers.iter_mut().zip(&mut plans).map(carry_out).collect())
     }
 
     /// As [`Writer::plan`], but the plan has no steps unless the conditions hold.
-    #[inline]
+    #[inline(always)]
     fn plan_if<'a>(
         &self,
         conditions: Conditions,
@@ -119,49 +126,62 @@ impl Writer<'_> {
         self.plan(update, scope, STAMP_LEAD, plan)
     }
 
-    #[inline]
+    #[inline(always)]
     fn carry_out_and_report(
         &mut self,
         update: &Update,
         scope: ResolvedScope,
         plan: &mut Plan,
         report: Report,
-    ) -> Updated {
-        let order = self.board.settings().order;
-        let mut updated = Updated {
-            order,
-            is_repeat: plan.is_repeat,
-            standing: None,
-            previous: None,
-            periods: Vec::new(),
-        };
+        updated: &mut Updated,
+    ) {
+        (updated.order, updated.is_repeat) = (self.board.settings().order, plan.is_repeat);
         if report.previous {
             updated.previous =
                 self.standing(self.board.view_of(scope.reported), update.member, report);
         }
         self.carry_out(update, plan);
         self.note_forced(scope);
-        let standing_in = |period| match plan.steps.iter().find(|step| step.period == period) {
-            // The write has just counted the entries before this one.
-            Some(Step { new: Some(new), position: Some(position), .. }) if !report.shared => {
-                let rank =
-                    (plan.side == Side::Ranked && self.shows_ranks(report)).then_some(position + 1);
-                Some(Standing { rank, words: Words::from_slice(&new.words) })
-            }
-            _ => self.standing(self.board.view_of(period), update.member, report),
-        };
         if report.each_period {
-            let periods = plan.periods.iter().filter(|period| period.kind.is_named());
-            let periods =
-                periods.map(|&period| (self.board.schedule().label(period), standing_in(period)));
-            let windows = self.board.window_views(self.now).into_iter().flatten();
-            let windows =
-                windows.map(|view| (view.label(), self.standing(view, update.member, report)));
-            updated.periods = periods.chain(windows).collect();
+            updated.periods = self.each_standing(plan, update.member, report);
         } else {
-            updated.standing = standing_in(scope.reported);
+            updated.standing = self.standing_after(plan, scope.reported, update.member, report);
         }
-        updated
+    }
+
+    /// Takes the member's new words out of the plan, if the write has counted the entries before them.
+    #[inline(always)]
+    fn standing_after(
+        &self,
+        plan: &mut Plan,
+        period: Period,
+        member: &[u8],
+        report: Report,
+    ) -> Option<Standing> {
+        match plan.steps.iter_mut().find(|step| step.period == period) {
+            Some(Step { new, position: Some(position), .. }) if !report.shared => {
+                let rank = (plan.side == Side::Ranked && self.shows_ranks(report))
+                    .then_some(*position + 1);
+                Some(Standing { rank, words: std::mem::take(&mut new.words) })
+            }
+            _ => self.standing(self.board.view_of(period), member, report),
+        }
+    }
+
+    fn each_standing(
+        &self,
+        plan: &mut Plan,
+        member: &[u8],
+        report: Report,
+    ) -> Vec<(Vec<u8>, Option<Standing>)> {
+        let periods = plan.periods.clone().into_iter().filter(|period| period.kind.is_named());
+        let periods = periods.map(|period| {
+            (self.board.schedule().label(period), self.standing_after(plan, period, member, report))
+        });
+        let windows = self.board.window_views(self.now).into_iter().flatten();
+        periods
+            .chain(windows.map(|view| (view.label(), self.standing(view, member, report))))
+            .collect()
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! What a set or an increment does to one entry. These are all the rules of scoring.
 
-use crate::engine::value::{Entry, Order, Payload, Score, Time, Words, score_of, time_of};
+use crate::engine::value::{Order, Payload, Score, Time, Words, score_of, time_of};
 use crate::error::Result;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,33 +32,8 @@ pub(super) struct Moment {
     pub time: Time,
     /// The time before which sets become stale. It differs from `time` if stamps run ahead of the clock.
     pub as_of: Time,
-}
-
-/// All that an entry holds but its member.
-#[derive(Clone, PartialEq)]
-pub(super) struct Version<'a> {
-    pub words: Words,
-    /// When the score was last known to hold.
-    pub as_of: Time,
-    pub data: &'a [u8],
-}
-
-impl<'a> Version<'a> {
-    #[inline]
-    pub fn new(words: Words, payload: &'a [u8]) -> Self {
-        let Payload { as_of, data } = Payload::of(payload);
-        Self { as_of: as_of.unwrap_or(time_of(&words)), words, data }
-    }
-
-    #[inline]
-    pub fn into_entry(self, member: &[u8]) -> Entry<'_> {
-        let as_of = Some(self.as_of).filter(|&as_of| as_of != time_of(&self.words));
-        Entry {
-            words: self.words,
-            member: member.into(),
-            payload: Payload { as_of, data: self.data }.to_bytes(),
-        }
-    }
+    /// Only a wrong clock can have left an as-of time beyond this, so such a time makes no set stale.
+    pub horizon: Time,
 }
 
 impl<'a> Update<'a> {
@@ -73,49 +48,53 @@ impl<'a> Update<'a> {
         self.member.len() + self.data.map_or(0, <[u8]>::len)
     }
 
-    /// What the entry becomes, or `None` if it stays as it is.
-    #[inline]
+    /// Gives a member who has no entry its words. Returns what else the entry holds.
+    #[inline(always)]
+    pub(super) fn create(&self, order: Order, words: &mut Words, moment: Moment) -> Payload<'a> {
+        *words = order.encode(&self.value, moment.time);
+        Payload { as_of: Some(moment.as_of), data: self.data.unwrap_or_default() }
+    }
+
+    /// Revises an entry's `words` in place. Returns what else it then holds, or `None` if it stays as it is.
+    #[inline(always)]
     pub(super) fn revise<'v>(
         &self,
         order: Order,
-        old: Option<Version<'v>>,
+        words: &mut [u64],
+        old: Payload<'v>,
         moment: Moment,
-    ) -> Result<Option<Version<'v>>>
+    ) -> Result<Option<Payload<'v>>>
     where
         'a: 'v,
     {
-        let Some(mut old) = old else {
-            let words = order.encode(&self.value, moment.time);
-            return Ok(Some(Version {
-                words,
-                as_of: moment.as_of,
-                data: self.data.unwrap_or_default(),
-            }));
-        };
-        let (old_time, data) = (time_of(&old.words), self.data.unwrap_or(old.data));
+        let (old_time, data) = (time_of(words), self.data.unwrap_or(old.data));
+        let old_as_of = old.as_of.unwrap_or(old_time);
         let time = if self.keep_time { old_time } else { moment.time };
-        let as_of = old.as_of.max(moment.as_of);
-        let given =
-            || Version { words: order.encode(&self.value, time), as_of: moment.as_of, data };
-        let new = match (self.operation, self.at) {
-            (Operation::Increment, _) if self.value.is_zero() => Version { data, ..old.clone() },
-            (Operation::Increment, _) => {
-                order.add(&mut old.words, &self.value)?;
-                let last = old.words.len() - 1;
-                old.words[last] = time.max(old_time).0 as u64;
-                return Ok(Some(Version { words: old.words, as_of, data }));
+        let changed = |as_of| Ok(Some(Payload { as_of: Some(as_of), data }));
+        let same_words =
+            |as_of| if as_of == old_as_of && data == old.data { Ok(None) } else { changed(as_of) };
+        if self.operation == Operation::Increment {
+            if self.value.is_zero() {
+                return same_words(old_as_of);
             }
-            (Operation::Best, _) => {
-                return Ok(Some(Version { as_of, ..given() }).filter(|new| new.words < old.words));
+            order.add(words, &self.value)?;
+            words[words.len() - 1] = time.max(old_time).0 as u64;
+            return changed(old_as_of.max(moment.as_of));
+        }
+        let given = order.encode(&self.value, time);
+        let as_of = match (self.operation, self.at) {
+            (Operation::Best, _) if *given < *words => old_as_of.max(moment.as_of),
+            (Operation::Best, _) => return Ok(None),
+            (Operation::ForcedSet, Some(at)) if *given == *words => return same_words(at),
+            (Operation::ForcedSet, Some(at)) => at,
+            (_, Some(at)) if at < old_as_of && old_as_of <= moment.horizon => return Ok(None),
+            // A repeated score keeps its place among ties, but makes older sets stale.
+            (_, at) if score_of(&given) == score_of(words) => {
+                return same_words(at.unwrap_or(old_as_of));
             }
-            (Operation::ForcedSet, Some(_)) => given(),
-            (_, Some(at)) if at < old.as_of => return Ok(None),
-            (_, at) => match given() {
-                new if score_of(&new.words) != score_of(&old.words) => return Ok(Some(new)),
-                // A repeated score keeps its place among ties, but makes older sets stale.
-                _ => Version { as_of: at.unwrap_or(old.as_of), data, words: old.words.clone() },
-            },
+            _ => moment.as_of,
         };
-        Ok((new != old).then_some(new))
+        words.copy_from_slice(&given);
+        changed(as_of)
     }
 }

@@ -53,7 +53,7 @@ pub struct Writer<'b> {
 
 impl<'b> Writer<'b> {
     /// `effects` starts empty.
-    #[inline]
+    #[inline(always)]
     pub fn new(
         board: &'b mut Board,
         effects: &'b mut Effects,
@@ -74,7 +74,7 @@ impl<'b> Writer<'b> {
     }
 
     /// Checks that the write may add something to the board.
-    #[inline]
+    #[inline(always)]
     pub(super) fn require_growth(&self) -> Result<()> {
         self.creation.check()?;
         self.board.require_room()
@@ -115,7 +115,7 @@ impl<'b> Writer<'b> {
 
     /// Ends the journal, if anything has changed. Returns whether the board's stamp went on from the
     /// server's own.
-    #[inline]
+    #[inline(always)]
     pub fn finish(&mut self) -> bool {
         if self.effects.changed {
             self.finish_upkeep();

@@ -120,7 +120,6 @@ fn a_leap_across_a_restart_destroys_nothing() {
 }
 
 #[test]
-#[ignore = "fails: an entry that was stamped under a leaped clock makes later sets look stale"]
 fn a_leap_across_a_restart_makes_no_later_write_stale() {
     let mut server = server(&[]);
     server.move_wall_clock(YEAR);
@@ -214,7 +213,6 @@ fn the_test_clock_is_not_doubted() {
 }
 
 #[test]
-#[ignore = "fails: the timer of a cluster read follows the wall clock"]
 fn a_cluster_read_times_out_though_the_clock_steps_back() {
     let config = ["cluster-enabled yes", "rankboard.cluster-timeout 3000"];
     let mut cluster =
