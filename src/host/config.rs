@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use redis_module::raw::{self, RedisModuleString};
 
-use super::{Ctx, OK, clock};
+use super::{Ctx, OK};
 use crate::engine::value::Time;
 use crate::limits;
 
 /// Called after any setting has changed.
-static ON_CHANGE: OnceLock<fn()> = OnceLock::new();
+static ON_CHANGE: OnceLock<[fn(); 2]> = OnceLock::new();
 
 pub struct Setting {
     name: &'static CStr,
@@ -61,8 +61,7 @@ impl Setting {
         ) -> c_int {
             // SAFETY: as in `get`.
             unsafe { &*setting.cast::<Setting>() }.value.store(value as u64, Relaxed);
-            clock::check();
-            ON_CHANGE.get().inspect(|on_change| on_change());
+            ON_CHANGE.get().into_iter().flatten().for_each(|on_change| on_change());
             OK
         }
         let (name, default, [min, max]) =
@@ -122,7 +121,7 @@ fn register_plain_boards(ctx: Ctx) -> bool {
     }
 }
 
-pub(super) fn register(ctx: Ctx, test_clock: bool, on_change: fn()) -> bool {
+pub(super) fn register(ctx: Ctx, test_clock: bool, on_change: [fn(); 2]) -> bool {
     ON_CHANGE.get_or_init(|| on_change);
     let settings = [
         &MAX_REPLY_ROWS,

@@ -6,7 +6,7 @@ use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
 use super::context::warn;
 use super::{Arg, Ctx, ERR, Events, NAME, OK, Registration};
-use super::{api, bus, categories, config, context, datatype, fault, info, keyspace};
+use super::{api, bus, categories, clock, config, context, datatype, fault, info, keyspace};
 
 /// Spares `Replicate` a lookup of the command, which is always one of ours.
 const VALKEY_SKIP_COMMAND_VALIDATION: c_int = 1 << 4;
@@ -85,7 +85,7 @@ fn start(
     set_options(ctx);
     require(
         (args.is_empty() || fault::register(ctx))
-            && config::register(ctx, !args.is_empty(), on_config_change),
+            && config::register(ctx, !args.is_empty(), [|| _ = clock::check(), on_config_change]),
         "a rankboard.* setting is invalid",
     )?;
     // SAFETY: the context is that of the load.

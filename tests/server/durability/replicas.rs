@@ -89,8 +89,9 @@ fn a_replica_needs_neither_its_masters_clock_nor_its_settings() {
 fn a_replica_answers_every_read_and_refuses_every_write() {
     let mut master = showcase::server(&[]);
     let mut replica = master.replica();
-    // A board's bytes depend on how it was built.
-    for read in showcase::READS.into_iter().filter(|read| !read.starts_with("LB.INFO")) {
+    // A board's size, and how its export is cut into leaves, depend on how it was built.
+    let is_logical = |read: &&str| !read.starts_with("LB.INFO") && !read.starts_with("LB.EXPORT");
+    for read in showcase::READS.into_iter().filter(is_logical) {
         assert_eq!(replica.ok(read), master.ok(read), "{read}");
     }
     for write in showcase::WRITES.into_iter().chain(["LB.IMPORT k x", "LB.APPLY k x"]) {
