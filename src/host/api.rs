@@ -35,6 +35,7 @@ required! {
     RedisModule_ACLAddLogEntry
     RedisModule_ACLCheckCommandPermissions
     RedisModule_ACLCheckKeyPermissions
+    RedisModule_AvoidReplicaTraffic
     RedisModule_BlockClient
     RedisModule_Call
     RedisModule_CallReplyArrayElement
@@ -67,12 +68,16 @@ required! {
     RedisModule_GetCommand
     RedisModule_GetContextFlags
     RedisModule_GetCurrentUserName
+    RedisModule_GetDbIdFromIO
     RedisModule_GetDbIdFromOptCtx
     RedisModule_GetDetachedThreadSafeContext
+    RedisModule_GetKeyNameFromIO
     RedisModule_GetKeyNameFromOptCtx
     RedisModule_GetModuleUserFromUserName
     RedisModule_GetMyClusterID
     RedisModule_GetSelectedDb
+    RedisModule_GetToDbIdFromOptCtx
+    RedisModule_GetToKeyNameFromOptCtx
     RedisModule_InfoAddFieldLongLong
     RedisModule_InfoAddSection
     RedisModule_IsIOError
@@ -111,7 +116,9 @@ required! {
     RedisModule_SetDisconnectCallback
     RedisModule_SetModuleOptions
     RedisModule_SignalModifiedKey
+    RedisModule_StopTimer
     RedisModule_StringPtrLen
+    RedisModule_SubscribeToKeyspaceEvents
     RedisModule_SubscribeToServerEvent
     RedisModule_UnblockClient
     RedisModule_ValueLength
@@ -125,6 +132,12 @@ type CheckPermissions = unsafe extern "C" fn(
     *mut c_int,
 ) -> c_int;
 
+type Unsubscribe = unsafe extern "C" fn(
+    *mut raw::RedisModuleCtx,
+    c_int,
+    raw::RedisModuleNotificationFunc,
+) -> c_int;
+
 /// What kind of server this is. Its functions tell, since Valkey reports an old Redis version.
 pub struct Server {
     pub is_valkey: bool,
@@ -132,6 +145,8 @@ pub struct Server {
     pub checks_for_no_user: bool,
     /// Valkey's check of a command. The older one refuses every user who lacks some database.
     pub check_permissions_in_database: Option<CheckPermissions>,
+    /// Only Redis has it, from 8.2 on.
+    pub unsubscribe_from_keyspace_events: Option<Unsubscribe>,
 }
 
 pub fn server() -> &'static Server {
@@ -145,6 +160,9 @@ pub fn server() -> &'static Server {
             check_permissions_in_database: find(c"ValkeyModule_ACLCheckPermissions").map(
                 |found| unsafe { std::mem::transmute::<*mut c_void, CheckPermissions>(found) },
             ),
+            // SAFETY: this is the function's type in redismodule.h.
+            unsubscribe_from_keyspace_events: find(c"RedisModule_UnsubscribeFromKeyspaceEvents")
+                .map(|found| unsafe { std::mem::transmute::<*mut c_void, Unsubscribe>(found) }),
         }
     });
     &SERVER

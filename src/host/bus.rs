@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use redis_module::raw::{self, RedisModuleBlockedClient, RedisModuleCtx, RedisModuleString};
 
-use super::{Ctx, Keyspace, OK, OwnedArg, reply};
+use super::{Ctx, Keyspace, OK, OwnedArg, reply, timer};
 use crate::engine::value::digits;
 use crate::error::{Error, Result};
 
@@ -62,15 +62,18 @@ pub(super) fn listen(ctx: Ctx, events: &'static Events) {
         _: u64,
         _: *mut c_void,
     ) {
+        timer::poll();
         // SAFETY: the context is valid, and this is the only keyspace of the callback.
-        unsafe { dispatch(ctx, |events, ctx| (events.tick)(ctx, &mut Keyspace::new(ctx))) }
+        unsafe {
+            if Ctx::new(ctx).flags().is_cluster() {
+                dispatch(ctx, |events, ctx| (events.tick)(ctx, &mut Keyspace::new(ctx)));
+            }
+        }
     }
     EVENTS.get_or_init(|| events);
-    if ctx.flags().is_cluster() {
-        let cron = raw::RedisModuleEvent { id: raw::REDISMODULE_EVENT_CRON_LOOP, dataver: 1 };
-        // SAFETY: the context is that of the load. A module has one subscriber for each event.
-        unsafe { api!(RedisModule_SubscribeToServerEvent)(ctx.0, cron, Some(tick)) };
-    }
+    let cron = raw::RedisModuleEvent { id: raw::REDISMODULE_EVENT_CRON_LOOP, dataver: 1 };
+    // SAFETY: the context is that of the load. A module has one subscriber for each event.
+    unsafe { api!(RedisModule_SubscribeToServerEvent)(ctx.0, cron, Some(tick)) };
     // SAFETY: the context is valid. Outside a cluster, this does nothing.
     unsafe { api!(RedisModule_RegisterClusterMessageReceiver)(ctx.0, MESSAGE_TYPE, Some(receive)) }
 }

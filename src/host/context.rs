@@ -173,12 +173,17 @@ pub(super) fn detach(ctx: Ctx) {
     DETACHED.store(unsafe { api!(RedisModule_GetDetachedThreadSafeContext)(ctx.0) }, Relaxed);
 }
 
+/// A context for callbacks that get none. It is for the main thread, once the module has loaded.
+pub(super) fn detached() -> Ctx<'static> {
+    // SAFETY: the detached context is never freed.
+    unsafe { Ctx::new(DETACHED.load(Relaxed)) }
+}
+
 /// Calls one of the module's own commands that opens no key. The reply may be held for any time.
 /// There is none if the command panics, since errors would stand for a part of it.
 pub fn call_own(command: &CStr, is_resp3: bool) -> Option<Reply> {
     let panics = info::PANICS.get();
-    // SAFETY: the detached context is never freed, and this is the main thread.
-    let reply = unsafe { Ctx::new(DETACHED.load(Relaxed)) }.call_in(command, &[], is_resp3);
+    let reply = detached().call_in(command, &[], is_resp3);
     reply.filter(|_| info::PANICS.get() == panics)
 }
 

@@ -14,7 +14,7 @@ use redis_module::raw::{
 
 use super::context::warn;
 use super::info::Share;
-use super::{Arg, Ctx, NAME, OK, clock, former_boards, keyspace};
+use super::{Arg, Ctx, NAME, OK, clock, former_boards, keyspace, timer};
 use crate::engine::board::Board;
 use crate::engine::stored::{self, Format, Loader};
 use crate::error::{Error, Result};
@@ -36,7 +36,7 @@ pub fn register(ctx: Ctx) -> bool {
         free: Some(free),
         free_effort: Some(free_effort),
         unlink2: Some(unlink),
-        copy: Some(copy),
+        copy2: Some(copy),
         defrag: Some(defrag),
         // SAFETY: the other fields are optional callbacks and an integer, for which zero means none.
         ..unsafe { std::mem::zeroed() }
@@ -82,6 +82,7 @@ unsafe extern "C" fn unlink(key: *mut raw::RedisModuleKeyOptCtx, value: *const c
         let name = Arg(api!(RedisModule_GetKeyNameFromOptCtx)(key).cast_mut());
         (board(value), api!(RedisModule_GetDbIdFromOptCtx)(key), name)
     };
+    timer::note_unlink(database, &name, board);
     match board.schedule().configured {
         true => former_boards::remember(database, name.bytes()),
         false => former_boards::forget(database, name.bytes()),
@@ -99,12 +100,16 @@ unsafe extern "C" fn mem_usage(value: *const c_void) -> usize {
 }
 
 unsafe extern "C" fn copy(
-    _: *mut RedisModuleString,
-    _: *mut RedisModuleString,
+    key: *mut raw::RedisModuleKeyOptCtx,
     value: *const c_void,
 ) -> *mut c_void {
-    // SAFETY: the server passes a value of this type.
-    into_value(unsafe { board(value) }.clone())
+    // SAFETY: the server passes a value of this type, and keys that last for the call.
+    let (board, database, name) = unsafe {
+        let name = Arg(api!(RedisModule_GetToKeyNameFromOptCtx)(key).cast_mut());
+        (board(value), api!(RedisModule_GetToDbIdFromOptCtx)(key), name)
+    };
+    timer::note(database, &name, board);
+    into_value(board.clone())
 }
 
 unsafe extern "C" fn digest(digest: *mut RedisModuleDigest, value: *mut c_void) {
@@ -152,6 +157,13 @@ unsafe extern "C" fn rdb_load(io: *mut RedisModuleIO, format: c_int) -> *mut c_v
             let now = clock::now();
             clock::observe(board.stamp(), now);
             board.catch_up_now(now);
+            // SAFETY: the stream and its key last for the call. There is no key if another module loads.
+            let (database, name) = unsafe {
+                (api!(RedisModule_GetDbIdFromIO)(io), api!(RedisModule_GetKeyNameFromIO)(io))
+            };
+            if !name.is_null() {
+                timer::note(database, &Arg(name.cast_mut()), &board);
+            }
             into_value(board)
         }
         Err(error) => {

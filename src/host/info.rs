@@ -1,4 +1,4 @@
-//! `INFO rankboard`. It also runs in crash reports, so it only reads counters.
+//! `INFO rankboard`. It also runs in crash reports, where it only reads counters.
 
 use std::ffi::{CStr, c_int};
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
@@ -62,12 +62,16 @@ impl Share {
     }
 }
 
-pub(super) unsafe extern "C" fn report(ctx: *mut RedisModuleInfoCtx, _crashed: c_int) {
+pub(super) unsafe extern "C" fn report(ctx: *mut RedisModuleInfoCtx, crashed: c_int) {
     // SAFETY: the server passes a valid context. An empty name gives the module's own section.
     unsafe {
         api!(RedisModule_InfoAddSection)(ctx, c"".as_ptr());
         for Counter(field, value) in ALL {
             api!(RedisModule_InfoAddFieldLongLong)(ctx, field.as_ptr(), value.load(Relaxed));
+        }
+        if crashed == 0 {
+            let due = super::timer::boards_due() as i64;
+            api!(RedisModule_InfoAddFieldLongLong)(ctx, c"boards_due".as_ptr(), due);
         }
     }
 }

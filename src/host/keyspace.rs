@@ -7,7 +7,7 @@ use redis_module::raw::{self, RedisModuleCtx, RedisModuleKey};
 
 use super::context::warn;
 use super::info::Share;
-use super::{Arg, Ctx, Reply, alloc, clock, datatype, former_boards};
+use super::{Arg, Ctx, Reply, alloc, clock, datatype, former_boards, timer};
 use crate::engine::Trash;
 use crate::engine::board::Board;
 use crate::error::{Error, Result};
@@ -38,7 +38,9 @@ pub(super) fn watch(ctx: Ctx) {
         note_removal();
         // SAFETY: this is the data of the event. The database is -1 if all are flushed.
         let database = unsafe { (*flush.cast::<raw::RedisModuleFlushInfo>()).dbnum };
-        former_boards::flush(Some(database).filter(|&database| database >= 0));
+        let database = Some(database).filter(|&database| database >= 0);
+        former_boards::flush(database);
+        timer::flush(database);
     }
     unsafe extern "C" fn swapped(
         _: *mut RedisModuleCtx,
@@ -49,6 +51,7 @@ pub(super) fn watch(ctx: Ctx) {
         // SAFETY: this is the data of the event.
         let swap = unsafe { &*swap.cast::<raw::RedisModuleSwapDbInfo>() };
         former_boards::swap(swap.dbnum_first, swap.dbnum_second);
+        timer::swap(swap.dbnum_first, swap.dbnum_second);
     }
     let event = |id| raw::RedisModuleEvent { id, dataver: 1 };
     // SAFETY: the context is that of the load.
@@ -76,6 +79,18 @@ impl Drop for AbortOnPanic {
     }
 }
 
+/// Changes what a board derives from its entries, such as its windows. That is not replicated.
+#[inline(never)]
+pub(super) fn derive(board: &mut Board, change: impl FnOnce(&mut Board, &mut Trash)) {
+    let (share, mut trash) = (Share::of(board), Trash::new());
+    // A window that is half moved would be wrong for good.
+    let guard = AbortOnPanic;
+    change(board, &mut trash);
+    std::mem::forget(guard);
+    share.change_to(Share::of(board));
+    alloc::dispose(trash);
+}
+
 /// An open key. The handle is null if a key opened for reading is missing.
 pub(super) struct Key(pub *mut RedisModuleKey);
 
@@ -83,6 +98,13 @@ impl Key {
     pub fn open(ctx: Ctx, name: &Arg, mode: u32) -> Self {
         // SAFETY: the context and the name are valid.
         Self(unsafe { api!(RedisModule_OpenKey)(ctx.0, name.0, mode as c_int) }.cast())
+    }
+
+    /// Opens a key for the timer, which must count neither as a use of the key nor as a hit. Redis
+    /// 7.0 ignores `NOEFFECTS`, but counts no hit for a key that is opened for writing.
+    pub fn open_unnoticed(ctx: Ctx, name: &Arg) -> Self {
+        let flags = raw::REDISMODULE_OPEN_KEY_NOTOUCH | raw::REDISMODULE_OPEN_KEY_NOEFFECTS;
+        Self::open(ctx, name, raw::REDISMODULE_READ | raw::REDISMODULE_WRITE | flags)
     }
 
     /// Compared as an integer, since newer servers have types that the bindings do not know.
@@ -95,20 +117,10 @@ impl Key {
     /// reference to the board may exist.
     #[inline]
     pub fn current_board(&self) -> Result<*mut Board> {
-        #[inline(never)]
-        fn catch_up(board: &mut Board) {
-            let (share, mut trash) = (Share::of(board), Trash::new());
-            // A window that is half moved would be wrong for good.
-            let guard = AbortOnPanic;
-            board.catch_up_if_quick(clock::now(), &mut trash);
-            std::mem::forget(guard);
-            share.change_to(Share::of(board));
-            alloc::dispose(trash);
-        }
         let board = self.board()?;
         // SAFETY: keys are opened only through a keyspace, which lends no board meanwhile.
         if let Some(board) = unsafe { board.as_mut() }.filter(|board| board.has_derived_state()) {
-            catch_up(board);
+            derive(board, |board, trash| board.catch_up_if_quick(clock::now(), trash));
         }
         Ok(board)
     }

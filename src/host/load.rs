@@ -85,7 +85,7 @@ fn start(
     set_options(ctx);
     require(
         (args.is_empty() || fault::register(ctx))
-            && config::register(ctx, !args.is_empty(), [|| _ = clock::check(), on_config_change]),
+            && config::register(ctx, !args.is_empty(), [follow_clock_settings, on_config_change]),
         "a rankboard.* setting is invalid",
     )?;
     // SAFETY: the context is that of the load.
@@ -102,6 +102,11 @@ fn start(
     context::detach(ctx);
     keyspace::watch(ctx);
     Ok(())
+}
+
+fn follow_clock_settings() {
+    clock::check();
+    super::timer::poll();
 }
 
 fn set_options(ctx: Ctx) {

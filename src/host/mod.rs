@@ -31,6 +31,7 @@ mod reply;
 mod slot;
 mod sorted_set;
 mod string;
+mod timer;
 mod write;
 
 pub use acl::KeyUse;

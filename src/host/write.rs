@@ -13,7 +13,7 @@ use super::context::warn;
 use super::fault::{self, Point};
 use super::info::Share;
 use super::keyspace::{AbortOnPanic, Key};
-use super::{Arg, Ctx, Keyspace, alloc, clock, config, datatype, former_boards};
+use super::{Arg, Ctx, Keyspace, alloc, clock, config, datatype, former_boards, timer};
 use crate::engine::board::{Board, Condition};
 use crate::engine::stored::{self, Action, Effects};
 use crate::engine::value::Time;
@@ -73,8 +73,11 @@ impl<'n> OpenBoard<'n> {
     }
 
     #[inline(always)]
-    fn open(&mut self, ctx: Ctx) -> Result<()> {
-        self.stored = NonNull::new(Key::open(ctx, self.name, READ_WRITE).current_board()?);
+    fn open(&mut self, ctx: Ctx, is_tick: bool) -> Result<()> {
+        self.stored = NonNull::new(match is_tick {
+            true => Key::open_unnoticed(ctx, self.name).board()?,
+            false => Key::open(ctx, self.name, READ_WRITE).current_board()?,
+        });
         match self.stored {
             // SAFETY: the key has just been looked up.
             Some(board) => self.share = Share::of(unsafe { board.as_ref() }),
@@ -103,6 +106,9 @@ impl<'n> OpenBoard<'n> {
     #[inline(always)]
     fn replicate(&mut self, ctx: Ctx, now: Time, follows_server: bool) {
         fault::inject(Point::Write);
+        if self.effects.reschedules {
+            timer::note(ctx.database(), self.name, self.parts().0);
+        }
         let (name, exists, share) = (self.name.0, self.stored.is_some(), self.share);
         let (board, Effects { journal, .. }) = self.parts();
         match follows_server {
@@ -206,7 +212,7 @@ impl Keyspace<'_> {
         write: impl FnOnce(&mut Writer) -> Result<T>,
     ) -> Result<T> {
         let mut board = OpenBoard::new(name);
-        board.open(self.ctx)?;
+        board.open(self.ctx, matches!(action, Action::Tick))?;
         let mut writer = board.writer(action, now)?;
         let result = write(&mut writer);
         let follows_server = writer.finish();
@@ -232,7 +238,7 @@ impl Keyspace<'_> {
         let ctx = self.ctx;
         let open_all = |_: &mut Self| {
             let mut boards: Vec<_> = names.iter().map(|name| OpenBoard::new(name)).collect();
-            boards.iter_mut().try_for_each(|board| board.open(ctx)).map(|()| boards)
+            boards.iter_mut().try_for_each(|board| board.open(ctx, false)).map(|()| boards)
         };
         let mut boards: Vec<_> = self.without_removals(open_all)?;
         let writers = boards.iter_mut().map(|board| board.writer(action, now));
@@ -257,7 +263,7 @@ impl Keyspace<'_> {
         restore: impl FnOnce(&mut Board, &mut Effects) -> Result<Action>,
     ) -> Result<()> {
         let (ctx, mut open) = (self.ctx, OpenBoard::new(name));
-        open.open(ctx)?;
+        open.open(ctx, false)?;
         let creation = if may_create { Creation::Allowed } else { open.creation };
         let (board, effects) = open.parts();
         let result = catch_unwind(AssertUnwindSafe(|| {

@@ -20,3 +20,4 @@ mod recipes;
 mod replay;
 mod showcase;
 mod soak;
+mod timer;

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::net::{Ipv4Addr, TcpStream};
 
 use super::time::PATIENCE;
-use super::{Command, Reply};
+use super::{Command, Reply, wait_until};
 
 pub struct Client {
     stream: TcpStream,
@@ -79,6 +79,12 @@ impl Client {
     pub fn set_clock(&mut self, micros: i64) {
         self.ok(format!("CONFIG SET rankboard.test-clock {micros}"));
         self.clock = Some(micros);
+    }
+
+    /// Waits until the timer has done all that is due at the present clock.
+    #[track_caller]
+    pub fn settle(&mut self) {
+        wait_until("no board is due", || self.stat("rankboard_boards_due") == 0);
     }
 
     /// A digest of all keys and their contents.

@@ -10,6 +10,7 @@
 mod client;
 mod cluster;
 mod command;
+mod notices;
 mod port;
 mod process;
 mod reply;

@@ -134,12 +134,16 @@ impl Server {
     /// stays where it was.
     pub fn relaunch(&mut self) {
         self.kill();
-        self.process = Process::launch(self.dir(), self.wall_clock.as_ref());
         let clock = self.client.clock;
-        self.client = self.client();
         if let Some(clock) = clock {
-            self.set_clock(clock);
+            // The timer starts before any client could set the clock.
+            let path = self.dir().join("redis.conf");
+            let config = fs::read_to_string(&path).unwrap();
+            fs::write(path, format!("{config}rankboard.test-clock {clock}\n")).unwrap();
         }
+        self.process = Process::launch(self.dir(), self.wall_clock.as_ref());
+        self.client = self.client();
+        self.client.clock = clock;
     }
 
     /// Saves, shuts down cleanly and starts again.

@@ -210,14 +210,29 @@ impl Board {
         })
     }
 
+    /// Whether [`Board::catch_up_if_quick`] may leave something missing.
+    pub fn builds_in_background(&self) -> bool {
+        self.has_derived_state() && self.entries() > ON_DEMAND_ENTRIES
+    }
+
     /// Brings up to `now` what a command may need, as far as that is quick.
     pub fn catch_up_if_quick(&mut self, now: Time, trash: &mut Trash) {
         self.catch_up_within(now, ON_DEMAND_ENTRIES, trash);
     }
 
-    /// Builds all that a command may need, however long it takes. This is for a board that is being loaded.
+    /// Builds all that a command may need, however long it takes. This is for a board that is being
+    /// loaded. A large one is prepared for the next step too, which may be only a moment away.
     pub fn catch_up_now(&mut self, now: Time) {
-        self.catch_up_within(now, u64::MAX, &mut Trash::new());
+        let trash = &mut Trash::new();
+        self.catch_up_within(now, u64::MAX, trash);
+        if self.builds_in_background() {
+            self.with_trackers(|trackers, board| {
+                for rolling in &mut trackers.windows {
+                    let current = board.schedule().cached_index(rolling.window.step);
+                    rolling.prepare_next(board.steps(rolling.window, Side::Ranked), current, trash);
+                }
+            });
+        }
     }
 
     fn catch_up_within(&mut self, now: Time, most_entries: u64, trash: &mut Trash) {

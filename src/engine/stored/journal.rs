@@ -70,6 +70,8 @@ pub struct Effects {
     pub journal: Vec<u8>,
     /// To be sent after the event of the command.
     pub events: Vec<Event>,
+    /// Whether the board may need the timer sooner than it did.
+    pub reschedules: bool,
     pub trash: Trash,
 }
 
@@ -92,6 +94,7 @@ impl Effects {
         if let Change::Announce(event) = change {
             self.events.push(*event);
         }
+        self.reschedules |= board.is_rescheduled_by(change);
         board.apply(change, &mut self.trash);
     }
 

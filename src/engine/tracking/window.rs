@@ -83,6 +83,15 @@ impl RollingWindow {
         );
     }
 
+    /// Prepares the step after `current_step` at once, starting from the copy that serves it.
+    pub fn prepare_next(&mut self, steps: Steps, current_step: i32, trash: &mut Trash) {
+        let next = current_step + 1;
+        if self.at(next).is_none() {
+            self.copies[turn_of(next)] = self.copies[turn_of(current_step)].clone();
+            self.move_to(steps, next, &mut { usize::MAX }, trash);
+        }
+    }
+
     /// Follows a change of one entry of a step. Returns the best position that changed in the
     /// window that ends with `current_step`.
     pub fn follow(

@@ -13,6 +13,10 @@ use crate::engine::value::{Entry, Time};
 /// More than the one id that a write can add, so that a backlog always shrinks.
 const IDS_PER_WRITE: u64 = 8;
 const IDS_PER_TICK: u64 = 1000;
+/// Writes forget ids too, so the timer leaves a few expired ones to them if the last id is this recent.
+const ID_TRAFFIC_MILLIS: u64 = 60_000;
+/// The timer forgets together the ids that expire within this span.
+const ID_BATCH_MICROS: u64 = 500_000;
 /// Only an import of old periods can leave more to announce at once, for each kind and event.
 const MOST_ANNOUNCED: usize = 16;
 
@@ -60,18 +64,55 @@ impl Board {
             .then_some(current)
     }
 
-    /// When the oldest id expires.
-    fn first_id_expiry(&self) -> Option<Time> {
+    /// When the id at `position` arrived, counting from the oldest. Past the end, it is the newest.
+    fn id_arrival_at(&self, position: u64) -> Option<Time> {
         let ids = self.ids()?;
-        let arrival = Time(ids.words(ids.spot_at(0))[0] as i64);
+        Some(Time(ids.words(ids.spot_at(position.min(ids.len() - 1)))[0] as i64))
+    }
+
+    fn id_expiry_at(&self, position: u64) -> Option<Time> {
+        let arrival = self.id_arrival_at(position)?;
         let is_expired = arrival <= self.ids_expired_through();
         Some(if is_expired { Time(0) } else { arrival.plus_millis(self.settings().id_window_ms) })
+    }
+
+    /// When a tick should forget ids: soon after the oldest expires, unless writes are seeing to that,
+    /// and at the latest when all of them, or as many as a tick forgets, have expired.
+    fn ids_due(&self) -> Option<Time> {
+        let batch_end = (self.id_expiry_at(0)?.0 as u64).next_multiple_of(ID_BATCH_MICROS);
+        let quiet_from = self.id_arrival_at(u64::MAX)?.plus_millis(ID_TRAFFIC_MILLIS);
+        Some(Time(batch_end as i64).max(quiet_from).min(self.id_expiry_at(IDS_PER_TICK - 1)?))
+    }
+
+    /// Whether the timer can have anything to do for this board.
+    pub fn follows_clock(&self) -> bool {
+        let settings = self.settings();
+        settings.kinds().any(|kind| kind != Kind::Total)
+            || settings.movement.is_some()
+            || self.ids().is_some()
+            || self.has_derived_state()
+    }
+
+    /// Whether `change`, which is about to be applied, may make a tick or a catch-up due sooner.
+    #[inline]
+    pub(crate) fn is_rescheduled_by(&self, change: &Change) -> bool {
+        match change {
+            Change::RememberId(..) => self.ids().is_none(),
+            Change::Configure(_)
+            | Change::Season(..)
+            | Change::SeasonEnd(..)
+            | Change::Drop(..)
+            | Change::Announced(_)
+            | Change::ExpireIds(_)
+            | Change::Condition(_) => true,
+            _ => false,
+        }
     }
 
     /// Whether [`Writer::tick`] would change the board.
     pub fn needs_tick(&self, now: Time, settled: Time) -> bool {
         let holds_movement = self.movement().is_some_and(|movement| !movement.is_empty());
-        self.first_id_expiry().is_some_and(|expiry| expiry <= settled)
+        self.ids_due().is_some_and(|due| due <= settled)
             || holds_movement && self.movement_due(now).is_some()
             || !self.due_changes(now, settled).is_empty()
     }
@@ -83,8 +124,7 @@ impl Board {
 
     /// What the clock will show when [`Board::needs_tick`] may next hold, if it does not now.
     pub fn next_tick(&self, now: Time, settled: Time) -> Option<Time> {
-        let by_settled =
-            [self.first_id_expiry(), self.next_boundary(settled)].into_iter().flatten();
+        let by_settled = [self.ids_due(), self.next_boundary(settled)].into_iter().flatten();
         by_settled
             .map(|time| Time(time.0 + (now.0 - settled.0)))
             .chain(self.next_boundary(now))
@@ -165,7 +205,7 @@ impl Writer<'_> {
     #[inline]
     fn forget_ids(&mut self, most: u64) {
         if let Some(ids) = self.board.ids()
-            && self.board.first_id_expiry() <= Some(self.settled)
+            && self.board.id_expiry_at(0) <= Some(self.settled)
         {
             let first_live = self.ids_expired_at(self.settled).0 as u64 + 1;
             let expired = ids.count_before(&Entry::new([first_live][..].into(), &[]));

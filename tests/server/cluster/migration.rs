@@ -6,17 +6,17 @@ use super::writer::Writer;
 use crate::support::{Cluster, cmd, micros, wait_until};
 
 /// Slots on their way from one master to another.
-struct Migration {
+pub struct Migration {
     from: usize,
     to: usize,
     slots: Vec<i64>,
 }
 
 /// Moves the slots, and calls back between any two steps.
-type Method = fn(&Migration, &mut Cluster, &mut dyn FnMut(&mut Cluster));
+pub type Method = fn(&Migration, &mut Cluster, &mut dyn FnMut(&mut Cluster));
 
 impl Migration {
-    fn of(cluster: &mut Cluster, keys: &[String], to: usize) -> Self {
+    pub fn of(cluster: &mut Cluster, keys: &[String], to: usize) -> Self {
         let slot = |key| cluster.nodes[0].ok(cmd("CLUSTER KEYSLOT").arg(key)).int();
         let mut slots: Vec<_> = keys.iter().map(slot).collect();
         slots.sort_unstable();
@@ -24,7 +24,7 @@ impl Migration {
     }
 
     /// As `redis-cli --cluster reshard` does it, one key at a time.
-    fn classic(&self, cluster: &mut Cluster, between: &mut dyn FnMut(&mut Cluster)) {
+    pub fn classic(&self, cluster: &mut Cluster, between: &mut dyn FnMut(&mut Cluster)) {
         let (source, target) = (cluster.id(self.from), cluster.id(self.to));
         let port = cluster.nodes[self.to].peer_port();
         for slot in &self.slots {
@@ -44,7 +44,7 @@ impl Migration {
     }
 
     /// By the server's own atomic command. A server that has none moves the slots the classic way.
-    fn atomic(&self, cluster: &mut Cluster, between: &mut dyn FnMut(&mut Cluster)) {
+    pub fn atomic(&self, cluster: &mut Cluster, between: &mut dyn FnMut(&mut Cluster)) {
         let help = cluster.nodes[0].ok("CLUSTER HELP").to_string();
         let ranges: String = self.slots.iter().map(|slot| format!("{slot} {slot} ")).collect();
         let (node, command) = if help.contains("MIGRATESLOTS") {

@@ -4,7 +4,7 @@ mod counted_keys;
 mod damage;
 mod guards;
 mod ladder;
-mod migration;
+pub mod migration;
 mod outages;
 mod overload;
 mod panics;

@@ -48,30 +48,10 @@ struct Echo {
     is_logged: bool,
 }
 
-fn subscribe(server: &Server) -> Client {
-    let mut subscriber = server.client();
-    subscriber.ok("PSUBSCRIBE __keyevent@0__:*");
-    subscriber
-}
-
-/// The messages that reach `client` ahead of the reply to a `PING`.
-fn messages(client: &mut Client) -> Vec<Reply> {
-    client.send(["PING"]);
-    let is_pong = |reply: &Reply| reply.matches("PONG") || reply.matches("['pong', '']");
-    std::iter::repeat_with(|| client.receive()).take_while(|reply| !is_pong(reply)).collect()
-}
-
-fn events(subscriber: &mut Client) -> Vec<String> {
-    let event = |message: Reply| {
-        format!("{} {}", message[2].text().replace("__keyevent@0__:", ""), message[3].text())
-    };
-    messages(subscriber).into_iter().map(event).collect()
-}
-
 fn echo_of(server: &mut Server, command: impl Into<Command>) -> Echo {
     let keys = [&showcase::BOARDS[..], &["new"]].concat();
     let (mut watcher, mut cache, mut subscriber) =
-        (server.client(), server.resp3(), subscribe(server));
+        (server.client(), server.resp3(), server.subscriber());
     watcher.all_ok([cmd("WATCH").arg(&keys), cmd("MULTI")]);
     cache.ok("CLIENT TRACKING on");
     cache.all_ok(keys.iter().map(|key| cmd("LB.CARD").arg(key)));
@@ -85,8 +65,8 @@ fn echo_of(server: &mut Server, command: impl Into<Command>) -> Echo {
     assert_eq!(after[0] > before[0], after[1] > before[1]);
     Echo {
         aborted_watch: watcher.ok("EXEC") == Reply::Nil,
-        invalidated: messages(&mut cache).iter().map(|push| push[1][0].text()).collect(),
-        events: events(&mut subscriber),
+        invalidated: cache.invalidations(),
+        events: subscriber.events(),
         is_logged: after != before,
     }
 }
@@ -152,10 +132,10 @@ fn a_replica_sends_the_same_events_and_an_emptied_board_sends_del() {
     let config = ["notify-keyspace-events Edg"];
     let mut master = showcase::server(&config);
     let mut replica = master.replica_with(&config);
-    let mut subscribers = [subscribe(&master), subscribe(&replica)];
+    let mut subscribers = [master.subscriber(), replica.subscriber()];
     master.all_ok(WRITES.into_iter().chain(["LB.REM copied a b c", "LB.CLEAR crowd all"]));
     replica.catch_up(&mut master);
-    let [on_master, on_replica] = subscribers.each_mut().map(events);
+    let [on_master, on_replica] = subscribers.each_mut().map(Client::events);
     assert_eq!(
         on_master[on_master.len() - 4..],
         ["lb.rem copied", "del copied", "lb.clear crowd", "del crowd"]
@@ -171,5 +151,5 @@ fn tracking_covers_only_the_first_board_of_a_global_read_unless_it_is_by_prefix(
     by_prefix.ok("CLIENT TRACKING on BCAST PREFIX game:");
     server.ok("LB.SET game:3 1 ann");
     assert!(by_prefix.receive().matches("(push) ['invalidate', ['game:3']]"));
-    assert_eq!(messages(&mut by_key), []);
+    assert_eq!(by_key.messages(), []);
 }
