@@ -2,10 +2,18 @@
 
 use crate::support::{Command, Reply, Server, cmd, micros};
 
-const COMMANDS: &str = include_str!("../../docs/commands.md");
-const PAGES: [&str; 4] = [
-    COMMANDS,
+const REFERENCE: [&str; 7] = [
+    include_str!("../../docs/commands/members.md"),
+    include_str!("../../docs/commands/overviews.md"),
+    include_str!("../../docs/commands/queues.md"),
+    include_str!("../../docs/commands/reads.md"),
+    include_str!("../../docs/commands/scores.md"),
+    include_str!("../../docs/commands/settings.md"),
+    include_str!("../../docs/commands/transfer.md"),
+];
+const GUIDES: [&str; 4] = [
     include_str!("../../README.md"),
+    include_str!("../../docs/commands.md"),
     include_str!("../../docs/periods.md"),
     include_str!("../../docs/scaling.md"),
 ];
@@ -37,19 +45,16 @@ fn replay(example: &str) {
 
 #[test]
 fn every_example_gives_the_reply_that_it_shows() {
-    for page in PAGES {
-        let mut examples = 0;
-        for section in page.split("\n## ") {
-            let mut setup = "";
-            for block in section.split("```").skip(1).step_by(2) {
-                match block.split_once('\n') {
-                    Some(("session-setup", lines)) => setup = lines,
-                    Some(("session", lines)) => {
-                        replay(&format!("{setup}{lines}"));
-                        examples += 1;
-                    }
-                    _ => {}
+    for page in REFERENCE.into_iter().chain(GUIDES) {
+        let (mut examples, mut setup) = (0, "");
+        for block in page.split("```").skip(1).step_by(2) {
+            match block.split_once('\n') {
+                Some(("session-setup", lines)) => setup = lines,
+                Some(("session", lines)) => {
+                    replay(&format!("{setup}{lines}"));
+                    examples += 1;
                 }
+                _ => {}
             }
         }
         assert!(examples > 0, "a page has lost its examples");
@@ -63,14 +68,17 @@ fn every_command_has_its_syntax_complexity_reply_and_example() {
     let names: Vec<_> = names.items().iter().map(|name| name.text().to_uppercase()).collect();
     let public: Vec<_> =
         names.iter().filter(|name| !["LB.APPLY", "LB.RENDER"].contains(&&name[..])).collect();
-    assert_eq!(public.len(), COMMANDS.matches("\n### LB.").count());
+    let reference = REFERENCE.concat();
+    assert_eq!(public.len(), reference.matches("\n## LB.").count());
     for name in public {
-        let (_, rest) = COMMANDS.split_once(&format!("\n### {name}\n")).expect(name);
-        let section = rest.split("\n##").next().unwrap();
+        let (_, rest) = reference.split_once(&format!("\n## {name}\n")).expect(name);
+        let section = rest.split("\n## ").next().unwrap();
         for part in ["**Complexity:**", "**Reply:**", "```session\n"] {
             assert!(section.contains(part), "{name} lacks {part}");
         }
-        let syntax = section.trim_start().lines().next().unwrap();
+        // A common form may come first, and a long line goes on with a deeper indent.
+        let section = section.replace("\n        ", " ");
+        let syntax = section.lines().rfind(|line| line.starts_with("    LB.")).unwrap().trim();
         let docs = server.ok(cmd("COMMAND DOCS").arg(name));
         assert_eq!(syntax, format!("{name} {}", notation(docs[1].field("arguments"), " ")));
     }
