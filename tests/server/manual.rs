@@ -39,7 +39,8 @@ fn replay(example: &str) {
             held = reply[index].bytes().to_vec();
             expected = expected.replace(name, "...");
         }
-        assert!(reply.matches(&expected), "{line}\nbut the reply is {reply}");
+        // A reply shows a double quote with a backslash, which the manual leaves out.
+        assert!(reply.matches(&expected.replace('"', "\\\"")), "{line}\nbut the reply is {reply}");
     }
 }
 
