@@ -229,6 +229,48 @@ pub enum Error {
     RangeOfSet,
     #[error("the destination is a bucket of a set")]
     StoreInBucket,
+    #[error(
+        "bucket {0} of the set is missing; restore it, or accept the loss with LB.CREATE ... BUCKETS n FORCE"
+    )]
+    LostBucket(Quoted),
+    #[error(
+        "key {0} holds a board that is not its bucket of the set; restore the bucket, or replace the board with an empty one by LB.CREATE ... BUCKETS n FORCE"
+    )]
+    ForeignBucket(Quoted),
+    #[error(
+        "key {0} holds the bucket {1} of a set, renamed or copied; put it back, or read it alone with LOCAL"
+    )]
+    MisplacedBucket(Quoted, Quoted),
+    #[error(
+        "board {0} is a bucket of a set, but the command's key is not; a set is read through its own buckets, and never with other boards"
+    )]
+    BucketAmongBoards(Quoted),
+    #[error("the set of {0} has {1} buckets, not {2}; only rankboard reshard changes that")]
+    OtherBucketCount(Quoted, u16, usize),
+    #[error("board {0} is a bucket of a set, which is never read ACROSS other boards")]
+    AcrossSet(Quoted),
+    #[error(
+        "key {0} holds a board that is in use; choose other keys, or make a set from it with rankboard reshard"
+    )]
+    KeyInUse(Quoted),
+    #[error("board {0} is not a bucket of a set")]
+    NotInSet(Quoted),
+    #[error("FORCE remakes the lost buckets of a set, so it needs BUCKETS")]
+    ForceNeedsBuckets,
+    #[error("the set is being resharded; let rankboard reshard finish, or run it again")]
+    SetIsGrowing,
+    #[error(
+        "this bucket has a season {0} that the set has not; restore it, or delete it and remake it"
+    )]
+    SeasonOfOneBucket(Quoted),
+    #[error(
+        "the set has buckets in other slots, which cannot be reached inside MULTI or a script, or by a subscriber; send the command by itself"
+    )]
+    SetCannotBlock,
+    #[error(
+        "the set has buckets in other slots, which LB.STORE cannot open; use a {{hash tag}} in its keys, or rankboard export and import"
+    )]
+    StoreAcrossSlots,
 
     // Queues
     #[error("{0} is not an offset; give an unsigned integer, or ms-seq")]

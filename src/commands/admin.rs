@@ -1,28 +1,34 @@
-//! Commands that change a board's settings and seasons, or empty it.
+//! Commands that change the settings and seasons of a board or a bucket set, or empty it.
 
 use super::args::{Args, Keyword};
-use super::settings::amend;
+use super::settings::Amendment;
+use crate::engine::board::Board;
 use crate::engine::schedule::Settings;
-use crate::engine::stored::Action;
 use crate::engine::value::Time;
-use crate::error::Result;
-use crate::host::{Ctx, Keyspace, now};
+use crate::error::{Error, Result};
+use crate::host::{Arg, Ctx, Keyspace};
+use crate::limits;
+use crate::query::sets::{self, Change, Request};
+
+fn run(ctx: Ctx, keyspace: &mut Keyspace, key: &Arg, args: &Args, change: Change) -> Result<()> {
+    Request { change, force: args.has(Keyword::Force), command: args.command() }
+        .run(ctx, keyspace, key)
+}
 
 pub fn create(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    let key = args.key()?;
-    let settings = amend(Settings::PLAIN, &mut args, |_, _| Ok(()))?;
-    let created = keyspace.write(key, Action::Create, now(), |writer| writer.create(settings))?;
-    ctx.integer(created.into());
-    Ok(())
+    let (key, mut count) = (args.key()?, None);
+    let amendment = Amendment::parse(&mut args, |keyword, args| {
+        if keyword == Keyword::Buckets {
+            count = Some(args.integer("BUCKETS", 2..=limits::BOARDS as u64)? as u16);
+        }
+        Ok(())
+    })?;
+    run(ctx, keyspace, key, &args, Change::Create(amendment.apply(Settings::PLAIN)?, count))
 }
 
 pub fn alter(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
-    keyspace.write(args.key()?, Action::Alter, now(), |writer| {
-        let settings = amend(writer.board().settings().clone(), &mut args, |_, _| Ok(()))?;
-        writer.alter(settings, args.has(Keyword::Force))
-    })?;
-    ctx.ok();
-    Ok(())
+    let (key, amendment) = (args.key()?, Amendment::parse(&mut args, |_, _| Ok(()))?);
+    run(ctx, keyspace, key, &args, Change::Alter(Box::new(move |held| amendment.apply(held))))
 }
 
 pub fn season(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
@@ -33,14 +39,22 @@ pub fn season(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
             Some(Time::parse(args.text()?)?);
     }
     args.end()?;
-    keyspace.write(key, Action::Season, now(), |writer| writer.start_season(name, start, end))?;
-    ctx.ok();
-    Ok(())
+    if name.len() > limits::SEASON_NAME_BYTES {
+        return Err(Error::SeasonName);
+    }
+    run(ctx, keyspace, key, &args, Change::Season { name: name.into(), start, end })
 }
 
 pub fn clear(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (key, period) = (args.key()?, args.period_or_all()?);
-    keyspace.write(key, Action::Clear, now(), |writer| writer.clear(period.as_ref()))?;
-    ctx.ok();
+    run(ctx, keyspace, key, &args, Change::Clear(period))
+}
+
+pub fn bucket(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
+    let (key, member) = (args.key()?, args.name("member")?);
+    let bucket = keyspace.board(key)?.and_then(Board::bucket);
+    let bucket = bucket.ok_or_else(|| Error::NotInSet(key.bytes().into()))?;
+    sets::require_in_place(bucket, key.bytes())?;
+    ctx.bulk(&bucket.key(bucket.number_of(member)));
     Ok(())
 }

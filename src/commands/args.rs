@@ -57,6 +57,8 @@ const _: () = assert!(KEYWORDS.len() <= KeywordSet::BITS as usize, "KeywordSet m
 /// line shows.
 pub struct Syntax {
     line: &'static str,
+    /// The first word of the line.
+    command: &'static str,
     keywords: KeywordSet,
 }
 
@@ -78,7 +80,11 @@ impl Syntax {
             }
             end += 1;
         }
-        Self { line, keywords }
+        let mut name_len = 0;
+        while name_len < text.len() && text[name_len] != b' ' {
+            name_len += 1;
+        }
+        Self { line, command: line.split_at(name_len).0, keywords }
     }
 
     fn find(&self, word: &[u8]) -> Option<Keyword> {
@@ -210,7 +216,7 @@ impl<'a> Args<'a> {
     }
 
     pub fn command(&self) -> &'static str {
-        self.syntax.line.split(' ').next().unwrap_or_default()
+        self.syntax.command
     }
 
     pub fn miscounted(&self) -> Error {

@@ -70,7 +70,7 @@ fn reply_feature_settings(ctx: Ctx, settings: &Settings) {
     field(ctx, "dropzero").integer(settings.drop_zero.into());
     field(ctx, "dense").integer(settings.dense.into());
     field(ctx, "buckets")
-        .integer_or_nil(settings.bucket.as_ref().map(|bucket| bucket.count.into()));
+        .integer_or_nil(settings.bucket.as_ref().map(|bucket| bucket.own_count().into()));
     field(ctx, "bucket")
         .integer_or_nil(settings.bucket.as_ref().map(|bucket| bucket.number.into()));
 }

@@ -49,10 +49,10 @@ macro_rules! table {
 
 pub static TABLE: &[Registration] = table! {
     "LB.CREATE" Grow First -2 admin::create;
-        "key [ORDER directions] [HOURLY n] [DAILY n] [WEEKLY n] [MONTHLY n] [YEARLY n] [SEASONS n] [NOTOTAL]"
+        "key [BUCKETS n] [ORDER directions] [HOURLY n] [DAILY n] [WEEKLY n] [MONTHLY n] [YEARLY n] [SEASONS n] [NOTOTAL]"
         "[TZ zone] [DAYSTART hh:mm] [WEEKSTART day] [GRACE ms] [CAP n] [IDWINDOW ms]"
-        "[ROLLING windows] [MOVEMENT kind] [WATCHTOP n] [DROPZERO] [DENSE]";
-        c"O(1), or O(n) to adopt a plain board with CAP n"; c"Creates a board with settings, or adds those that it lacks.";
+        "[ROLLING windows] [MOVEMENT kind] [WATCHTOP n] [DROPZERO] [DENSE] [FORCE]";
+        c"O(1) for each board, or O(n) to adopt a plain board with CAP n"; c"Creates a board or a bucket set with settings, or adds those that it lacks.";
     "LB.ALTER" Trim First -3 admin::alter;
         "key [HOURLY n] [DAILY n] [WEEKLY n] [MONTHLY n] [YEARLY n] [SEASONS n] [GRACE ms] [IDWINDOW ms]"
         "[ROLLING windows] [MOVEMENT kind] [WATCHTOP n] [DROPZERO] [DENSE] [FORCE]";
@@ -60,6 +60,9 @@ pub static TABLE: &[Registration] = table! {
     "LB.SEASON" Grow First -3 admin::season;
         "key name [AT start] [UNTIL end]";
         c"O(log S) for S seasons"; c"Starts, schedules or ends a season.";
+    "LB.BUCKET" Read First 3 admin::bucket;
+        "key member";
+        c"O(1)"; c"Returns the key of a member's bucket in a set.";
 
     "LB.SET" Grow First -4 scores::set;
         "key score member [BEST] [DATA bytes] [AT time] [PERIOD period] [NX|XX] [KEEPTIME] [FORCE]"
@@ -117,42 +120,42 @@ pub static TABLE: &[Registration] = table! {
         c"O(log N) for each period"; c"Moves a member's entries to another board.";
 
     "LB.RANK" Read First -3 reads::rank;
-        "key member [PERIOD period] [SHARED|DENSE] [BUCKETS n|ACROSS n board ...]";
+        "key member [PERIOD period] [SHARED|DENSE] [LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board"; c"Returns a member's rank, from 1.";
     "LB.SCORE" Read First -3 reads::score;
-        "key member [PERIOD period] [BUCKETS n|ACROSS n board ...]";
+        "key member [PERIOD period] [LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(1) for each board"; c"Returns a member's score.";
     "LB.GET" Read First -3 reads::get;
-        "key member [PERIOD period] [SHARED|DENSE] [WITHMOVE] [WITHDATA] [BUCKETS n|ACROSS n board ...]";
+        "key member [PERIOD period] [SHARED|DENSE] [WITHMOVE] [WITHDATA] [LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board"; c"Returns a member's rank, score, time and percentile.";
     "LB.TOP" Read First -3 reads::top;
         "key count [PERIOD period] [SHARED|DENSE] [WITHTIME] [WITHMOVE] [WITHDATA] [JSON]"
-        "[BUCKETS n|ACROSS n board ...]";
+        "[LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board, plus the rows"; c"Returns the leading rows.";
     "LB.RANGE" Read First -4 reads::range;
         "key from to [BYSCORE] [LIMIT offset count] [REV] [PERIOD period] [SHARED|DENSE] [WITHTIME] [WITHMOVE] [WITHDATA] [JSON]"
-        "[BUCKETS n|ACROSS n board ...]";
+        "[LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(log N) plus the rows; O(log^2 N) for each of several boards"; c"Returns the rows between two ranks, percentiles or scores.";
     "LB.PAGE" Read First -4 reads::page;
         "key cursor count [REV] [PERIOD period] [SHARED|DENSE] [WITHTIME] [WITHMOVE] [WITHDATA] [JSON]"
-        "[BUCKETS n|ACROSS n board ...]";
+        "[LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board, plus the rows"; c"Returns the next rows after a cursor.";
     "LB.AROUND" Read First -5 reads::around;
         "key member before after [FILL] [PERIOD period] [SHARED|DENSE] [WITHTIME] [WITHMOVE] [WITHDATA] [JSON]"
-        "[BUCKETS n|ACROSS n board ...]";
+        "[LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board, plus the rows"; c"Returns the rows around a member.";
     "LB.AMONG" Read First -4 reads::among;
         "key [PERIOD period] [SHARED|DENSE] [WITHTIME] [WITHMOVE] [WITHDATA] [JSON]"
-        "[BUCKETS n|ACROSS n board ...] MEMBERS n member ...";
+        "[LOCAL|BUCKETS n|ACROSS n board ...] MEMBERS n member ...";
         c"O(log N) for each member and board"; c"Ranks a list of members, such as friends.";
     "LB.CARD" Read First -2 reads::card;
-        "key [PERIOD period] [BUCKETS n|ACROSS n board ...]";
+        "key [PERIOD period] [LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(1) for each board"; c"Returns how many members are ranked.";
     "LB.COUNT" Read First -4 reads::count;
-        "key min max [PERIOD period] [BUCKETS n|ACROSS n board ...]";
+        "key min max [PERIOD period] [LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board"; c"Counts the members with scores between two bounds.";
     "LB.RANKOF" Read First -3 reads::rank_of;
-        "key score [AT time] [MEMBER member] [PERIOD period] [SHARED|DENSE] [BUCKETS n|ACROSS n board ...]";
+        "key score [AT time] [MEMBER member] [PERIOD period] [SHARED|DENSE] [LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board"; c"Returns the rank that a score has or would take.";
 
     "LB.STANDINGS" Read First 3 overview::standings;
@@ -172,7 +175,7 @@ pub static TABLE: &[Registration] = table! {
         c"O(S) for S sources"; c"Returns a board's settings and size.";
 
     "LB.STORE" Grow FirstAndSource -3 store::store;
-        "destination-key key [PERIOD period] [BEST] [ACROSS n board ...] [REPLACE]";
+        "destination-key key [PERIOD period] [BEST] [LOCAL|ACROSS n board ...] [REPLACE]";
         c"O(N log N) for N entries read"; c"Makes a board from a period or a span of periods.";
     "LB.FROMZSET" Grow FirstAndSource -3 transfer::from_sorted_set;
         "key zset-key [from to] [PERIOD period]";

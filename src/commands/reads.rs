@@ -19,6 +19,7 @@ fn parse_options_with<'a>(
     query: &mut Query<'a>,
     mut own: impl FnMut(Keyword, &mut Args<'a>) -> Result<()>,
 ) -> Result<()> {
+    query.command = args.command();
     while let Some(keyword) = args.keyword()? {
         match keyword {
             Keyword::Period => query.period = PeriodArg::parse(args.text()?)?,
@@ -29,7 +30,8 @@ fn parse_options_with<'a>(
             Keyword::Dense => query.style.dense = true,
             Keyword::Json => query.style.json = true,
             Keyword::Rev => query.style.reversed = true,
-            Keyword::Buckets | Keyword::Across => query.set = Some(parse_set(keyword, args)?),
+            Keyword::Buckets | Keyword::Across => query.others = Some(parse_set(keyword, args)?),
+            Keyword::Local => query.local = true,
             _ => own(keyword, args)?,
         }
     }
@@ -50,14 +52,13 @@ fn parse_options<'a>(args: &mut Args<'a>, query: &mut Query<'a>) -> Result<()> {
     parse_options_with(args, query, |_, _| Ok(()))
 }
 
-fn parse_set<'a>(keyword: Keyword, args: &mut Args<'a>) -> Result<(BoardSet<'a>, &'static str)> {
-    let set = match keyword {
+fn parse_set<'a>(keyword: Keyword, args: &mut Args<'a>) -> Result<BoardSet<'a>> {
+    Ok(match keyword {
         Keyword::Buckets => {
             BoardSet::Buckets(args.integer("BUCKETS", 1..=limits::BOARDS as u64)? as usize)
         }
         _ => BoardSet::Across(args.other_keys()?),
-    };
-    Ok((set, args.command()))
+    })
 }
 
 /// A count and that many members, of which repeats are left out.

@@ -8,7 +8,8 @@ use crate::engine::stored::Action;
 use crate::engine::value::{Order, Time};
 use crate::engine::write::Combined;
 use crate::error::{Error, Result};
-use crate::host::{Arg, Ctx, KeyUse, Keyspace, now};
+use crate::host::{Arg, Ctx, Flags, KeyUse, Keyspace, now};
+use crate::query::sets::{self, Expected, Set};
 
 /// One period or window, or the periods from the first to the second.
 type Periods = (PeriodArg, Option<PeriodArg>);
@@ -40,8 +41,47 @@ pub fn store(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
         }
     }
     args.end()?;
-    let (flags, now) = (ctx.flags(), now());
-    ctx.require_keys(flags, args.command().as_bytes(), KeyUse::Read, others.iter())?;
+    args.require_not_both(Keyword::Local, Keyword::Across)?;
+    let (flags, now, best) = (ctx.flags(), now(), args.has(Keyword::Best));
+    let combined = match keyspace.board(key)?.map(|board| board.bucket().cloned()) {
+        Some(Some(_)) if args.has(Keyword::Across) => {
+            return Err(Error::AcrossSet(key.bytes().into()));
+        }
+        Some(Some(bucket)) if !args.has(Keyword::Local) => {
+            let (set, expected) = (Set::of(&bucket, key.bytes())?, Expected::set_of(&bucket));
+            ctx.require_permitted(flags, args.command(), set.keys())?;
+            let boards = set.open(flags, keyspace, expected)?.ok_or(Error::StoreAcrossSlots)?;
+            for period in [&periods.0].into_iter().chain(&periods.1) {
+                expected.require_complete(expected.tally(&boards, period, now)?)?;
+            }
+            sets::require_cleared_alike(&boards)?;
+            combine(&boards, &periods, best, now)?
+        }
+        found => {
+            let gone = || Err(Error::TryAgain("the set that had this key is gone"));
+            if found.is_none()
+                && !args.has(Keyword::Local)
+                && let Some(result) = sets::unless_lost(ctx, keyspace, key.bytes(), gone)
+            {
+                return result;
+            }
+            ctx.require_keys(flags, args.command().as_bytes(), KeyUse::Read, others.iter())?;
+            combine(&open_loose(flags, keyspace, key, others)?, &periods, best, now)?
+        }
+    };
+    ctx.integer(keyspace.write(destination, Action::Store, now, |writer| {
+        writer.store(combined, args.has(Keyword::Replace))
+    })?);
+    Ok(())
+}
+
+/// The boards that exist of `key` and `others`, in that order. None of `others` may be a bucket.
+fn open_loose<'k>(
+    flags: Flags,
+    keyspace: &'k mut Keyspace,
+    key: &Arg,
+    others: &[Arg],
+) -> Result<Vec<&'k Board>> {
     if flags.is_cluster() {
         keyspace.require_together(key, others)?;
     }
@@ -49,13 +89,12 @@ pub fn store(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     keys.sort_by_key(|key| key.bytes());
     keys.dedup_by_key(|key| key.bytes());
     keys.insert(0, key);
-    let boards: Vec<_> =
-        keyspace.boards(keys.iter().copied(), |_, _, _| Ok(()))?.into_iter().flatten().collect();
-    let combined = combine(&boards, &periods, args.has(Keyword::Best), now)?;
-    ctx.integer(keyspace.write(destination, Action::Store, now, |writer| {
-        writer.store(combined, args.has(Keyword::Replace))
-    })?);
-    Ok(())
+    let boards = keyspace.boards(keys.iter().copied(), |_, _, _| Ok(()))?;
+    let mut others = keys.iter().zip(&boards).skip(1);
+    match others.find(|(_, board)| board.and_then(Board::bucket).is_some()) {
+        Some((key, _)) => Err(Error::BucketAmongBoards(key.bytes().into())),
+        None => Ok(boards.into_iter().flatten().collect()),
+    }
 }
 
 /// The first board decides which periods are meant.

@@ -175,6 +175,12 @@ impl Ctx<'_> {
         unsafe { api!(RedisModule_CreateTimer)(self.0, 0, Some(wake), null_mut()) };
     }
 
+    /// Whether `CLIENT PAUSE`, a failover or a slot migration forbids any write for now.
+    pub fn are_writes_paused(self) -> bool {
+        // SAFETY: the function takes no arguments.
+        unsafe { api!(RedisModule_AvoidReplicaTraffic)() != 0 }
+    }
+
     /// Whether this node holds another to have failed, or no longer knows it.
     pub fn is_node_down(self, node: NodeId) -> bool {
         let (name, mut flags) = (terminated(node), 0);

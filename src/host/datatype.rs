@@ -14,7 +14,7 @@ use redis_module::raw::{
 
 use super::context::warn;
 use super::info::Share;
-use super::{Arg, Ctx, NAME, OK, clock, former_boards, keyspace, timer};
+use super::{Arg, Ctx, NAME, OK, clock, former_boards, keyspace, known_sets, timer};
 use crate::engine::board::Board;
 use crate::engine::stored::{self, Format, Loader};
 use crate::error::{Error, Result};
@@ -58,6 +58,7 @@ pub fn register(ctx: Ctx) -> bool {
 
 pub fn into_value(board: Board) -> *mut c_void {
     Share::default().change_to(Share::of(&board));
+    board.bucket().inspect(|bucket| known_sets::remember(&bucket.prefix, bucket.count));
     Box::into_raw(Box::new(board)).cast()
 }
 
@@ -83,6 +84,7 @@ unsafe extern "C" fn unlink(key: *mut raw::RedisModuleKeyOptCtx, value: *const c
         (board(value), api!(RedisModule_GetDbIdFromOptCtx)(key), name)
     };
     timer::note_unlink(database, &name, board);
+    board.bucket().inspect(|bucket| known_sets::remember(&bucket.prefix, bucket.count));
     match board.schedule().configured {
         true => former_boards::remember(database, name.bytes()),
         false => former_boards::forget(database, name.bytes()),

@@ -25,6 +25,7 @@ pub mod fault;
 mod former_boards;
 pub mod info;
 mod keyspace;
+pub mod known_sets;
 mod load;
 pub mod nagle;
 mod reply;

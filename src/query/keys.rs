@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use crate::engine::value::digits;
+use crate::engine::schedule::Bucket;
 use crate::error::{Error, Result};
 use crate::host::{Arg, OwnedArg, slot_of};
 use crate::limits;
@@ -19,21 +19,41 @@ pub enum BoardSet<'a> {
 pub struct BoardKey {
     pub key: OwnedArg,
     pub slot: u16,
+    /// The number that the key ends in, if a bucket could have this key.
+    pub number: Option<u16>,
+}
+
+impl BoardKey {
+    pub fn new(key: &[u8]) -> Self {
+        let number = Bucket::split_key(key).map(|(_, number)| number);
+        Self { key: OwnedArg::new(key), slot: slot_of(key), number }
+    }
 }
 
 /// In byte order, and without repeats.
 pub type BoardKeys = Rc<[BoardKey]>;
 
-fn names_of<K: AsRef<[u8]> + Ord>(mut keys: Vec<K>) -> BoardKeys {
+pub fn names_of<K: AsRef<[u8]> + Ord>(mut keys: Vec<K>) -> BoardKeys {
     keys.sort_unstable();
     keys.dedup();
-    keys.iter()
-        .map(|key| BoardKey { key: OwnedArg::new(key.as_ref()), slot: slot_of(key.as_ref()) })
-        .collect()
+    keys.iter().map(|key| BoardKey::new(key.as_ref())).collect()
+}
+
+/// The index of `key`, which is among `names`.
+pub fn index_of(names: &[BoardKey], key: &[u8]) -> usize {
+    names.partition_point(|name| name.key.bytes() < key)
+}
+
+/// The keys of `count` buckets, of which `key` is one.
+pub fn bucket_names(key: &[u8], count: usize) -> Result<BoardKeys> {
+    match Bucket::split_key(require_short(key)?) {
+        Some((prefix, number)) if usize::from(number) < count => Ok(numbered_names(prefix, count)),
+        _ => Err(Error::NotABucket(count)),
+    }
 }
 
 /// Making the names costs about as much as reading the boards, so the last few sets are cached.
-fn bucket_names(prefix: &[u8], count: usize) -> BoardKeys {
+fn numbered_names(prefix: &[u8], count: usize) -> BoardKeys {
     const CACHED_SETS: usize = 8;
     const CACHED_PREFIX_BYTES: usize = 128;
     type Recent = RefCell<VecDeque<(Box<[u8]>, BoardKeys)>>;
@@ -72,22 +92,13 @@ impl BoardSet<'_> {
     pub(super) fn names(&self, key: &[u8]) -> Result<(BoardKeys, usize)> {
         require_short(key)?;
         let names = match *self {
-            Self::Buckets(count) => {
-                let digit_count = key.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-                let (prefix, number) = key.split_at(key.len() - digit_count);
-                if digits::<usize>(number).is_none_or(|number| number >= count)
-                    || matches!(number, [b'0', _, ..])
-                {
-                    return Err(Error::NotABucket(count));
-                }
-                bucket_names(prefix, count)
-            }
+            Self::Buckets(count) => bucket_names(key, count)?,
             Self::Across(others) => {
                 let others = others.iter().map(|other| require_short(other.bytes()));
                 names_of(others.chain([Ok(key)]).collect::<Result<_>>()?)
             }
         };
-        let home = names.partition_point(|name| name.key.bytes() < key);
+        let home = index_of(&names, key);
         Ok((names, home))
     }
 }

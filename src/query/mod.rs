@@ -28,6 +28,7 @@ mod read;
 mod render;
 mod route;
 mod rows;
+pub mod sets;
 mod single;
 mod slice;
 

@@ -2,6 +2,7 @@
 
 use super::keys::BoardKey;
 use super::local::Local;
+use super::sets::{Expected, Tally};
 use crate::engine::board::Board;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::value::Time;
@@ -32,27 +33,45 @@ pub struct Named<'n, 'k> {
     pub home: Option<usize>,
     /// The index of a board to leave out.
     pub skip: Option<usize>,
+    pub expected: Expected,
+}
+
+/// The boards that a read counts, in its period.
+pub struct Counted<'k> {
+    pub local: Local<'k>,
+    /// The index of the board that has decided the period.
+    pub first: Option<usize>,
+    pub tally: Option<Tally>,
 }
 
 impl<'k> Named<'_, 'k> {
-    /// The indexes of the boards that exist, apart from the command's own.
-    pub fn indexes(&self) -> impl Iterator<Item = usize> {
-        let is_other = |index| Some(index) != self.home && Some(index) != self.skip;
-        (0..self.boards.len()).filter(move |&index| self.boards[index].is_some() && is_other(index))
+    /// The boards that count, each with its index. The command's own comes first.
+    fn admitted(&self) -> impl Iterator<Item = Result<(usize, &'k Board)>> {
+        let is_other = |&index: &usize| Some(index) != self.home && Some(index) != self.skip;
+        let indexes = self.home.into_iter().chain((0..self.boards.len()).filter(is_other));
+        indexes.filter_map(|index| {
+            let board = self.expected.admit(&self.names[index], self.boards[index]).transpose()?;
+            Some(board.map(|board| (index, board)))
+        })
     }
 
-    pub fn in_period(&self, period: &PeriodArg, now: Time) -> Result<Local<'k>> {
-        let mut others = Vec::with_capacity(self.boards.len());
-        others.extend(self.indexes().filter_map(|index| self.boards[index]));
-        let home = self.home.and_then(|home| self.boards[home]);
-        Local::many(home, &others, period, now).map_err(|error| self.blame(error, period, now))
+    pub fn in_period(&self, period: &PeriodArg, now: Time) -> Result<Counted<'k>> {
+        let (mut boards, mut first) = (Vec::with_capacity(self.boards.len()), None);
+        for admitted in self.admitted() {
+            let (index, board) = admitted?;
+            first.get_or_insert(index);
+            boards.push(board);
+        }
+        let tally = self.expected.tally(&boards, period, now)?;
+        let (home, others) = boards.split_at((first.is_some() && first == self.home).into());
+        let local = Local::many(home.first().copied(), others, period, now);
+        Ok(Counted { local: local.map_err(|error| self.blame(error, period, now))?, first, tally })
     }
 
     /// Names the first board that fails by itself, or beside the one that decides the period.
     #[cold]
     fn blame(&self, error: Error, period: &PeriodArg, now: Time) -> Error {
-        let all = self.home.into_iter().chain(self.indexes());
-        let mut all = all.filter_map(|index| Some((index, self.boards[index]?))).peekable();
+        let mut all = self.admitted().flatten().peekable();
         let first = all.peek().map(|&(_, board)| board);
         let culprit = all.find_map(|(index, board)| {
             Some(

@@ -32,6 +32,8 @@ impl Read for Rank {
 pub struct Score;
 
 impl Read for Score {
+    const NEEDS_ONE_BUCKET: bool = true;
+
     async fn answer<'a, B: Boards<'a>>(
         &self,
         boards: &B,

@@ -9,6 +9,9 @@ use crate::host::Ctx;
 /// What a read command means, in terms of the questions that [`Boards`] answer. Each command has a
 /// type of its own, so that its code holds only the steps that it takes.
 pub trait Read: 'static {
+    /// Whether the bucket of the command's one member can answer for its whole set.
+    const NEEDS_ONE_BUCKET: bool = false;
+
     /// Returns a function that sends the reply, which in a cluster is called later. `members` are
     /// those that the command names, without repeats.
     async fn answer<'a, B: Boards<'a>>(

@@ -7,7 +7,7 @@ use std::ops::{Range, RangeBounds, RangeInclusive};
 use super::change::{Condition, Floor, IdHash};
 use crate::engine::by_period::{ByPeriod, Rankings};
 use crate::engine::ranking::{Ranking, Spot};
-use crate::engine::schedule::{self, Kind, Period, Schedule, Settings};
+use crate::engine::schedule::{self, Bucket, Kind, Period, Schedule, Settings};
 use crate::engine::tracking::{DistinctScores, Movement, RollingWindow};
 use crate::engine::value::{Entry, Offset, Time, Words};
 use crate::error::{Error, Result};
@@ -189,10 +189,16 @@ impl Board {
         self.extras.as_ref()?.announced_through
     }
 
+    /// The board's place in a set, if it is a bucket.
+    #[inline]
+    pub fn bucket(&self) -> Option<&Bucket> {
+        self.extras.as_ref()?.schedule.settings.bucket.as_deref()
+    }
+
     /// Checks that `member` belongs here, if the board is a bucket of a set.
     #[inline]
     pub fn require_own(&self, member: &[u8]) -> Result<()> {
-        self.settings().bucket.as_ref().map_or(Ok(()), |bucket| bucket.require_own(member))
+        self.bucket().map_or(Ok(()), |bucket| bucket.require_own(member))
     }
 
     /// As [`Board::require_own`], for a command about two members.

@@ -2,6 +2,7 @@
 
 mod bucket;
 mod calendar;
+mod growth;
 mod kind;
 mod period;
 mod seasons;
@@ -9,8 +10,9 @@ mod settings;
 mod timeline;
 mod window;
 
-pub use bucket::Bucket;
+pub use bucket::{Bucket, Clear, Revision};
 pub use calendar::{Calendar, Zone};
+pub use growth::{Growth, Shares, Step};
 pub use kind::Kind;
 pub use period::{Period, PeriodArg};
 pub use seasons::{Season, Seasons};

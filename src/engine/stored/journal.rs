@@ -21,7 +21,7 @@ use crate::error::{Error, Result};
 macro_rules! actions {
     ($($action:ident $number:literal $event:expr,)*) => {
         /// The command that made a write. The numbers are stored.
-        #[derive(Clone, Copy, Debug)]
+        #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
         pub enum Action { $($action = $number),* }
 
         impl Action {

@@ -1,7 +1,11 @@
 //! Settings as tagged fields. One that is absent has its default, so a new setting needs only a new tag.
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use super::fields::{FieldReader, FieldWriter};
-use crate::engine::schedule::{Bucket, Calendar, Retention, Settings, Window, Zone};
+use crate::engine::schedule::{
+    Bucket, Calendar, Clear, Growth, Retention, Revision, Settings, Step, Window, Zone,
+};
 use crate::engine::value::Order;
 
 const END: u8 = 0;
@@ -19,6 +23,9 @@ const WATCH_TOP: u8 = 9;
 const DROP_ZERO: u8 = 10;
 const DENSE: u8 = 11;
 const BUCKET: u8 = 12;
+
+/// A step's stored number is its place here.
+const STEPS: [Step; 5] = [Step::Unsplit, Step::Paused, Step::Filling, Step::Switching, Step::Split];
 
 pub fn write<'f, 'o>(
     fields: &'f mut FieldWriter<'o>,
@@ -54,8 +61,8 @@ pub fn write<'f, 'o>(
     {
         fields.u8(tag);
     }
-    if let Some(Bucket { set_id, prefix, count, number }) = settings.bucket.as_deref() {
-        fields.u8(BUCKET).u64(*set_id).bytes(prefix).u16(*count).u16(*number);
+    if let Some(bucket) = &settings.bucket {
+        write_bucket(fields.u8(BUCKET), bucket);
     }
     fields.u8(END)
 }
@@ -88,13 +95,54 @@ pub fn read(fields: &mut FieldReader) -> Option<Settings> {
             WATCH_TOP => settings.watch_top = Some(fields.u32()?),
             DROP_ZERO => settings.drop_zero = true,
             DENSE => settings.dense = true,
-            BUCKET => {
-                let (set_id, prefix) = (fields.u64()?, fields.bytes()?.into());
-                settings.bucket = Some(
-                    Bucket { set_id, prefix, count: fields.u16()?, number: fields.u16()? }.into(),
-                );
-            }
+            BUCKET => settings.bucket = Some(read_bucket(fields)?.into()),
             _ => return None,
         }
+    }
+}
+
+fn write_bucket(fields: &mut FieldWriter, bucket: &Bucket) {
+    let Bucket { set_id, prefix, count, number, growth, revision, last_clear } = bucket;
+    fields.u64(*set_id).bytes(prefix).u16(*count).u16(*number);
+    fields.u64(revision.number).u64(revision.nonce);
+    fields.option(*growth, |fields, Growth { from, step }| {
+        let number = STEPS.iter().position(|&listed| listed == step).expect("every step is listed");
+        fields.u16(from).u8(number as u8)
+    });
+    fields.option(*last_clear, |fields, Clear { number, period, at, is_confirmed }| {
+        fields.u32(number).option(period, FieldWriter::period).time(at).u8(is_confirmed.into())
+    });
+}
+
+fn read_bucket(fields: &mut FieldReader) -> Option<Bucket> {
+    Some(Bucket {
+        set_id: fields.u64()?,
+        prefix: fields.bytes()?.into(),
+        count: fields.u16()?,
+        number: fields.u16()?,
+        revision: Revision { number: fields.u64()?, nonce: fields.u64()? },
+        growth: fields.option(|fields| {
+            Some(Growth { from: fields.u16()?, step: *STEPS.get(usize::from(fields.u8()?))? })
+        })?,
+        last_clear: fields.option(|fields| {
+            let (number, period) = (fields.u32()?, fields.option(FieldReader::period)?);
+            Some(Clear { number, period, at: fields.time()?, is_confirmed: fields.u8()? != 0 })
+        })?,
+    })
+}
+
+/// Settings go to other nodes in their stored form.
+impl Serialize for Settings {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut bytes = Vec::new();
+        write(&mut FieldWriter(&mut bytes), self);
+        to.serialize_bytes(&bytes)
+    }
+}
+
+impl<'de> Deserialize<'de> for Settings {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let bytes = serde_bytes::ByteBuf::deserialize(from)?;
+        read(&mut FieldReader(&bytes)).ok_or_else(|| serde::de::Error::custom("bad settings"))
     }
 }

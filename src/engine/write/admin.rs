@@ -47,7 +47,7 @@ impl Writer<'_> {
     }
 
     /// What the present settings have dropped or sealed stays so under more generous ones.
-    fn fix_cutoffs(&mut self) {
+    pub(super) fn fix_cutoffs(&mut self) {
         for kind in self.board.settings().kinds().filter(|&kind| kind != Kind::Total) {
             let schedule = self.board.schedule();
             // Nothing is dropped before the first season is.
@@ -63,7 +63,7 @@ impl Writer<'_> {
         }
     }
 
-    fn require_nothing_dropped(&self, new: &Settings) -> Result<()> {
+    pub(super) fn require_nothing_dropped(&self, new: &Settings) -> Result<()> {
         let schedule = self.board.schedule();
         for kind in schedule.settings.kinds() {
             let oldest = Period { kind, index: schedule.kept_from(kind, self.settled) };
@@ -81,7 +81,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn configure(&mut self, settings: Settings) {
+    pub(super) fn configure(&mut self, settings: Settings) {
         // Expired ids are freed a few at a time, and a wider window must not revive the rest.
         if settings.id_window_ms > self.board.settings().id_window_ms && self.board.ids().is_some()
         {

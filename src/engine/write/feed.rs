@@ -97,6 +97,7 @@ impl Writer<'_> {
     /// `None` forgets the source.
     pub fn set_offset(&mut self, source: &[u8], offset: Option<Offset>) -> Result<()> {
         if self.board.offset(source) != offset {
+            self.board.bucket().map_or(Ok(()), |bucket| bucket.require_open())?;
             self.require_source(source)?;
             self.change(Change::Offset(source, offset));
         }

@@ -1,11 +1,11 @@
 //! Removing and hiding members, and emptying periods.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::writer::Writer;
 use crate::engine::board::{Change, Side};
 use crate::engine::ranking::Ranking;
-use crate::engine::schedule::{Period, PeriodArg};
+use crate::engine::schedule::{Bucket, Period, PeriodArg};
 use crate::engine::value::Order;
 use crate::error::{Error, Result};
 use crate::limits;
@@ -78,6 +78,7 @@ impl Writer<'_> {
         period: &PeriodArg,
         pick: impl FnOnce(Order, &Ranking) -> Range<u64>,
     ) -> Result<u64> {
+        self.board.bucket().map_or(Ok(()), Bucket::require_open)?;
         let Some(period) = self.period_named(period)? else { return Ok(0) };
         let Some(ranking) = self.board.ranking(period) else { return Ok(0) };
         let positions = pick(self.board.settings().order, ranking);
@@ -96,14 +97,19 @@ impl Writer<'_> {
 
     /// Empties one period, or all of them.
     pub fn clear(&mut self, period: Option<&PeriodArg>) -> Result<()> {
-        let periods = match period {
-            None => Some(Period::TOTAL..=Period::LAST),
-            Some(period) => self.period_named(period)?.map(|period| period..=period),
-        };
-        if let Some([first, last]) = periods.and_then(|periods| self.board.stored_within(periods)) {
-            self.change(Change::Drop(first, last));
+        match period {
+            None => self.clear_within(Period::TOTAL..=Period::LAST),
+            Some(period) => {
+                _ = self.period_named(period)?.map(|only| self.clear_within(only..=only))
+            }
         }
         Ok(())
+    }
+
+    pub(super) fn clear_within(&mut self, periods: RangeInclusive<Period>) {
+        if let Some([first, last]) = self.board.stored_within(periods) {
+            self.change(Change::Drop(first, last));
+        }
     }
 
     /// Hides or unhides `members`. Returns how many of them changed sides.

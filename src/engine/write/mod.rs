@@ -5,6 +5,7 @@
 
 mod admin;
 mod batch;
+mod blueprint;
 mod corrections;
 mod feed;
 mod members;
@@ -18,6 +19,7 @@ mod update;
 mod upkeep;
 mod writer;
 
+pub use blueprint::Blueprint;
 pub use feed::{Event, Fed};
 pub use scope::{Force, Scope};
 pub use scores::{Conditions, Report, Updated};

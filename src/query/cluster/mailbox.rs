@@ -48,6 +48,8 @@ pub struct Mailbox {
     /// their requests can be equal.
     pub now: Cell<Time>,
     pub round: RefCell<Round>,
+    /// Whether the command has done its work, and replies `OK` even if a later round fails.
+    pub has_succeeded: Cell<bool>,
 }
 
 /// Requests that are under way together.
@@ -60,7 +62,11 @@ pub struct Round {
 
 impl Mailbox {
     pub fn new() -> Rc<Self> {
-        Rc::new(Self { now: Cell::new(Time(0)), round: RefCell::default() })
+        Rc::new(Self {
+            now: Cell::new(Time(0)),
+            round: RefCell::default(),
+            has_succeeded: false.into(),
+        })
     }
 
     /// Sends `requests`, and waits for the answer to each. If one cannot be had, the command is

@@ -4,11 +4,13 @@
 //! [`admission`] allows, blocks the client and makes the read one of its [`tasks`]. [`remote`] turns
 //! each question of the read into requests ([`protocol`]) and leaves them in its [`mailbox`]. The
 //! [`exchange`] sends them in [`message`]s over a [`link`] to each node, where [`serve`] answers them.
+//! Commands about a bucket set that are not such reads take the same way, as [`calls`].
 //!
 //! A board is in exactly one group, and a group's node answers only if it owns every board of the
 //! group at that instant. So each board counts exactly once, or the read fails with `TRYAGAIN`.
 
 mod admission;
+mod calls;
 mod exchange;
 mod link;
 mod mailbox;
@@ -20,12 +22,15 @@ mod tasks;
 mod topology;
 
 use admission::Class;
+pub(super) use calls::{Nodes, Site, call, encode_answer};
 use mailbox::Mailbox;
+pub(super) use protocol::MALFORMED;
 use remote::Remote;
 use tasks::Job;
 
 use super::keys::BoardKeys;
 use super::read::{OwnedQuery, Read};
+use super::sets::Expected;
 use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, Events, Keyspace};
 
@@ -42,6 +47,7 @@ pub(super) fn gather<R: Read>(
     can_block: bool,
     names: &BoardKeys,
     home: usize,
+    expected: Expected,
     query: OwnedQuery<R>,
 ) -> Result<()> {
     if !can_block {
@@ -51,7 +57,8 @@ pub(super) fn gather<R: Read>(
     let class = Class::of::<R>(names.len() * query.members.len().max(1), split.nodes_hash);
     let member_bytes: usize = query.members.iter().map(|member| member.len() + 64).sum();
     let groups = split.groups_from(home, names[home].key.bytes());
-    let remote = Remote::new(groups, ctx.database(), query.period.clone(), mailbox.clone());
+    let remote =
+        Remote::new(groups, ctx.database(), expected, query.period.clone(), mailbox.clone());
     let work = Box::pin(async move { query.answer(&remote).await });
     exchange::start(ctx, Job { class, bytes: size_of_val(&*work) + member_bytes, mailbox, work })
 }

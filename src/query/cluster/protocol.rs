@@ -6,13 +6,17 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_bytes::Bytes;
 
+use crate::engine::codec;
 use crate::engine::schedule::{PeriodArg, Settings};
 use crate::engine::value::{Entry, Order, Time};
+use crate::error::Error;
 use crate::limits;
 use crate::query::boards::{Counts, Found, Interval, Lookup, Pivot, RankMode};
 use crate::query::earlier::Formers;
+use crate::query::sets::{Expected, Tally};
 use crate::query::slice::{Slice, SliceRequest};
 
+pub const MALFORMED: Error = Error::TryAgain("a node sent a message that cannot be read");
 /// More than any count of entries, and small enough to add up and scale without overflow.
 const MOST_ENTRIES: u64 = limits::ENTRIES * 2 * limits::BOARDS as u64;
 
@@ -39,7 +43,28 @@ pub mod key_list {
     }
 }
 
-/// The body of a request is this, followed by a [`Question`].
+/// The start of the body of a request.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub enum Purpose {
+    /// A [`Subject`] and a [`Question`] follow.
+    Read,
+    /// A database and a call follow.
+    Call,
+}
+
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(128);
+    codec::encode(value, &mut bytes);
+    bytes
+}
+
+/// The error that another node has answered with.
+pub fn relayed(line: &str) -> Error {
+    let is_printable = line.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_printable { Error::Relayed(line.into()) } else { MALFORMED }
+}
+
+/// The boards that a question is about.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Subject<'a> {
     pub database: i32,
@@ -48,6 +73,7 @@ pub struct Subject<'a> {
     /// Every node resolves the period at the asker's time.
     pub period: Cow<'a, PeriodArg>,
     pub now: Time,
+    pub expected: Expected,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -85,16 +111,24 @@ pub struct Scope {
     /// Checksums of the texts of `TZ`, `DAYSTART` and `WEEKSTART`.
     calendar: [u32; 3],
     pub period: PeriodArg,
+    /// If the boards are buckets of a set.
+    pub tally: Option<Tally>,
 }
 
 impl Scope {
-    pub fn new(board: u16, Settings { order, calendar, .. }: &Settings, period: PeriodArg) -> Self {
+    pub fn new(
+        board: u16,
+        Settings { order, calendar, .. }: &Settings,
+        period: PeriodArg,
+        tally: Option<Tally>,
+    ) -> Self {
         let texts = [&*calendar.zone.name(), &calendar.day_start(), calendar.week_start()];
         Self {
             board,
             order: *order,
             calendar: texts.map(|text| crc32fast::hash(text.as_bytes())),
             period,
+            tally,
         }
     }
 

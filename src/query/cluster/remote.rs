@@ -7,24 +7,28 @@ use std::rc::Rc;
 use serde_bytes::Bytes;
 
 use super::mailbox::{Buffer, Mailbox, Request};
-use super::protocol::{Answer, Question, Reply, Scope, Subject, key_list};
+use super::protocol::{
+    Answer, MALFORMED, Purpose, Question, Reply, Scope, Subject, encode, key_list, relayed,
+};
 use super::topology::Group;
-use crate::engine::codec;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Entry, Order};
 use crate::error::{Error, Result};
 use crate::host::fault::{self, Point};
 use crate::query::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Ranked};
 use crate::query::earlier::Formers;
+use crate::query::sets::{Expected, Tally};
 use crate::query::slice::{Anchor, Slice, SliceRequest};
 
-const MALFORMED: Error = Error::TryAgain("a node gave an answer that cannot be read");
 /// The group of the command's own key.
 const HOME: usize = 0;
 
 pub struct Remote {
     groups: Vec<Group>,
     database: i32,
+    expected: Expected,
+    /// For a set, the first tally of each group that has answered.
+    tallies: RefCell<Vec<(usize, Option<Tally>)>>,
     period: PeriodArg,
     /// From the first answer that met a board.
     scope: RefCell<Option<Scope>>,
@@ -34,10 +38,18 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub fn new(groups: Vec<Group>, database: i32, period: PeriodArg, mailbox: Rc<Mailbox>) -> Self {
+    pub fn new(
+        groups: Vec<Group>,
+        database: i32,
+        expected: Expected,
+        period: PeriodArg,
+        mailbox: Rc<Mailbox>,
+    ) -> Self {
         Self {
             groups,
             database,
+            expected,
+            tallies: RefCell::default(),
             period,
             scope: None.into(),
             has_asked: Default::default(),
@@ -52,13 +64,14 @@ impl Remote {
         question: &Question<'_>,
     ) -> Result<Vec<(usize, T)>> {
         let groups: Vec<usize> = (0..self.groups.len()).filter(|&group| wanted(group)).collect();
-        let period = self.period().unwrap_or_else(|| self.period.clone());
+        // Each bucket of a set says for itself which period is meant, so that a missed season shows.
+        let pinned = self.period().filter(|_| matches!(self.expected, Expected::Loose(_)));
+        let period = pinned.unwrap_or_else(|| self.period.clone());
         let encode = |skip| {
             let (period, now) = (Cow::Borrowed(&period), self.mailbox.now.get());
-            let subject = Subject { database: self.database, skip, period, now };
-            let mut body = Vec::with_capacity(96);
-            codec::encode(&(subject, question), &mut body);
-            Buffer::new(body)
+            let subject =
+                Subject { database: self.database, skip, period, now, expected: self.expected };
+            Buffer::new(encode(&(Purpose::Read, subject, question)))
         };
         let requests = {
             let common = LazyCell::new(|| encode(None));
@@ -83,14 +96,10 @@ impl Remote {
     }
 
     fn accept<T: Reply>(&self, group: usize, answer: &[u8]) -> Result<T> {
-        let (scope, reply) =
-            match postcard::from_bytes::<Answer<T::Received<'_>>>(answer).map_err(|_| MALFORMED)? {
-                Ok(answer) => answer,
-                Err(line) if line.bytes().all(|byte| matches!(byte, b' '..=b'~')) => {
-                    return Err(Error::Relayed(line.into()));
-                }
-                Err(_) => return Err(MALFORMED),
-            };
+        let answer =
+            postcard::from_bytes::<Answer<T::Received<'_>>>(answer).map_err(|_| MALFORMED)?;
+        let (scope, reply) = answer.map_err(|line| relayed(&line))?;
+        self.check_tally(group, scope.as_ref().and_then(|scope| scope.tally))?;
         let order = scope.as_ref().map(|scope| scope.order);
         match (&mut *self.scope.borrow_mut(), scope) {
             (_, None) => {}
@@ -108,6 +117,28 @@ impl Remote {
             }
         }
         T::accept(reply, order).ok_or(MALFORMED)
+    }
+
+    /// Checks the tally of a group's answer against those before it.
+    fn check_tally(&self, group: usize, tally: Option<Tally>) -> Result<()> {
+        let tallies = &mut *self.tallies.borrow_mut();
+        if matches!(self.expected, Expected::Loose(_)) {
+            return Ok(());
+        } else if let Some(&(_, first)) = tallies.iter().find(|&&(held, _)| held == group) {
+            return Tally::require_same(first, tally);
+        }
+        tallies.push((group, tally));
+        let mut all = tallies.iter().filter_map(|&(_, tally)| tally);
+        let sum = all.try_fold(None, |sum, tally| tally.plus(sum).map(Some))?;
+        if tallies.len() < self.groups.len() { Ok(()) } else { self.expected.require_complete(sum) }
+    }
+
+    /// Whether the first group has shown that no other can hold any of `members`.
+    fn is_home_of(&self, members: &[&[u8]]) -> bool {
+        let home = self.tallies.borrow().iter().find(|&&(group, _)| group == HOME).copied();
+        home.is_some_and(|(_, tally)| {
+            members.iter().all(|member| self.expected.is_home_of(member, tally))
+        })
     }
 
     async fn group_counts(
@@ -145,7 +176,7 @@ impl Remote {
                 held[index].as_ref().is_none_or(|(_, found)| found.ahead.is_none())
             };
             let sought: Vec<usize> = (0..members.len()).filter(is_unranked).collect();
-            if sought.is_empty() {
+            if sought.is_empty() || !at_home && self.is_home_of(members) {
                 break;
             }
             let question = Question::Lookup(
@@ -193,6 +224,9 @@ impl Remote {
             let held = slices.into_iter().filter_map(|(group, slice)| Some((group, slice?)));
             if let Some(best) = held.min_by(|(_, a), (_, b)| a.at_anchor().cmp(&b.at_anchor())) {
                 return Ok(Some(best));
+            } else if matches!(&request.anchor, Anchor::Member(member) if self.is_home_of(&[member]))
+            {
+                break;
             }
         }
         Ok(None)

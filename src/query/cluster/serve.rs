@@ -8,20 +8,20 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde_bytes::Bytes;
 
+use super::calls::answer_call;
 use super::message::{BATCH_BYTES, require_sendable};
-use super::protocol::{Answer, Question, Scope, Subject, key_list};
+use super::protocol::{Answer, MALFORMED, Purpose, Question, Scope, Subject, encode, key_list};
 use super::require_here;
 use crate::engine::board::Board;
-use crate::engine::codec;
 use crate::error::{Error, Result};
 use crate::host::fault::{self, Point};
-use crate::host::{Ctx, Keyspace, OwnedArg, SLOTS, slot_of};
+use crate::host::{Ctx, Keyspace, SLOTS, known_sets};
+use crate::limits;
 use crate::query::boards::{Boards, at_once};
 use crate::query::keys::{BoardKey, BoardKeys};
 use crate::query::local::Local;
-use crate::query::named::{self, Named};
-
-const MALFORMED: Error = Error::TryAgain("a node got a message that it cannot read");
+use crate::query::named::{self, Counted, Named};
+use crate::query::sets::Expected;
 
 /// The slots that the server has lately confirmed as this node's. Asking it takes longer than reading
 /// a board. News of a slot's new owner takes about as long to arrive as an answer is remembered.
@@ -99,7 +99,14 @@ fn answer_run(
     bodies: &[&Bytes],
     answers: &mut Answers,
 ) -> Option<()> {
-    let parse = |body| postcard::from_bytes::<(Subject, Question)>(body).map_err(|_| MALFORMED);
+    if bodies.first().is_some_and(|body| postcard::from_bytes(body) == Ok(Purpose::Call)) {
+        let mut calls = bodies.iter().map(|body| answer_call(ctx, keyspace, keys, body, false));
+        return calls.try_for_each(|answer| answers.push(ctx, answer));
+    }
+    let parse = |body| match postcard::from_bytes::<(Purpose, Subject, Question)>(body) {
+        Ok((Purpose::Read, subject, question)) => Ok((subject, question)),
+        _ => Err(MALFORMED),
+    };
     let names = names_of(keys);
     let mut requests = bodies.iter().map(|body| parse(body)).peekable();
     while let Some(first) = requests.peek() {
@@ -146,7 +153,7 @@ fn answer_run(
 }
 
 /// Making the names costs about as much as opening the keys, so those of the last few lists are kept.
-fn names_of(list: &[u8]) -> Option<BoardKeys> {
+pub fn names_of(list: &[u8]) -> Option<BoardKeys> {
     const CACHED_LISTS: usize = 16;
     const CACHED_LIST_BYTES: usize = 64 << 10;
     type Recent = RefCell<VecDeque<(Box<[u8]>, BoardKeys)>>;
@@ -158,8 +165,7 @@ fn names_of(list: &[u8]) -> Option<BoardKeys> {
     if let Some((_, names)) = recent.iter().find(|(held, _)| **held == *list) {
         return Some(names.clone());
     }
-    let name = |key| BoardKey { key: OwnedArg::new(key), slot: slot_of(key) };
-    let names: BoardKeys = key_list::parse(list)?.into_iter().map(name).collect();
+    let names: BoardKeys = key_list::parse(list)?.into_iter().map(BoardKey::new).collect();
     if names.len() > 1 && list.len() <= CACHED_LIST_BYTES {
         recent.truncate(CACHED_LISTS - 1);
         recent.push_front((list.into(), names.clone()));
@@ -167,10 +173,15 @@ fn names_of(list: &[u8]) -> Option<BoardKeys> {
     Some(names)
 }
 
-fn encode(answer: &impl Serialize) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(128);
-    codec::encode(answer, &mut bytes);
-    bytes
+/// Checks that this node may answer for its keys, and selects their database.
+pub fn enter(ctx: Ctx, database: i32) -> Result<()> {
+    let flags = ctx.flags();
+    if flags.is_loading() || flags.is_replica() {
+        return Err(Error::TryAgain(
+            "the node of a board is loading its data, or is no longer a master",
+        ));
+    }
+    if ctx.select(database) { Ok(()) } else { Err(MALFORMED) }
 }
 
 fn open<'k>(
@@ -179,17 +190,10 @@ fn open<'k>(
     database: i32,
     names: &[BoardKey],
 ) -> Result<Vec<Option<&'k Board>>> {
-    let flags = ctx.flags();
-    if flags.is_loading() || flags.is_replica() {
-        return Err(Error::TryAgain(
-            "the node of a board is loading its data, or is no longer a master",
-        ));
-    } else if !ctx.select(database) {
-        return Err(MALFORMED);
-    }
+    enter(ctx, database)?;
     OWNED.with_borrow_mut(|owned| {
         owned.refresh();
-        named::open(keyspace, names, |keyspace, BoardKey { key, slot }, exists| {
+        named::open(keyspace, names, |keyspace, BoardKey { key, slot, .. }, exists| {
             // A board that is here in a slot that was ours a moment ago is the real one. One that
             // is missing may have left just now.
             if !exists || !owned.has(*slot) {
@@ -207,15 +211,25 @@ type Resolved<'k> = (Local<'k>, Option<Scope>);
 fn resolve<'k>(
     names: &[BoardKey],
     boards: &[Option<&'k Board>],
-    Subject { skip, period, now, .. }: &Subject,
+    Subject { database, skip, period, now, expected }: &Subject,
 ) -> Result<Resolved<'k>> {
     if !now.is_valid() {
         return Err(MALFORMED);
     }
-    let named = Named { names, boards, home: None, skip: skip.map(usize::from) };
-    let local = named.in_period(period, *now)?;
-    let first = named.indexes().next().zip(local.settings()).zip(local.period());
-    let scope = first.map(|((board, settings), period)| Scope::new(board as u16, settings, period));
+    if let Expected::Set { shares, .. } = expected {
+        if !(2..=limits::BOARDS).contains(&shares.count.into()) {
+            return Err(MALFORMED);
+        }
+        for (name, _) in names.iter().zip(boards).filter(|(_, board)| board.is_none()) {
+            known_sets::note_lost(*database, name.key.bytes(), shares.count);
+        }
+    }
+    let named =
+        Named { names, boards, home: None, skip: skip.map(usize::from), expected: *expected };
+    let Counted { local, first, tally } = named.in_period(period, *now)?;
+    let first = first.zip(local.settings()).zip(local.period());
+    let scope =
+        first.map(|((board, settings), period)| Scope::new(board as u16, settings, period, tally));
     Ok((local, scope))
 }
 

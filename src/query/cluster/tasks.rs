@@ -114,10 +114,13 @@ impl Tasks {
 
     /// Ends a task with an outcome, unless it has ended.
     pub fn finish(&mut self, number: u64, outcome: Result<Outcome>) {
+        let has_succeeded =
+            self.all.get(&number).is_some_and(|task| task.job.mailbox.has_succeeded.get());
         let Some(client) = self.remove(number) else { return };
         info::CLUSTER_TIMEOUTS.add(outcome.as_ref().is_err_and(|error| *error == TIMED_OUT).into());
         client.finish(move |ctx| match &outcome {
             Ok(send) => send(ctx),
+            Err(_) if has_succeeded => ctx.ok(),
             Err(error) => ctx.error(error),
         });
     }

@@ -38,14 +38,34 @@ pub struct Split {
 }
 
 impl Split {
-    /// The board at `home`, whose key is `key`, as a group by itself, and then the rest by node.
-    pub fn groups_from(&self, home: usize, key: &[u8]) -> Vec<Group> {
-        let (own, index) = self.places[home];
+    /// All the boards as one group, for a caller that answers for them itself.
+    pub fn undivided(names: &[BoardKey]) -> Self {
+        let mut keys = Vec::new();
+        names.iter().for_each(|name| key_list::push(&mut keys, name.key.bytes()));
+        let (group, count) =
+            (Group { node: [0; _], keys: Buffer::new(keys), skip: None }, names.len() as u16);
+        let places = (0..count).map(|index| (0, index)).collect();
+        Self { groups: vec![(group, count)], places, nodes_hash: 0 }
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = Group> {
+        self.groups.iter().map(|(group, _)| group.clone())
+    }
+
+    /// The board at `index`, whose key is `key`, as a group by itself.
+    pub fn group_of_one(&self, index: usize, key: &[u8]) -> Group {
         let mut keys = Vec::new();
         key_list::push(&mut keys, key);
-        let node = self.groups[usize::from(own)].0.node;
+        let node = self.groups[usize::from(self.places[index].0)].0.node;
+        Group { node, keys: Buffer::new(keys), skip: None }
+    }
+
+    /// The board at `home`, whose key is `key`, as a group by itself, and then the rest by node.
+    pub fn groups_from(&self, home: usize, key: &[u8]) -> Vec<Group> {
+        let (own, index) = (self.group_of_one(home, key), self.places[home].1);
+        let node = own.node;
         let mut groups = Vec::with_capacity(self.groups.len() + 1);
-        groups.push(Group { node, keys: Buffer::new(keys), skip: None });
+        groups.push(own);
         for (group, boards) in &self.groups {
             let skip = (group.node == node).then_some(index);
             if skip.is_none() || *boards > 1 {
@@ -95,7 +115,7 @@ impl View {
     fn split(&self, names: &[BoardKey]) -> Result<Split> {
         let mut lists = vec![(Vec::new(), 0); self.nodes.len()];
         let mut places = Vec::with_capacity(names.len());
-        for BoardKey { key, slot } in names {
+        for BoardKey { key, slot, .. } in names {
             let owner = self.owners[usize::from(*slot)];
             let (keys, count) = lists.get_mut(usize::from(owner)).ok_or_else(|| {
                 Error::TryAgain("no node serves the slot of a board").at_board(key.bytes())
