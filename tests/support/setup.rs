@@ -19,7 +19,9 @@ pub fn server() -> OsString {
 }
 
 pub fn module() -> PathBuf {
-    let built = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/release/librankboard.so");
+    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    let workspace = folders.find(|folder| folder.join("Cargo.lock").exists()).unwrap();
+    let built = workspace.join("target/release/librankboard.so");
     let module = env::var_os("RANKBOARD_MODULE").map_or(built, PathBuf::from);
     module.canonicalize().unwrap_or_else(|error| {
         panic!("{}: {error}; `cargo build --release` builds it", module.display())
