@@ -1,8 +1,11 @@
 //! `rankboard`: the command-line tool for the boards of a server or a cluster.
 
 mod board;
+mod cell;
 mod commands;
 mod connection;
+mod decimal;
+mod spool;
 mod terminal;
 
 use std::io::{self, Write};

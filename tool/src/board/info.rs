@@ -56,6 +56,20 @@ impl Info {
         self.get("buckets")
     }
 
+    /// For each column of a score, whether the lowest comes first.
+    pub fn ascending(&self) -> Vec<bool> {
+        self.text("order").split('#').map(|direction| direction == "asc").collect()
+    }
+
+    /// The names that `PERIOD` takes for the current periods and the windows. The first is the default.
+    pub fn period_names(&self) -> Vec<String> {
+        let total = (self.number("nototal") == 0).then_some("total");
+        let kinds = KINDS.iter().filter(|(_, setting)| self.number(setting) > 0);
+        let names = total.into_iter().chain(kinds.map(|(name, _)| *name)).map(String::from);
+        let windows = self.text("rolling");
+        names.chain(windows.split_terminator(',').map(|window| format!("last:{window}"))).collect()
+    }
+
     /// The settings that differ from a plain board's, as `LB.CREATE` takes them.
     pub fn settings(&self) -> Vec<String> {
         let kinds = KINDS.iter().rev().map(|(_, setting)| *setting);

@@ -1,15 +1,17 @@
 //! A board as its users see it: one key, or all the buckets of a set.
 
 mod info;
+mod row;
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
-use redis::{Cmd, cmd};
+use anyhow::{Context, Result, ensure};
+use redis::{Cmd, Value, cmd};
 
-use crate::connection::Connection;
-use crate::terminal::printable;
+use crate::connection::{CallError, Connection};
+use crate::terminal::{printable, quoted};
 pub use info::Info;
+pub use row::Row;
 
 pub struct Board {
     /// The board's key, or that of each bucket in order.
@@ -18,18 +20,41 @@ pub struct Board {
     pub info: Info,
 }
 
+/// What a search by pattern has found.
+pub struct Matches {
+    /// In the order of their keys.
+    pub boards: Vec<Board>,
+    /// Why each other key could not be read, as when it is only partly imported.
+    pub failures: Vec<anyhow::Error>,
+}
+
 impl Board {
     /// The board or set that `key` belongs to. A missing key is an empty plain board.
     pub fn at(connection: &mut Connection, key: &[u8]) -> Result<Self> {
-        Ok(Self::new(key, connection.call(&info_command(key))?))
+        Ok(Self::new(key, connection.call(&info_command(key)).with_context(|| quoted(key))?))
     }
 
-    /// The boards with a key that matches a glob pattern, in the order of their keys.
-    pub fn matching(connection: &mut Connection, pattern: &[u8]) -> Result<Vec<Self>> {
+    /// As [`Self::at`], but a missing key is an error, since it is most likely a typing mistake.
+    pub fn existing(connection: &mut Connection, key: &[u8]) -> Result<Self> {
+        let board = Self::at(connection, key)?;
+        ensure!(
+            board.info.exists(),
+            "there is no board {}; `rankboard ls` lists them",
+            quoted(key)
+        );
+        Ok(board)
+    }
+
+    /// The boards with a key that matches a glob pattern.
+    pub fn matching(connection: &mut Connection, pattern: &[u8]) -> Result<Matches> {
         let keys = Vec::from_iter(connection.scan_boards(pattern)?);
-        let mut boards = BTreeMap::new();
+        let (mut boards, mut failures) = (BTreeMap::new(), Vec::new());
         for keys in keys.chunks(1000) {
             for (key, info) in keys.iter().zip(infos(connection, keys)?) {
+                let Ok(info) = info.map_err(|error| failures.push(error.context(quoted(key))))
+                else {
+                    continue;
+                };
                 let first = set_prefix(key, &info).map(|prefix| bucket_key(prefix, 0));
                 let identity = (first.clone().unwrap_or(key.clone()), first.is_some());
                 // While a set grows, its buckets disagree on their number.
@@ -39,7 +64,7 @@ impl Board {
                 }
             }
         }
-        Ok(boards.into_values().collect())
+        Ok(Matches { boards: boards.into_values().collect(), failures })
     }
 
     fn new(key: &[u8], info: Info) -> Self {
@@ -74,9 +99,32 @@ impl Board {
             return Ok(vec![Some(self.info.clone())]);
         }
         let infos = infos(connection, &self.keys)?.into_iter().enumerate();
-        let own =
-            |(number, info): (usize, Info)| (info.get("bucket") == Some(number)).then_some(info);
-        Ok(infos.map(own).collect())
+        let own = |(number, info): (usize, Result<Info>)| match info {
+            Err(error) if CallError::code_of(&error) == Some("WRONGTYPE") => Ok(None),
+            info => Ok(Some(info?).filter(|info| info.get("bucket") == Some(number))),
+        };
+        infos.map(own).collect()
+    }
+
+    /// How many members the period has. It fails for a period that the board lacks, or a lost bucket.
+    pub fn count(&self, connection: &mut Connection, period: &str) -> Result<u64> {
+        connection.call(command("LB.CARD", self.key()).arg("PERIOD").arg(period))
+    }
+
+    /// The label of a period, or of the default one. Unlike `daily` or `daily-1`, a label still means
+    /// the same period after midnight. Anything else is returned as it is, for the server to judge.
+    pub fn label(&self, connection: &mut Connection, period: Option<&str>) -> Result<String> {
+        let period = period.map_or_else(|| self.info.period_names().remove(0), String::from);
+        let (kind, back) = period.split_once('-').unwrap_or((&period, "0"));
+        let is_kind = info::KINDS.iter().any(|(name, _)| name.eq_ignore_ascii_case(kind));
+        let (true, Ok(back)) = (is_kind, back.parse::<u32>()) else {
+            return Ok(period);
+        };
+        let mut history = command("LB.HISTORY", self.key());
+        let history: Vec<(Vec<u8>, Value, Value)> =
+            connection.call(history.arg("").arg(kind).arg(u64::from(back) + 1))?;
+        let label = history.into_iter().nth(back as usize);
+        Ok(label.and_then(|(label, ..)| String::from_utf8(label).ok()).unwrap_or(period))
     }
 }
 
@@ -98,6 +146,6 @@ fn info_command(key: &[u8]) -> Cmd {
     command("LB.INFO", key)
 }
 
-fn infos(connection: &mut Connection, keys: &[Vec<u8>]) -> Result<Vec<Info>> {
-    connection.call_all(&Vec::from_iter(keys.iter().map(|key| info_command(key))))
+fn infos(connection: &mut Connection, keys: &[Vec<u8>]) -> Result<Vec<Result<Info>>> {
+    connection.call_each(&Vec::from_iter(keys.iter().map(|key| info_command(key))))
 }

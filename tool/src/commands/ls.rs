@@ -3,7 +3,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 use indicatif::{HumanBytes, HumanCount};
 
-use crate::board::Board;
+use crate::board::{Board, Matches};
 use crate::connection::Connection;
 use crate::terminal::{counted, note, print, quoted, table};
 
@@ -19,8 +19,8 @@ pub struct Ls {
 impl Ls {
     pub fn run(self, connection: &mut Connection) -> Result<()> {
         let pattern = self.pattern.as_encoded_bytes();
-        let boards = Board::matching(connection, pattern)?;
-        if boards.is_empty() {
+        let Matches { boards, failures } = Board::matching(connection, pattern)?;
+        if boards.is_empty() && failures.is_empty() {
             note(match pattern {
                 b"*" => "There are no boards. `rankboard demo` makes one.".into(),
                 _ => format!("No board matches {}.", quoted(pattern)),
@@ -28,7 +28,8 @@ impl Ls {
             return Ok(());
         }
         let rows = boards.iter().map(|board| row(connection, board)).collect::<Result<_>>()?;
-        Ok(print(table(&["BOARD", "MEMBERS", "MEMORY", "SETTINGS"], &[1, 2], rows))?)
+        print(table(&["BOARD", "MEMBERS", "MEMORY", "SETTINGS"], &[1, 2], rows))?;
+        super::report_failures(&failures, "could not be read")
     }
 }
 

@@ -80,24 +80,36 @@ impl Connection {
 
     /// Sends commands in a pipeline, and fails if one does. Their keys may be on any nodes.
     pub fn call_all<T: FromRedisValue>(&mut self, commands: &[Cmd]) -> Result<Vec<T>> {
-        if commands.is_empty() {
-            return Ok(Vec::new());
+        // One by one, each command is retried as its own error demands.
+        let replies = self.try_pipeline(commands);
+        replies.map_or_else(|| commands.iter().map(|command| self.call(command)).collect(), Ok)
+    }
+
+    /// As [`Self::call_all`], but the server's refusal of one command does not stop the others.
+    pub fn call_each<T: FromRedisValue>(&mut self, commands: &[Cmd]) -> Result<Vec<Result<T>>> {
+        if let Some(replies) = self.try_pipeline(commands) {
+            return Ok(replies.into_iter().map(Ok).collect());
         }
-        let replies = self.link.as_mut().map(|link| match link {
+        let call = |command| match self.call(command) {
+            Err(error) if CallError::code_of(&error).is_none() => Err(error),
+            reply => Ok(reply),
+        };
+        commands.iter().map(call).collect()
+    }
+
+    fn try_pipeline<T: FromRedisValue>(&mut self, commands: &[Cmd]) -> Option<Vec<T>> {
+        let replies = match self.link.as_mut()? {
             Link::Server(server) => pipeline(commands).query(&mut **server),
             Link::Cluster(cluster) => {
                 let mut pipeline = cluster_pipe();
                 commands.iter().for_each(|command| _ = pipeline.add_command(command.clone()));
                 pipeline.query(cluster)
             }
-        });
-        match replies {
-            Some(Ok(replies)) => return Ok(replies),
-            Some(Err(error)) if error.is_io_error() => self.link = None,
-            _ => {}
+        };
+        if replies.as_ref().is_err_and(redis::RedisError::is_io_error) {
+            self.link = None;
         }
-        // One by one, each command is retried as its own error demands.
-        commands.iter().map(|command| self.call(command)).collect()
+        replies.ok()
     }
 
     /// Runs commands whose keys share a slot between `MULTI` and `EXEC`.
@@ -134,9 +146,10 @@ impl Connection {
         !self.nodes.is_empty()
     }
 
-    /// How long to wait for a state that should pass.
-    pub fn timeout(&self) -> Duration {
-        self.timeout
+    /// The clock of the master of `key`, in Unix microseconds.
+    pub fn now(&mut self, key: &[u8]) -> Result<i64> {
+        let (seconds, micros): (i64, i64) = self.call_at(key, &cmd("TIME"))?;
+        Ok(seconds * 1_000_000 + micros)
     }
 
     fn masters(&mut self) -> Result<Vec<SingleNodeRoutingInfo>> {
