@@ -1,6 +1,7 @@
 //! The engine by itself, held to naive models. No server is needed.
 
 mod board;
+mod copies;
 mod ranking;
 mod values;
 
