@@ -1,55 +1,70 @@
 //! Values by period, such as a board's rankings.
 
+use std::cell::Cell;
 use std::ops::{Bound, Range, RangeBounds};
 
 use crate::engine::ranking::Ranking;
-use crate::engine::schedule::Period;
+use crate::engine::schedule::{Kind, Period};
 
 /// A sorted vector. Most boards have a handful of periods, for which a tree map would take several
 /// times the memory and the instructions.
 #[derive(Clone)]
-pub struct ByPeriod<T>(Vec<(Period, T)>);
+pub struct ByPeriod<T> {
+    values: Vec<(Period, T)>,
+    /// Where the last search for each kind ended. Most searches are for the current period again.
+    recent: [Cell<u16>; Kind::ALL.len()],
+}
 
 impl<T> Default for ByPeriod<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self { values: Vec::new(), recent: Default::default() }
     }
 }
 
 impl<T> ByPeriod<T> {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.values.len()
     }
 
     /// The memory of the vector, without what the values point to.
     pub fn bytes(&self) -> usize {
-        self.0.capacity() * size_of::<(Period, T)>()
+        self.values.capacity() * size_of::<(Period, T)>()
     }
 
-    #[inline]
+    #[inline(always)]
     fn search(&self, period: Period) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&period.sort_key(), |(held, _)| held.sort_key())
+        let index = self.recent[period.kind as usize].get().into();
+        match self.values.get(index) {
+            Some(&(held, _)) if held == period => Ok(index),
+            _ => self.search_all(period),
+        }
+    }
+
+    #[inline(never)]
+    fn search_all(&self, period: Period) -> Result<usize, usize> {
+        let found = self.values.binary_search_by_key(&period, |&(held, _)| held);
+        found.inspect(|&index| self.recent[period.kind as usize].set(index as u16))
     }
 
     #[inline]
     pub fn get(&self, period: Period) -> Option<&T> {
-        Some(&self.0[self.search(period).ok()?].1)
+        Some(&self.values[self.search(period).ok()?].1)
     }
 
     /// Returns the value that the period had.
     pub fn insert(&mut self, period: Period, value: T) -> Option<T> {
         match self.search(period) {
-            Ok(index) => Some(std::mem::replace(&mut self.0[index].1, value)),
+            Ok(index) => Some(std::mem::replace(&mut self.values[index].1, value)),
             Err(index) => {
-                self.0.insert(index, (period, value));
+                self.values.insert(index, (period, value));
                 None
             }
         }
     }
 
     fn indexes(&self, periods: impl RangeBounds<Period>) -> Range<usize> {
-        let before = |period: &Period| self.0.partition_point(|(held, _)| held < period);
-        let through = |period: &Period| self.0.partition_point(|(held, _)| held <= period);
+        let before = |period: &Period| self.values.partition_point(|(held, _)| held < period);
+        let through = |period: &Period| self.values.partition_point(|(held, _)| held <= period);
         let start = match periods.start_bound() {
             Bound::Included(period) => before(period),
             Bound::Excluded(period) => through(period),
@@ -64,12 +79,12 @@ impl<T> ByPeriod<T> {
     }
 
     pub fn range(&self, periods: impl RangeBounds<Period>) -> &[(Period, T)] {
-        &self.0[self.indexes(periods)]
+        &self.values[self.indexes(periods)]
     }
 
     pub fn remove_range(&mut self, periods: impl RangeBounds<Period>) -> Vec<(Period, T)> {
-        let removed = self.0.drain(self.indexes(periods)).collect();
-        self.0.shrink_to(2 * self.len());
+        let removed = self.values.drain(self.indexes(periods)).collect();
+        self.values.shrink_to(2 * self.len());
         removed
     }
 }
@@ -86,7 +101,7 @@ impl Clone for Rankings {
     /// A copy of a ranking has less spare room, so the bytes are counted afresh.
     fn clone(&self) -> Self {
         let by_period = self.by_period.clone();
-        let bytes = by_period.0.iter().map(|(_, ranking)| ranking.bytes()).sum();
+        let bytes = by_period.values.iter().map(|(_, ranking)| ranking.bytes()).sum();
         Self { by_period, entries: self.entries, bytes }
     }
 }
@@ -111,10 +126,10 @@ impl Rankings {
     #[inline]
     pub fn edit<T>(&mut self, period: Period, edit: impl FnOnce(&mut Ranking) -> T) -> T {
         let index = self.by_period.search(period).unwrap_or_else(|index| {
-            self.by_period.0.insert(index, (period, Ranking::default()));
+            self.by_period.values.insert(index, (period, Ranking::default()));
             index
         });
-        let ranking = &mut self.by_period.0[index].1;
+        let ranking = &mut self.by_period.values[index].1;
         let (entries, bytes) = (self.entries - ranking.len(), self.bytes - ranking.bytes());
         let result = edit(ranking);
         (self.entries, self.bytes) = (entries + ranking.len(), bytes + ranking.bytes());

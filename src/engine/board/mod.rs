@@ -8,6 +8,7 @@ mod apply;
 mod cap;
 mod change;
 mod defrag;
+mod delivery;
 mod entries;
 mod state;
 mod trackers;

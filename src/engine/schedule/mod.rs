@@ -4,6 +4,7 @@ mod bucket;
 mod calendar;
 mod growth;
 mod kind;
+mod naming;
 mod period;
 mod seasons;
 mod settings;

@@ -43,12 +43,6 @@ impl Period {
     /// No period comes after this one.
     pub const LAST: Self = Self { kind: Kind::ALL[Kind::ALL.len() - 1], index: i32::MAX };
 
-    /// A number that sorts as the period does, and compares in one instruction.
-    #[inline]
-    pub fn sort_key(self) -> i64 {
-        ((self.kind as i64) << 32) + i64::from(self.index)
-    }
-
     pub fn next(self) -> Self {
         Self { index: self.index + 1, ..self }
     }
