@@ -58,48 +58,72 @@ impl Field {
 
 /// Decodes the key at `start`, which has a value for each of `fields`.
 #[inline(always)]
-pub fn read_words(fields: &[EncodedField], bytes: &[u8], start: usize, words: &mut [u64]) {
-    let mut end = start;
-    for (field, word) in fields.iter().map(Field::decode).zip(words) {
-        end += field.width;
-        *word = field.read(bytes, end);
-    }
-}
-
-#[inline(always)]
 pub fn words_at(fields: &[EncodedField], bytes: &[u8], start: usize) -> Words {
-    if fields.len() == USUAL_WORDS {
-        let mut words = [0; USUAL_WORDS];
-        read_words(fields, bytes, start, &mut words);
-        return Words::from_buf(words);
-    }
-    let mut words = Words::from_elem(0, fields.len());
-    read_words(fields, bytes, start, &mut words);
-    words
+    let mut end = start;
+    let words = fields.iter().map(Field::decode).map(|field| {
+        end += field.width;
+        field.read(bytes, end)
+    });
+    collect_words(fields.len(), words)
 }
 
-/// Decodes keys of the usual words that fit in eight bytes, with one load for each key.
+/// Collects `words`, of which there are `count`.
+#[inline(always)]
+pub fn collect_words(count: usize, mut words: impl Iterator<Item = u64>) -> Words {
+    if count == USUAL_WORDS {
+        let mut next = || words.next().unwrap_or_default();
+        return Words::from_buf([next(), next(), next()]);
+    }
+    let mut all = Words::from_elem(0, count);
+    all.iter_mut().zip(words).for_each(|(place, word)| *place = word);
+    all
+}
+
+/// Converts keys of the usual words that fit in eight bytes, each as one integer.
 #[derive(Clone, Copy)]
 pub struct ShortKeys {
     /// The shift, the mask and the base of each word.
     fields: [(u32, u64, u64); USUAL_WORDS],
-    key_bytes: usize,
 }
 
 impl ShortKeys {
     #[inline(always)]
     pub fn new(fields: &[EncodedField], key_bytes: usize) -> Option<Self> {
-        let fields: &[_; USUAL_WORDS] = fields.try_into().ok().filter(|_| key_bytes <= 8)?;
-        let [a, b, c] = [0, 1, 2].map(|word| Field::decode(&fields[word]));
+        let [a, b, c]: &[_; USUAL_WORDS] = fields.try_into().ok().filter(|_| key_bytes <= 8)?;
+        let (a, b, c) = (Field::decode(a), Field::decode(b), Field::decode(c));
         let part = |field: Field, after: usize| (8 * after as u32, mask(field.width), field.base);
-        Some(Self { fields: [part(a, b.width + c.width), part(b, c.width), part(c, 0)], key_bytes })
+        Some(Self { fields: [part(a, b.width + c.width), part(b, c.width), part(c, 0)] })
     }
 
+    /// The words of the key in the low bytes of `key`.
     #[inline(always)]
-    pub fn read(&self, bytes: &[u8], start: usize) -> [u64; USUAL_WORDS] {
-        let key = load(bytes, start + self.key_bytes);
+    pub fn decode(&self, key: u64) -> [u64; USUAL_WORDS] {
         let word = |(shift, mask, base): (u32, u64, u64)| base + (key.wrapping_shr(shift) & mask);
         [word(self.fields[0]), word(self.fields[1]), word(self.fields[2])]
+    }
+
+    /// The key for `words`, which the fields hold.
+    #[inline(always)]
+    pub fn encode(&self, words: [u64; USUAL_WORDS]) -> u64 {
+        let parts = self.fields.iter().zip(words);
+        parts.fold(0, |key, (&(shift, _, base), word)| key | (word - base).wrapping_shl(shift))
+    }
+}
+
+/// Encodes `words`, which `fields` hold, as the key at `start`.
+#[inline(always)]
+pub fn write_key(
+    fields: &[EncodedField],
+    bytes: &mut [u8],
+    start: usize,
+    words: impl Iterator<Item = u64>,
+) {
+    let mut end = start;
+    for (field, word) in fields.iter().map(Field::decode).zip(words) {
+        if field.width > 0 {
+            end += field.width;
+            field.write(bytes, end, word);
+        }
     }
 }
 
@@ -126,14 +150,9 @@ pub fn mask(width: usize) -> u64 {
 
 /// The big-endian number in the eight bytes before `end`. A header comes before every stored
 /// number, so there are always eight bytes to load.
-#[allow(unsafe_code)]
 #[inline(always)]
-pub fn load(bytes: &[u8], end: usize) -> u64 {
-    // Safe slicing makes two comparisons here, in the innermost loop of every search.
-    let start = end.wrapping_sub(8);
-    assert!(start < bytes.len().saturating_sub(7));
-    // SAFETY: the assertion shows that the eight bytes from `start` lie within `bytes`.
-    u64::from_be_bytes(unsafe { bytes.as_ptr().add(start).cast::<[u8; 8]>().read() })
+fn load(bytes: &[u8], end: usize) -> u64 {
+    u64::from_be_bytes(*bytes[..end].last_chunk().expect("eight bytes"))
 }
 
 /// Writes `value`, which fits, to the `width` bytes before `end`.

@@ -22,6 +22,7 @@
 
 mod batch;
 mod build;
+mod bytes;
 mod field;
 mod fill;
 mod hash;
@@ -86,6 +87,7 @@ impl Ranking {
     }
 
     /// The heap memory that it holds.
+    #[inline]
     pub fn bytes(&self) -> usize {
         match &self.0 {
             Shape::Leaf(page) => page.capacity(),

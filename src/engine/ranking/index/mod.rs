@@ -8,7 +8,7 @@ mod table;
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
+use arrayvec::ArrayVec;
 use table::{Blank, Table};
 
 use super::fill::MAX_ENTRIES;
@@ -39,6 +39,8 @@ pub struct Index {
     /// The table being replaced. It counts only for the leaves numbered below `uncopied`.
     old: Option<Box<Table>>,
     uncopied: u32,
+    /// The numbers of members that `table` suits. It is empty while the table is being replaced.
+    suits: Range<u64>,
 }
 
 fn blank_for(members: u64) -> Blank {
@@ -49,9 +51,15 @@ fn table_from(blank: Blank, leaves: u32) -> Table {
     blank.into_table(2 * u64::from(leaves + LEAF_RESERVE))
 }
 
+fn members_for(table: &Table) -> Range<u64> {
+    let least = if table.slots() > 128 { SPARSE * table.slots() / 100 } else { 0 };
+    least..FULL * table.slots() / 100 + 1
+}
+
 impl Index {
     pub fn new(members: u64, leaves: u32) -> Self {
-        Self { table: table_from(blank_for(members), leaves), next: None, old: None, uncopied: 0 }
+        let table = table_from(blank_for(members), leaves);
+        Self { suits: members_for(&table), table, next: None, old: None, uncopied: 0 }
     }
 
     pub fn bytes(&self) -> usize {
@@ -61,8 +69,15 @@ impl Index {
     }
 
     /// Hashes the members in `range` of a leaf, and starts loading their buckets.
-    pub fn hash_all(&self, leaf: View, range: Range<usize>) -> SmallVec<[u64; MAX_ENTRIES]> {
-        leaf.members(range).map(hash).inspect(|&hash| self.prefetch(hash)).collect()
+    #[inline(always)]
+    pub fn hash_all(&self, leaf: View, range: Range<usize>) -> ArrayVec<u64, MAX_ENTRIES> {
+        let mut hashes = ArrayVec::new();
+        for index in range {
+            let hash = hash(leaf.member(index));
+            self.prefetch(hash);
+            hashes.push(hash);
+        }
+        hashes
     }
 
     #[inline(always)]
@@ -76,15 +91,22 @@ impl Index {
     /// See [`Table::find`].
     #[inline(always)]
     pub fn find<T>(&self, hash: u64, mut confirm: impl FnMut(u32) -> Option<T>) -> Option<T> {
-        let (mut table, mut old, mut leaves) = (&self.table, self.old.as_deref(), u32::MAX);
-        old.inspect(|old| old.prefetch(hash));
-        loop {
-            let found = table.find(hash, leaves, &mut confirm);
-            if found.is_some() {
-                return found;
-            }
-            (table, leaves) = (old.take()?, self.uncopied);
+        match &self.old {
+            None => self.table.find(hash, u32::MAX, &mut confirm),
+            Some(old) => self.find_in_both(old, hash, confirm),
         }
+    }
+
+    #[cold]
+    fn find_in_both<T>(
+        &self,
+        old: &Table,
+        hash: u64,
+        mut confirm: impl FnMut(u32) -> Option<T>,
+    ) -> Option<T> {
+        old.prefetch(hash);
+        let mut tables = [(&self.table, u32::MAX), (old, self.uncopied)].into_iter();
+        tables.find_map(|(table, leaves)| table.find(hash, leaves, &mut confirm))
     }
 
     #[inline(always)]
@@ -126,12 +148,8 @@ impl Index {
 
     /// Whether [`Index::resize`] has work to do.
     #[inline(always)]
-    pub fn needs_resize(&self, members: u64, leaves: u32) -> bool {
-        let (load, slots) = (members * 100, self.table.slots());
-        self.old.is_some()
-            || self.next.is_some()
-            || load > FULL * slots
-            || load < SPARSE * slots && slots > 128
+    pub fn needs_resize(&self, members: u32, leaves: u32) -> bool {
+        !self.suits.contains(&members.into())
             || leaves + leaves / 8 + LEAF_RESERVE > self.table.leaves()
     }
 
@@ -140,13 +158,15 @@ impl Index {
     #[cold]
     pub fn resize<'a>(
         &mut self,
-        members: u64,
+        members: u32,
         leaves: u32,
         leaf: impl Fn(u32) -> Option<View<'a>>,
         trash: &mut Trash,
     ) {
         loop {
-            self.step(members, leaves, &leaf, trash);
+            self.step(members.into(), leaves, &leaf, trash);
+            let is_done = self.old.is_none() && self.next.is_none();
+            self.suits = if is_done { members_for(&self.table) } else { 0..0 };
             let is_urgent = leaves + LEAF_RESERVE > self.table.leaves()
                 || self.table.free_slots() < SLOT_RESERVE
                 || self.old.as_ref().is_some_and(|old| old.free_slots() < SLOT_RESERVE);
@@ -170,12 +190,13 @@ impl Index {
             self.uncopied = leaves;
         }
         self.uncopied = self.uncopied.min(leaves);
-        let mut hashes = SmallVec::<[_; STEP + MAX_ENTRIES]>::new();
+        let mut hashes = ArrayVec::<_, { STEP + MAX_ENTRIES }>::new();
         let last = self.uncopied.saturating_sub(STEP as u32);
         while hashes.len() < STEP && self.uncopied > last {
             self.uncopied -= 1;
             let Some(view) = leaf(self.uncopied) else { continue };
-            for hash in view.members(0..view.count()).map(hash) {
+            for index in 0..view.count() {
+                let hash = hash(view.member(index));
                 self.table.prefetch(hash);
                 hashes.push((hash, self.uncopied));
             }

@@ -162,6 +162,7 @@ impl Table {
         unreachable!("the index is never full, and has a slot for every member");
     }
 
+    #[inline(always)]
     pub fn insert(&mut self, hash: u64, leaf: u32) {
         self.swap(hash, EMPTY, self.slot(hash, leaf), 1);
         self.taken += 1;
@@ -172,6 +173,7 @@ impl Table {
         self.taken -= 1;
     }
 
+    #[inline(always)]
     pub fn relabel(&mut self, hash: u64, from: u32, to: u32) {
         self.swap(hash, self.slot(hash, from), self.slot(hash, to), 0);
     }

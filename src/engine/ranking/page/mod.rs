@@ -23,6 +23,7 @@
 mod check;
 mod edit;
 mod pack;
+mod raw;
 mod search;
 
 use std::ops::Range;
@@ -30,7 +31,9 @@ use std::ops::Range;
 pub use check::{Checked, ensure};
 pub use pack::{Packer, Run};
 
-use super::field::{EncodedField, Field, ShortKeys, read_words, words_at};
+use raw::Record;
+
+use super::field::{EncodedField, Field, ShortKeys, collect_words};
 use super::prefetch::prefetch_all;
 use super::row::MAX_WORDS;
 use crate::engine::value::{Entry, Words};
@@ -98,16 +101,6 @@ fn tag(hash: u64, offset_mask: u16) -> u16 {
 
 impl Page {
     #[inline(always)]
-    pub fn view(&self) -> View<'_> {
-        static EMPTY: [u8; HEADER + SLOT] = [0; _];
-        let bytes = if self.0.len() < EMPTY.len() { &EMPTY } else { &*self.0 };
-        let (header, rest) = bytes.split_at(HEADER);
-        let header: &Header = bytemuck::from_bytes(header);
-        let (fields, rest) = rest.split_at(usize::from(header.words) * size_of::<EncodedField>());
-        let slots = &rest[..SLOT * (usize::from(header.count) + 1)];
-        View { header, bytes, fields: fields.as_chunks().0, slots: slots.as_chunks().0 }
-    }
-
     pub fn count(&self) -> usize {
         self.0.first().map_or(0, |&count| count.into())
     }
@@ -119,6 +112,17 @@ impl Page {
     #[inline(always)]
     pub fn prefetch(&self) {
         prefetch_all(&*self.0);
+    }
+}
+
+impl<'a> Record<'a> {
+    #[inline(always)]
+    fn member_and_payload(self, has_payloads: bool) -> (&'a [u8], &'a [u8]) {
+        if !has_payloads {
+            return (self.contents(), &[]);
+        }
+        let (rest, length) = self.contents().split_last_chunk().expect("a payload's length");
+        rest.split_at(rest.len() - usize::from(u16::from_ne_bytes(*length)))
     }
 }
 
@@ -194,17 +198,7 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub fn member_and_payload(self, index: usize) -> (&'a [u8], &'a [u8]) {
-        self.split_record(self.records(index..index + 1))
-    }
-
-    #[inline(always)]
-    fn split_record(self, record: Range<usize>) -> (&'a [u8], &'a [u8]) {
-        let rest = &self.bytes[record.start + self.key_bytes()..record.end];
-        if !self.has_payloads() {
-            return (rest, &[]);
-        }
-        let (rest, length) = rest.split_last_chunk().expect("a payload's length");
-        rest.split_at(rest.len() - usize::from(u16::from_ne_bytes(*length)))
+        self.record(index).member_and_payload(self.has_payloads())
     }
 
     #[inline(always)]
@@ -212,13 +206,17 @@ impl<'a> View<'a> {
         self.member_and_payload(index).0
     }
 
+    #[inline(always)]
     pub fn members(self, range: Range<usize>) -> impl Iterator<Item = &'a [u8]> + Clone {
-        range.map(move |index| self.member(index))
+        range.map(
+            #[inline(always)]
+            move |index| self.member(index),
+        )
     }
 
     #[inline(always)]
     pub fn words(self, index: usize) -> Words {
-        words_at(self.fields, self.bytes, self.record_at(index))
+        collect_words(self.fields.len(), self.record(index).words())
     }
 
     #[inline]
@@ -239,36 +237,21 @@ impl<'a> View<'a> {
         let header = *self.header;
         let view = View { header: &header, ..self };
         let short_keys = ShortKeys::new(self.fields, self.key_bytes());
-        let mut buffer = [0; MAX_WORDS];
+        let (mut usual, mut buffer);
         let (mut index, step) = if reversed { (range.end - 1, -1) } else { (range.start, 1) };
         for _ in range {
-            let record = view.records(index..index + 1);
-            let usual;
+            let record = view.record(index);
             let words = if let Some(keys) = &short_keys {
-                usual = keys.read(self.bytes, record.start);
+                usual = keys.decode(record.unmasked_head());
                 &usual
             } else {
-                read_words(self.fields, self.bytes, record.start, &mut buffer);
+                buffer = [0; MAX_WORDS];
+                buffer.iter_mut().zip(record.words()).for_each(|(place, word)| *place = word);
                 &buffer[..self.fields.len()]
             };
-            let (member, payload) = view.split_record(record);
+            let (member, payload) = record.member_and_payload(view.has_payloads());
             visit(words, member, payload);
             index = index.wrapping_add_signed(step);
         }
-    }
-
-    /// The least and the greatest value of one word among the entries in `range`.
-    fn extremes(self, word: usize, range: Range<usize>) -> (u64, u64) {
-        let fields = self.fields[..=word].iter().map(Field::decode);
-        let end: usize = fields.map(|field| field.width).sum();
-        let field = Field::decode(&self.fields[word]);
-        let value = |index| field.read(self.bytes, self.record_at(index) + end);
-        // Entries are sorted by the first word that varies.
-        if end == field.width || field.width == 0 {
-            return (value(range.start), value(range.end - 1));
-        }
-        range
-            .map(value)
-            .fold((u64::MAX, 0), |(least, most), value| (least.min(value), most.max(value)))
     }
 }

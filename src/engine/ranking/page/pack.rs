@@ -2,14 +2,19 @@
 
 use std::ops::Range;
 
+use arrayvec::ArrayVec;
 use bytemuck::bytes_of;
-use smallvec::SmallVec;
 
-use super::{Header, PAYLOAD_LENGTH, Page, View, capacity_for, offset_mask_for, size_for, tag};
-use crate::engine::ranking::field::{EncodedField, Field, USUAL_WORDS};
+use super::edit::write_contents;
+use super::{
+    Header, PAYLOAD_LENGTH, Page, SLOT, View, capacity_for, offset_mask_for, size_for, slots_at,
+    tag,
+};
+use crate::engine::ranking::bytes::copy;
+use crate::engine::ranking::field::{EncodedField, Field, ShortKeys, store, write_key};
 use crate::engine::ranking::fill::Role;
 use crate::engine::ranking::hash::hash;
-use crate::engine::ranking::row::Row;
+use crate::engine::ranking::row::{MAX_WORDS, Row};
 
 /// Consecutive entries, as material for a new page.
 pub enum Run<'a> {
@@ -69,32 +74,38 @@ impl Page {
 
     /// Packs `runs`, which follow each other in order, as tightly as they allow.
     pub fn pack(runs: &[Run], role: Role) -> Self {
-        let runs = runs.iter().filter(|run| run.count() > 0);
-        let Some(longest) = runs.clone().max_by_key(|run| run.count()) else {
-            return Self::default();
-        };
-        let narrowest = |word| {
-            let extremes = runs.clone().map(|run| run.extremes(word));
-            let (least, most) = extremes.fold((u64::MAX, 0), |a, b| (a.0.min(b.0), a.1.max(b.1)));
-            let fresh = Field::around(least, most);
-            let Run::Of(view, _) = longest else { return fresh.encode() };
+        let (mut longest, mut count, mut content_bytes, mut has_payloads) = (None, 0, 0, false);
+        let mut extremes = ArrayVec::<_, MAX_WORDS>::new();
+        for run in runs.iter().filter(|run| run.count() > 0) {
+            if count == 0 {
+                (0..run.words()).for_each(|_| extremes.push((u64::MAX, 0)));
+            }
+            for (word, all) in extremes.iter_mut().enumerate() {
+                let (least, most) = run.extremes(word);
+                *all = (least.min(all.0), most.max(all.1));
+            }
+            longest = longest.filter(|longest: &&Run| longest.count() > run.count()).or(Some(run));
+            (count, content_bytes) = (count + run.count(), content_bytes + run.content_bytes());
+            has_payloads |= run.has_payloads();
+        }
+        let Some(longest) = longest else { return Self::default() };
+        let mut fields = ArrayVec::<_, MAX_WORDS>::new();
+        for (word, &(least, most)) in extremes.iter().enumerate() {
+            let mut field = Field::around(least, most);
             // With its own fields, the longest run is copied whole.
-            let held = Field::decode(&view.fields[word]);
-            let serves = held.width <= fresh.width && held.holds(least) && held.holds(most);
-            if serves { held } else { fresh }.encode()
-        };
-        let fields: SmallVec<[_; USUAL_WORDS]> = (0..longest.words()).map(narrowest).collect();
-        let mut packer = Packer::new(
-            &fields,
-            runs.clone().any(Run::has_payloads),
-            runs.clone().map(Run::count).sum(),
-            runs.clone().map(Run::content_bytes).sum(),
-            role,
-        );
-        for run in runs {
+            if let Run::Of(view, _) = longest {
+                let held = Field::decode(&view.fields[word]);
+                if held.width <= field.width && held.holds(least) && held.holds(most) {
+                    field = held;
+                }
+            }
+            fields.push(field.encode());
+        }
+        let mut packer = Packer::new(&fields, has_payloads, count, content_bytes, role);
+        for run in runs.iter().filter(|run| run.count() > 0) {
             match run {
-                Run::Of(view, range) => packer.push_range(*view, range.clone(), &fields),
-                Run::One(row) => packer.push_row(row, hash(row.member)),
+                Run::Of(view, range) => packer.push_range(*view, range.clone()),
+                Run::One(row) => packer.push_row(row),
             }
         }
         packer.finish()
@@ -102,14 +113,15 @@ impl Page {
 }
 
 /// Fills a page whose size is known, from its first entry to its last.
-pub struct Packer {
-    page: Page,
+pub struct Packer<'a> {
+    bytes: Box<[u8]>,
+    fields: &'a [EncodedField],
     header: Header,
     count: usize,
     offset: usize,
 }
 
-impl Packer {
+impl<'a> Packer<'a> {
     /// The size of a page for `count` entries, whose members and payloads have `content_bytes`.
     pub fn size(
         fields: &[EncodedField],
@@ -123,7 +135,7 @@ impl Packer {
     }
 
     pub fn new(
-        fields: &[EncodedField],
+        fields: &'a [EncodedField],
         has_payloads: bool,
         count: usize,
         content_bytes: usize,
@@ -139,7 +151,9 @@ impl Packer {
             offset_mask: offset_mask_for(capacity).to_le_bytes(),
             ..bytemuck::Zeroable::zeroed()
         };
+        assert!(fields.len() <= MAX_WORDS);
         for field in fields.iter().map(Field::decode) {
+            assert!(field.width <= 8);
             header.key_bytes += field.width as u8;
             if header.key_bytes <= 8 {
                 (header.head_words, header.head_bytes) = (header.head_words + 1, header.key_bytes);
@@ -149,65 +163,107 @@ impl Packer {
         bytes.extend_from_slice(bytes_of(&header));
         bytes.extend_from_slice(fields.as_flattened());
         bytes.resize(capacity, 0);
-        Self { page: Page(bytes.into()), header, count: 0, offset: 0 }
+        Self { bytes: bytes.into(), fields, header, count: 0, offset: 0 }
     }
 
     pub fn finish(self) -> Page {
-        self.page
+        // If all that was pushed fits, no record has overwritten a slot or the header.
+        assert!(self.count == self.header.count.into());
+        assert!(size_for(self.fields.len(), self.count, self.offset) <= self.bytes.len());
+        Page(self.bytes)
     }
 
     fn offset_mask(&self) -> u16 {
         u16::from_le_bytes(self.header.offset_mask)
     }
 
+    fn key_bytes(&self) -> usize {
+        self.header.key_bytes.into()
+    }
+
+    /// The next `count` slots.
+    #[inline(always)]
+    fn take_slots(&mut self, count: usize) -> &mut [[u8; SLOT]] {
+        let first = slots_at(self.fields.len()) + SLOT * (self.count + 1);
+        self.count += count;
+        self.bytes[first..][..SLOT * count].as_chunks_mut().0
+    }
+
+    /// Adds a slot with the tag in `tag`. Returns where its key belongs, and the `length` bytes after it.
+    #[inline(always)]
+    fn push_slot(&mut self, length: usize, tag: u16) -> (usize, &mut [u8]) {
+        let key_bytes = self.key_bytes();
+        self.offset += key_bytes + length;
+        let slot = self.offset as u16 | tag & !self.offset_mask();
+        self.take_slots(1)[0] = slot.to_ne_bytes();
+        let start = self.bytes.len() - self.offset;
+        (start, &mut self.bytes[start + key_bytes..][..length])
+    }
+
     /// Adds an entry but for its key, and returns where the key belongs.
     #[inline(always)]
-    fn push(&mut self, member: &[u8], payload: &[u8], hash: u64) -> usize {
-        let overhead = usize::from(self.header.key_bytes + self.header.trailer);
-        let end = self.page.capacity() - self.offset;
-        self.offset += overhead + member.len() + payload.len();
-        let start = self.page.capacity() - self.offset;
-        let slot = self.offset as u16 | tag(hash, self.offset_mask());
-        let mut editor = self.page.editor();
-        editor.set_slot(self.count, slot);
-        editor.write_after_key(start..end, member, payload);
-        self.count += 1;
+    fn push(&mut self, member: &[u8], payload: &[u8]) -> usize {
+        let length = member.len() + payload.len() + usize::from(self.header.trailer);
+        let (start, contents) = self.push_slot(length, tag(hash(member), self.offset_mask()));
+        write_contents(contents, member, payload);
         start
     }
 
     /// Adds an entry whose key is already encoded with the page's fields.
     #[inline(always)]
     pub fn push_encoded(&mut self, key: &[u8], member: &[u8], payload: &[u8]) {
-        let start = self.push(member, payload, hash(member));
-        self.page.0[start..start + key.len()].copy_from_slice(key);
+        let start = self.push(member, payload);
+        self.bytes[start..start + key.len()].copy_from_slice(key);
     }
 
-    #[inline(always)]
-    fn push_row(&mut self, row: &Row, hash: u64) {
-        let start = self.push(row.member, row.payload, hash);
-        self.page.editor().write_key(start, row.words);
+    fn push_row(&mut self, row: &Row) {
+        let start = self.push(row.member, row.payload);
+        write_key(self.fields, &mut self.bytes, start, row.words.iter().copied());
     }
 
-    fn push_range(&mut self, view: View, range: Range<usize>, fields: &[EncodedField]) {
-        let offset_mask = self.offset_mask();
-        let is_alike = view.fields == fields
-            && view.header.trailer == self.header.trailer
-            && view.offset_mask() <= offset_mask;
-        if !is_alike {
-            return view.for_each_row(range, false, |words, member, payload| {
-                self.push_row(&Row { words, member, payload }, hash(member));
+    fn push_range(&mut self, view: View, range: Range<usize>) {
+        if view.header.trailer != self.header.trailer || view.offset_mask() > self.offset_mask() {
+            view.for_each_row(range, false, |words, member, payload| {
+                self.push_row(&Row { words, member, payload });
             });
+        } else if view.fields == self.fields {
+            self.copy_range(view, range);
+        } else {
+            self.recode_range(view, range);
         }
+    }
+
+    /// Adds entries whose records and tags can stay as they are.
+    fn copy_range(&mut self, view: View, range: Range<usize>) {
         let records = &view.bytes[view.records(range.clone())];
-        let end = self.page.capacity() - self.offset;
-        let mut editor = self.page.editor();
-        editor.bytes[end - records.len()..end].copy_from_slice(records);
-        let skipped = view.offset(range.start);
-        for index in range {
-            let offset = self.offset + view.offset(index + 1) - skipped;
-            editor.set_slot(self.count, offset as u16 | view.slot(index) & !offset_mask);
-            self.count += 1;
-        }
+        let moved = (self.offset as u16).wrapping_sub(view.offset(range.start) as u16);
         self.offset += records.len();
+        let start = self.bytes.len() - self.offset;
+        self.bytes[start..][..records.len()].copy_from_slice(records);
+        let (offset_bits, tag_bits) = (view.offset_mask(), !self.offset_mask());
+        let old = &view.slots[range.start + 1..range.end + 1];
+        for (new, &old) in self.take_slots(old.len()).iter_mut().zip(old) {
+            let old = u16::from_ne_bytes(old);
+            *new = ((old & offset_bits).wrapping_add(moved) | old & tag_bits).to_ne_bytes();
+        }
+    }
+
+    /// Adds entries of which only the keys change.
+    #[inline(never)]
+    fn recode_range(&mut self, view: View, range: Range<usize>) {
+        let key_bytes = self.key_bytes();
+        let short_keys = ShortKeys::new(view.fields, view.key_bytes())
+            .zip(ShortKeys::new(self.fields, key_bytes));
+        for index in range {
+            let record = view.record(index);
+            let (start, contents) = self.push_slot(record.contents().len(), view.slot(index));
+            copy(contents, record.contents());
+            if let Some((old, new)) = &short_keys {
+                let key = new.encode(old.decode(record.unmasked_head()));
+                store(&mut self.bytes, start + key_bytes, key_bytes, key);
+            } else {
+                write_key(self.fields, &mut self.bytes, start, record.words());
+            }
+        }
     }
 }

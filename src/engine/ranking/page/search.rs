@@ -1,13 +1,12 @@
 //! Finding an entry in a page, by member or by key.
 
 use std::cmp::Ordering;
-use std::hint::select_unpredictable;
+use std::ops::Range;
 
-use bytemuck::{cast, pod_read_unaligned};
-use wide::{i8x16, i16x16};
-
-use super::{Page, SLOT, View, slots_at, tag};
-use crate::engine::ranking::field::{EncodedField, Field, USUAL_WORDS, load, mask};
+use super::raw::TAG_LANES;
+use super::{Page, View, tag};
+use crate::engine::ranking::bytes::equal;
+use crate::engine::ranking::field::{EncodedField, Field, USUAL_WORDS, mask};
 use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::row::Row;
 
@@ -22,16 +21,17 @@ pub struct Probe {
 }
 
 #[inline(always)]
-fn encode_head(fields: &[EncodedField], words: &[u64]) -> Probe {
-    let (mut head, mut clamp) = (0_u64, None);
+fn encode_head(fields: &[EncodedField], head_bytes: usize, words: &[u64]) -> Probe {
+    let (mut head, mut rest) = (0, head_bytes);
     for (field, &word) in fields.iter().map(Field::decode).zip(words) {
-        let (distance, most) = (word.wrapping_sub(field.base), mask(field.width));
-        if clamp.is_none() && distance > most {
-            clamp = Some(if word < field.base { 0 } else { u64::MAX });
+        if !field.holds(word) {
+            let clamped = if word < field.base { 0 } else { mask(rest) };
+            return Probe { head: head | clamped, is_exact: false };
         }
-        head = head.wrapping_mul(most.wrapping_add(1)) | clamp.map_or(distance, |bits| bits & most);
+        rest -= field.width;
+        head |= (word - field.base).wrapping_shl(8 * rest as u32);
     }
-    Probe { head, is_exact: clamp.is_none() }
+    Probe { head, is_exact: true }
 }
 
 impl Page {
@@ -53,47 +53,36 @@ impl View<'_> {
     /// The index of `member`, which has this hash.
     #[inline(always)]
     pub fn find(self, member: &[u8], hash: u64) -> Option<usize> {
-        const LANES: usize = 16;
-        let wanted = i16x16::splat(tag(hash, self.offset_mask()) as i16);
-        let tag_bits = i16x16::splat(!self.offset_mask() as i16);
-        let slots = &self.bytes[slots_at(self.fields.len()) + SLOT..];
-        let mut first = 0;
+        let (tag, mut first) = (tag(hash, self.offset_mask()), 0);
         while first < self.count() {
-            let group: i16x16 = pod_read_unaligned(&slots[SLOT * first..][..SLOT * LANES]);
-            let equal: i16x16 = cast((group & tag_bits).simd_eq(wanted));
-            let mut lanes = i8x16::from_i16x16_saturate(equal).to_bitmask();
+            let mut lanes = self.slots_tagged(first, tag);
             while lanes != 0 {
                 let index = first + lanes.trailing_zeros() as usize;
-                if index < self.count() && self.member(index) == member {
+                if index < self.count() && equal(self.member(index), member) {
                     return Some(index);
                 }
                 lanes &= lanes - 1;
             }
-            first += LANES;
+            first += TAG_LANES;
         }
         None
     }
 
     #[inline(always)]
     pub fn probe(self, words: &[u64]) -> Probe {
-        match (self.fields.first_chunk::<USUAL_WORDS>(), words.first_chunk::<USUAL_WORDS>()) {
-            (Some(fields), Some(words)) if usize::from(self.header.head_words) == USUAL_WORDS => {
-                encode_head(fields, words)
-            }
-            _ => encode_head(&self.fields[..self.header.head_words.into()], words),
+        let fields = &self.fields[..self.header.head_words.into()];
+        let head_bytes = self.header.head_bytes.into();
+        if fields.len() == USUAL_WORDS && words.len() >= USUAL_WORDS {
+            encode_head(&fields[..USUAL_WORDS], head_bytes, &words[..USUAL_WORDS])
+        } else {
+            encode_head(fields, head_bytes, words)
         }
-    }
-
-    #[inline(always)]
-    fn head(self, index: usize) -> u64 {
-        let width = self.header.head_bytes.into();
-        load(self.bytes, self.record_at(index) + width) & mask(width)
     }
 
     /// Whether the key surely lies between the first entry and the last.
     #[inline(always)]
     pub fn surrounds(self, probe: Probe) -> bool {
-        self.head(0) < probe.head && probe.head < self.head(self.count() - 1)
+        self.record(0).head() < probe.head && probe.head < self.record(self.count() - 1).head()
     }
 
     /// How many entries are less than `key`.
@@ -108,53 +97,29 @@ impl View<'_> {
         self.partition(key, probe, Ordering::Equal)
     }
 
-    /// How many entries compare with `key` as `most` or less. The search has no unpredictable
-    /// branch, unless heads are equal.
+    /// How many entries compare with `key` as `most` or less.
     #[inline(always)]
     fn partition(self, key: &Row, probe: Probe, most: Ordering) -> usize {
-        // The answer is at least `low`, and less than `low + size`.
-        let (mut low, mut size) = (0, self.count() + 1);
-        while size > 1 {
-            let half = size / 2;
-            let head = self.head(low + half - 1);
-            if head == probe.head {
-                return self.partition_in_full(key, most, low, size);
-            }
-            low = select_unpredictable(head < probe.head, low + half, low);
-            size -= half;
+        match self.count_heads_below(probe.head) {
+            Ok(count) => count,
+            Err(range) => self.partition_in_full(key, probe.head, most, range),
         }
-        low
     }
 
-    /// Goes on with [`View::partition`], and compares whole keys.
+    /// Goes on with [`View::partition`] when heads are equal. The answer is in `range`.
     #[cold]
-    fn partition_in_full(
-        self,
-        key: &Row,
-        most: Ordering,
-        mut low: usize,
-        mut size: usize,
-    ) -> usize {
+    fn partition_in_full(self, key: &Row, head: u64, most: Ordering, range: Range<usize>) -> usize {
+        let (mut low, mut size) = (range.start, range.len());
         while size > 1 {
-            let half = size / 2;
-            if self.compare(low + half - 1, key) <= most {
-                low += half;
-            }
+            let (half, index) = (size / 2, low + size / 2 - 1);
+            let record = self.record(index);
+            let order = record.head().cmp(&head).then_with(|| {
+                let words = record.words().cmp(key.words.iter().copied());
+                words.then_with(|| self.member(index).cmp(key.member))
+            });
+            low += if order <= most { half } else { 0 };
             size -= half;
         }
         low
-    }
-
-    #[inline(always)]
-    fn compare(self, index: usize, key: &Row) -> Ordering {
-        let mut end = self.record_at(index);
-        for (field, word) in self.fields.iter().map(Field::decode).zip(key.words) {
-            end += field.width;
-            let held = field.read(self.bytes, end);
-            if held != *word {
-                return held.cmp(word);
-            }
-        }
-        self.member(index).cmp(key.member)
     }
 }

@@ -1,6 +1,7 @@
 //! Changing the children of branches, and splitting and merging branches.
 
 use std::mem::take;
+use std::ops::Range;
 
 use super::branch::{Branch, FANOUT};
 use super::{Link, Tree};
@@ -20,7 +21,7 @@ pub struct Child {
 }
 
 impl Tree {
-    fn take_page(&mut self, link: Link) -> Page {
+    pub(super) fn take_page(&mut self, link: Link) -> Page {
         let page = take(self.page_mut(link));
         self.page_bytes -= page.capacity();
         page
@@ -81,6 +82,29 @@ impl Tree {
                 if height == 1 { &mut self.links[child] } else { &mut self.branches[child].up };
             *link = Link::new(parent, slot);
         }
+    }
+
+    /// Hangs `new` in place of the children in `slots`, which had the same entries. The pages of those
+    /// children, and the branch's separators, have been taken.
+    pub(super) fn replace_children(
+        &mut self,
+        node: u32,
+        slots: Range<usize>,
+        new: impl ExactSizeIterator<Item = Child>,
+        separators: Page,
+    ) {
+        if new.len() != slots.len() || separators.capacity() > SEPARATOR_BYTES {
+            let mut children = self.take_children(node);
+            children.splice(slots, new);
+            return self.refill(node, children, separators);
+        }
+        // Children that are as many as before have kept their numbers.
+        for (slot, child) in slots.zip(new) {
+            let starts = &mut self.branches[node].starts;
+            starts[slot + 1] = starts[slot] + child.count;
+            self.put_page(Link::new(node, slot), child.page);
+        }
+        self.put_page(self.branches[node].up, separators);
     }
 
     /// Fills an unpacked branch, and splits it if it is too full.

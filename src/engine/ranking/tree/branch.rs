@@ -1,5 +1,7 @@
 //! An inner node of the tree: its children, and how many entries lie under them.
 
+use std::ops::{Index, IndexMut};
+
 use crate::engine::ranking::page::Page;
 
 /// Children of a branch.
@@ -81,5 +83,50 @@ impl Branch {
         for (start, mask) in self.starts[1..].iter_mut().zip(masks) {
             *start = start.wrapping_add_signed(delta & mask);
         }
+    }
+}
+
+/// Branches by number. Each has an allocation of its own, so that growing copies only pointers.
+#[derive(Clone, Default)]
+#[allow(clippy::vec_box)]
+pub struct Branches(Vec<Box<Branch>>);
+
+impl Branches {
+    pub fn len(&self) -> u32 {
+        self.0.len() as u32
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.len() * size_of::<Branch>() + self.0.capacity() * size_of::<Box<Branch>>()
+    }
+
+    /// Returns the number of the new branch.
+    pub fn push(&mut self, branch: Branch) -> u32 {
+        self.0.push(branch.into());
+        self.len() - 1
+    }
+
+    /// Removes branch `number`. If it was not the last, the last takes over its number.
+    pub fn swap_remove(&mut self, number: u32) {
+        self.0.swap_remove(number as usize);
+        if self.0.len() < self.0.capacity() / 4 {
+            self.0.shrink_to_fit();
+        }
+    }
+}
+
+impl Index<u32> for Branches {
+    type Output = Branch;
+
+    #[inline(always)]
+    fn index(&self, number: u32) -> &Branch {
+        &self.0[number as usize]
+    }
+}
+
+impl IndexMut<u32> for Branches {
+    #[inline(always)]
+    fn index_mut(&mut self, number: u32) -> &mut Branch {
+        &mut self.0[number as usize]
     }
 }

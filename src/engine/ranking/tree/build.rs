@@ -21,17 +21,19 @@ impl Tree {
         let mut tree = Self {
             links: Slab::new(),
             unused: Default::default(),
-            branches: Slab::new(),
+            branches: Default::default(),
             root: 0,
             root_page: Page::default(),
             len,
             index: index_of(&pages, len)?,
             page_bytes: 0,
+            other_bytes: 0,
         };
         let leaf =
             |page: Page| Child { number: tree.new_leaf_number(), count: page.count() as u32, page };
         let leaves = pages.into_iter().map(leaf).collect();
         tree.raise(leaves, separators);
+        tree.other_bytes = tree.sum_other_bytes();
         Some(tree)
     }
 
@@ -78,6 +80,7 @@ impl Tree {
         hashes.iter().for_each(|&hash| self.index.insert(hash, number));
         self.count(last, count as i32);
         self.hang_after(last, Child { number, count: count as u32, page }, &separator);
+        self.other_bytes = self.sum_other_bytes();
         // The index must keep ahead of the new members.
         (0..count.div_ceil(8)).for_each(|_| self.resize_index(trash));
         Ok(())

@@ -36,6 +36,8 @@ impl Tree {
             "unused numbers have no link",
         )?;
         ensure(tally.branches == self.branches.len(), "every branch hangs in the tree")?;
+        // A clone has less spare capacity than it counts.
+        ensure(self.sum_other_bytes() <= self.other_bytes, "all memory is counted")?;
         ensure(tally.bytes == self.page_bytes, "the byte count is exact")
     }
 

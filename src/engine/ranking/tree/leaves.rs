@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
+use arrayvec::ArrayVec;
 
 use super::balance::Child;
 use super::separator::separator_between;
@@ -69,42 +69,46 @@ impl Tree {
     /// one fewer.
     #[cold]
     fn spread(&mut self, parent: u32, slots: Range<usize>, len: usize) {
-        let (mut children, mut separators) = self.unpack(parent);
-        let old = &children[slots.clone()];
-        let mut numbers: SmallVec<[_; GROUP]> = old.iter().map(|leaf| leaf.number).collect();
+        let mut separators = self.take_page(self.branches[parent].up);
+        let mut old = ArrayVec::<_, GROUP>::new();
+        for link in slots.clone().map(|slot| Link::new(parent, slot)) {
+            let page = self.take_page(link);
+            old.push(Child { number: self.number(link), count: page.count() as u32, page });
+        }
+        let mut numbers: ArrayVec<_, GROUP> = old.iter().map(|leaf| leaf.number).collect();
         // The outer leaves keep their numbers, so that few members are relabelled.
         let freed = (len < old.len()).then(|| numbers.remove(old.len() / 2));
         if len > old.len() {
             numbers.push(self.new_leaf_number());
         }
-        let new = self.deal(old, &numbers);
+        let new = self.deal(&old, &numbers);
 
         (1..slots.len()).for_each(|_| separators.remove(slots.start, Role::Separators));
         for pair in new.windows(2) {
             let separator = separator_between(&pair[0].page, &pair[1].page);
             separators.insert_separator(&Row::of(&separator.expect("leaves are in order")));
         }
-        children.splice(slots, new);
-        self.refill(parent, children, separators);
+        self.replace_children(parent, slots, new.into_iter(), separators);
         if let Some(freed) = freed {
             self.merge_branches(self.links[numbers[0]].parent());
             self.release_leaf_number(freed);
         }
+        self.other_bytes = self.sum_other_bytes();
     }
 
     /// Deals the entries of `old` out to leaves with these `numbers`, and tells the index.
-    fn deal(&mut self, old: &[Child], numbers: &[u32]) -> SmallVec<[Child; GROUP]> {
+    fn deal(&mut self, old: &[Child], numbers: &[u32]) -> ArrayVec<Child, GROUP> {
         old.iter().for_each(|leaf| leaf.page.prefetch());
         let total: usize = old.iter().map(|leaf| leaf.page.count()).sum();
         let edge = |leaf: usize| leaf * total / numbers.len();
         let deal_one = |(leaf, &number)| {
             let (wanted, mut passed) = (edge(leaf)..edge(leaf + 1), 0);
-            let mut runs = SmallVec::<[_; GROUP]>::new();
+            let mut runs = ArrayVec::<_, GROUP>::new();
             for source in old {
                 let view = source.page.view();
                 let within = |position: usize| position.saturating_sub(passed).min(view.count());
                 let range = within(wanted.start)..within(wanted.end);
-                if source.number != number {
+                if source.number != number && !range.is_empty() {
                     self.index.relabel_all(view, range.clone(), source.number, number);
                 }
                 runs.push(Run::Of(view, range));

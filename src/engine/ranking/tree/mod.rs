@@ -15,7 +15,7 @@ mod write;
 use std::collections::BTreeSet;
 
 pub use branch::Link;
-use branch::{Branch, FANOUT};
+use branch::{Branch, Branches, FANOUT};
 pub use separator::separator_between;
 use slab::Slab;
 
@@ -34,13 +34,15 @@ pub struct Tree {
     links: Slab<Link, 4096>,
     /// The leaf numbers that no leaf has. Their link is [`Link::ROOT`].
     unused: BTreeSet<u32>,
-    branches: Slab<Branch, 128>,
+    branches: Branches,
     root: u32,
     root_page: Page,
     len: u32,
     index: Index,
     /// The capacity of all pages.
     page_bytes: usize,
+    /// All other memory. Only a change to the index's size or to the set of nodes alters it.
+    other_bytes: usize,
 }
 
 /// A walk from the root to a key. It goes a level at a time, so that several walks can wait for
@@ -56,13 +58,19 @@ pub struct Descent<'a> {
 }
 
 impl Tree {
+    #[inline(always)]
     pub fn len(&self) -> u32 {
         self.len
     }
 
+    #[inline(always)]
     pub fn bytes(&self) -> usize {
+        self.page_bytes + self.other_bytes
+    }
+
+    fn sum_other_bytes(&self) -> usize {
         let numbers = self.links.bytes() + 2 * size_of::<u32>() * self.unused.len();
-        size_of::<Self>() + numbers + self.branches.bytes() + self.page_bytes + self.index.bytes()
+        size_of::<Self>() + numbers + self.branches.bytes() + self.index.bytes()
     }
 
     /// The page of a node that is not the root.

@@ -59,6 +59,7 @@ impl Tree {
             separators.remove(index, Role::Separators);
             separators.insert_separator(&Row::of(&fresh));
             self.refill(node, children, separators);
+            self.other_bytes = self.sum_other_bytes();
         }
     }
 }

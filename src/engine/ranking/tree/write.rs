@@ -92,7 +92,7 @@ impl Tree {
     }
 
     /// Inserts `row` in the page of `leaf` if it has room, and returns its position.
-    #[inline(always)]
+    #[inline(never)]
     fn try_insert(&mut self, leaf: Link, row: &Row, hash: u64) -> Option<u32> {
         let index = self.edit(leaf, |page| page.insert(row, hash, Role::Leaf))?;
         Some(self.position(Spot { leaf, index: index as u32 }))
@@ -108,6 +108,7 @@ impl Tree {
     }
 
     /// Counts `delta` more entries under the node at `link`.
+    #[inline(always)]
     pub(super) fn count(&mut self, mut link: Link, delta: i32) {
         self.len = self.len.wrapping_add_signed(delta);
         while !link.is_root() {
@@ -137,13 +138,19 @@ impl Tree {
     /// Must follow every write that changes the number of members or of leaves.
     #[inline(always)]
     pub(super) fn resize_index(&mut self, trash: &mut Trash) {
-        let Self { links, branches, index, len, .. } = self;
-        if index.needs_resize((*len).into(), links.len()) {
-            let leaf = |number| {
-                let link = Some(links[number]).filter(|link| !link.is_root())?;
-                Some(branches[link.parent()].pages[link.slot()].view())
-            };
-            index.resize((*len).into(), links.len(), leaf, trash);
+        if self.index.needs_resize(self.len, self.links.len()) {
+            self.continue_resize(trash);
         }
+    }
+
+    #[cold]
+    fn continue_resize(&mut self, trash: &mut Trash) {
+        let Self { links, branches, index, len, .. } = self;
+        let leaf = |number| {
+            let link = Some(links[number]).filter(|link| !link.is_root())?;
+            Some(branches[link.parent()].pages[link.slot()].view())
+        };
+        index.resize(*len, links.len(), leaf, trash);
+        self.other_bytes = self.sum_other_bytes();
     }
 }

@@ -1,0 +1,340 @@
+//! The accesses to a page that have no bounds check. Checks took a third of all instructions.
+//!
+//! They rely on these invariants, which hold for every page that has bytes:
+//!
+//! 1. The header, the fields and `count + 1` slots come first, and at least [`OVERRUN`] bytes follow.
+//! 2. Offsets rise from zero, and the last record begins after the last slot.
+//! 3. The header's widths are the sums of the fields' widths, and each record has room for its key.
+//!
+//! Only a `Packer` makes a page. It checks every write, so stored bytes cannot break an invariant.
+//! After that, only the edits in this file change counts and offsets. Every index that comes from
+//! outside this file is checked, and a debug build checks every access as well.
+
+#![allow(unsafe_code)]
+
+use std::cmp::Ordering;
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use bytemuck::{bytes_of, cast, pod_read_unaligned};
+use wide::{i8x16, i16x8, i16x16};
+
+use super::{HEADER, Header, OVERRUN, Page, SLOT, View, size_for, slots_at};
+use crate::engine::ranking::field::{EncodedField, Field, mask};
+
+/// The slots that [`View::slots_tagged`] compares at once.
+pub const TAG_LANES: usize = OVERRUN / SLOT;
+
+/// The bytes that an edit hands out before a record, so that its key can be written eight bytes at a
+/// time. They must stay as they are.
+pub const LEAD: usize = 8;
+
+/// # Safety
+/// `range` lies within `bytes`.
+#[inline(always)]
+unsafe fn part(bytes: &[u8], range: Range<usize>) -> &[u8] {
+    debug_assert!(bytes.get(range.clone()).is_some());
+    // SAFETY: the caller's promise.
+    unsafe { bytes.get_unchecked(range) }
+}
+
+/// # Safety
+/// `range` lies within `bytes`.
+#[inline(always)]
+unsafe fn part_mut(bytes: &mut [u8], range: Range<usize>) -> &mut [u8] {
+    debug_assert!(bytes.get(range.clone()).is_some());
+    // SAFETY: the caller's promise.
+    unsafe { bytes.get_unchecked_mut(range) }
+}
+
+/// An entry's record, with the bytes before it. A number is read by loading the eight bytes that end
+/// with it, and the header makes sure that there are so many.
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    view: View<'a>,
+    start: usize,
+    end: usize,
+}
+
+impl<'a> Record<'a> {
+    /// The eight bytes that end `width` bytes into the key, which has so many.
+    #[inline(always)]
+    fn load(self, width: usize) -> u64 {
+        let end = self.start + width;
+        // SAFETY: they end within the record (3), and the header precedes it (2).
+        u64::from_be_bytes(pod_read_unaligned(unsafe { part(self.view.bytes, end - 8..end) }))
+    }
+
+    /// The head of the key, in the low bytes. The others are arbitrary.
+    #[inline(always)]
+    pub fn unmasked_head(self) -> u64 {
+        self.load(self.view.header.head_bytes.into())
+    }
+
+    #[inline(always)]
+    pub fn head(self) -> u64 {
+        self.unmasked_head() & mask(self.view.header.head_bytes.into())
+    }
+
+    #[inline(always)]
+    pub fn words(self) -> impl Iterator<Item = u64> {
+        let mut end = 0;
+        self.view.fields.iter().map(Field::decode).map(move |field| {
+            end += field.width;
+            field.base + (self.load(end) & mask(field.width))
+        })
+    }
+
+    /// All that follows the key.
+    #[inline(always)]
+    pub fn contents(self) -> &'a [u8] {
+        // SAFETY: the record lies within the page (2), and has room for its key (3).
+        unsafe { part(self.view.bytes, self.start + self.view.key_bytes()..self.end) }
+    }
+}
+
+impl Page {
+    #[inline(always)]
+    pub fn view(&self) -> View<'_> {
+        static EMPTY: [u8; HEADER + SLOT + OVERRUN] = [0; _];
+        let bytes = if self.0.is_empty() { &EMPTY } else { &*self.0 };
+        // SAFETY: the page has these parts (1), and so has `EMPTY`.
+        unsafe {
+            let header: &Header = bytemuck::from_bytes(part(bytes, 0..HEADER));
+            let (words, slots) = (usize::from(header.words), usize::from(header.count) + 1);
+            debug_assert!(slots_at(words) + SLOT * slots + OVERRUN <= bytes.len());
+            let start = bytes.as_ptr();
+            let fields =
+                std::slice::from_raw_parts(start.add(HEADER).cast::<EncodedField>(), words);
+            let slots = std::slice::from_raw_parts(start.add(slots_at(words)).cast(), slots);
+            View { header, bytes, fields, slots }
+        }
+    }
+
+    /// Adds a record of `length` bytes at `index`, for which the page has room. Returns its [`LEAD`]
+    /// and the record, for the caller to fill.
+    #[inline(always)]
+    pub(super) fn open(&mut self, index: usize, length: usize, tag: u16) -> &mut [u8] {
+        let view = self.view();
+        let (count, capacity) = (view.count(), self.capacity());
+        let (before, total) = (view.offset(index), view.offset(count));
+        assert!(size_for(view.fields.len(), count + 1, total + length) <= capacity);
+        assert!(length >= view.key_bytes() && count < u8::MAX.into());
+        let (slot, mut editor) =
+            ((before + length) as u16 | tag & !view.offset_mask(), self.editor());
+        // SAFETY: there is room for one more slot, and for the later records to move by `length`.
+        unsafe {
+            editor.shift::<true>(capacity - total..capacity - before, length, index..count);
+            editor.bytes[0] += 1;
+            editor.claim(index, slot, capacity - before - length, length)
+        }
+    }
+
+    /// Removes the entry at `index`, and zeroes the bytes that it leaves free.
+    #[inline(always)]
+    pub(super) fn close(&mut self, index: usize) {
+        let view = self.view();
+        let (count, Record { start, end, .. }) = (view.count(), view.record(index));
+        let (last, mut editor) = (view.record_at(count - 1), self.editor());
+        // SAFETY: the later records and slots move into the place of this entry's.
+        unsafe {
+            editor.shift::<false>(last..start, end - start, index + 1..count);
+            editor.set_slot(count - 1, 0);
+            part_mut(editor.bytes, last..last + (end - start)).fill(0);
+        }
+        editor.bytes[0] -= 1;
+    }
+
+    /// Moves the entry at `from` to just before the one now at `before`, or to the end. Returns its
+    /// new index, and what [`Page::open`] returns.
+    #[inline(always)]
+    pub(super) fn reopen(&mut self, from: usize, before: usize) -> (usize, &mut [u8]) {
+        let view = self.view();
+        let (Record { start, end, .. }, offset) = (view.record(from), view.offset(before));
+        let (length, edge) = (end - start, view.bytes.len() - offset);
+        let (tag, mut editor) = (view.slot(from) & !view.offset_mask(), self.editor());
+        // SAFETY: the records and slots that the entry passes move into its place, and it takes the
+        // place that they leave.
+        unsafe {
+            if before <= from {
+                if before < from {
+                    editor.shift::<true>(end..edge, length, before..from);
+                }
+                (
+                    before,
+                    editor.claim(before, (offset + length) as u16 | tag, edge - length, length),
+                )
+            } else {
+                editor.shift::<false>(edge..start, length, from + 1..before);
+                (before - 1, editor.claim(before - 1, offset as u16 | tag, edge, length))
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn editor(&mut self) -> Editor<'_> {
+        Editor { first_slot: slots_at(self.view().fields.len()) + SLOT, bytes: &mut self.0 }
+    }
+}
+
+impl<'a> View<'a> {
+    #[inline(always)]
+    pub(super) fn record(self, index: usize) -> Record<'a> {
+        assert!(index < self.count());
+        Record {
+            view: self,
+            start: self.record_at(index),
+            end: self.bytes.len() - self.offset(index),
+        }
+    }
+
+    /// The least and the greatest value of one word among the entries in `range`, which has some.
+    #[inline(always)]
+    pub(super) fn extremes(self, word: usize, range: Range<usize>) -> (u64, u64) {
+        let field = Field::decode(&self.fields[word]);
+        if field.width == 0 {
+            return (field.base, field.base);
+        }
+        let end: usize = self.fields[..=word].iter().map(|field| Field::decode(field).width).sum();
+        let distance = |slot| self.key_in(slot).load(end) & mask(field.width);
+        let slots = &self.slots[range.start + 1..range.end + 1];
+        let (mut least, mut most) = (distance(slots[0]), distance(slots[slots.len() - 1]));
+        // Entries are sorted by the first word that varies.
+        if end > field.width {
+            for distance in slots.iter().copied().map(distance) {
+                (least, most) = (least.min(distance), most.max(distance));
+            }
+        }
+        (field.base + least, field.base + most)
+    }
+
+    /// The record of an entry's slot, cut off after its key.
+    #[inline(always)]
+    fn key_in(self, slot: [u8; SLOT]) -> Record<'a> {
+        let start = self.bytes.len() - usize::from(u16::from_ne_bytes(slot) & self.offset_mask());
+        Record { view: self, start, end: start + self.key_bytes() }
+    }
+
+    /// A bit for each of the [`TAG_LANES`] slots from `first` that has `tag`. Bits beyond the last
+    /// entry are arbitrary.
+    #[inline(always)]
+    pub(super) fn slots_tagged(self, first: usize, tag: u16) -> u32 {
+        assert!(first < self.count());
+        let at = slots_at(self.fields.len()) + SLOT * (first + 1);
+        // SAFETY: so many bytes follow any slot (1).
+        let group: i16x16 = pod_read_unaligned(unsafe { part(self.bytes, at..at + OVERRUN) });
+        let tags = group & i16x16::splat(!self.offset_mask() as i16);
+        i8x16::from_i16x16_saturate(cast(tags.simd_eq(i16x16::splat(tag as i16)))).to_bitmask()
+    }
+
+    /// How many entries have a head less than `head`, found with no unpredictable branch. If the search
+    /// meets an equal head, it stops and gives the range to which it has narrowed the answer.
+    #[inline(always)]
+    pub(super) fn count_heads_below(self, head: u64) -> Result<usize, Range<usize>> {
+        let compare_last_of = |count: usize| {
+            debug_assert!((1..=self.count()).contains(&count));
+            // SAFETY: see the bounds of the answer below.
+            self.key_in(*unsafe { self.slots.get_unchecked(count) }).head().cmp(&head)
+        };
+        let Some(levels) = self.count().checked_ilog2() else { return Ok(0) };
+        let mut step = 1 << levels;
+        let (mut low, mut next) = (0, self.count() + 1 - step);
+        loop {
+            let order = compare_last_of(next);
+            if order == Ordering::Equal {
+                return Err(low..(low + 2 * step).min(self.count() + 1));
+            }
+            low = select_unpredictable(order == Ordering::Less, next, low);
+            // The answer is in `low..low + step`, which is within `0..=count`.
+            step /= 2;
+            if step == 0 {
+                return Ok(low);
+            }
+            next = low + step;
+        }
+    }
+}
+
+struct Editor<'a> {
+    first_slot: usize,
+    bytes: &'a mut [u8],
+}
+
+impl<'a> Editor<'a> {
+    /// # Safety
+    /// The page has room for this slot.
+    #[inline(always)]
+    unsafe fn set_slot(&mut self, index: usize, slot: u16) {
+        let at = self.first_slot + SLOT * index;
+        // SAFETY: the caller's promise.
+        unsafe { part_mut(self.bytes, at..at + SLOT) }.copy_from_slice(&slot.to_ne_bytes());
+    }
+
+    /// # Safety
+    /// The page has room for this slot, and the record lies after the slots and within the page.
+    #[inline(always)]
+    unsafe fn claim(
+        mut self,
+        index: usize,
+        slot: u16,
+        start: usize,
+        length: usize,
+    ) -> &'a mut [u8] {
+        // SAFETY: the caller's promise. The header has eight bytes.
+        unsafe {
+            self.set_slot(index, slot);
+            part_mut(self.bytes, start - LEAD..start + length)
+        }
+    }
+
+    /// Moves the entries in `slots`, which have `records`, one place later or earlier, past a record
+    /// of `length` bytes.
+    ///
+    /// # Safety
+    /// The records lie within the page before and after, and [`OVERRUN`] bytes follow the slots.
+    #[inline(always)]
+    unsafe fn shift<const LATER: bool>(
+        &mut self,
+        records: Range<usize>,
+        length: usize,
+        slots: Range<usize>,
+    ) {
+        const LANES: usize = 8;
+        static FIRST_LANES: [i16; 2 * LANES] =
+            [-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0];
+
+        let to = if LATER { records.start - length } else { records.start + length };
+        let bytes = records.end - records.start;
+        debug_assert!(records.start.max(to) + bytes <= self.bytes.len());
+        let page = self.bytes.as_mut_ptr();
+        // SAFETY: the caller's promise.
+        unsafe { page.add(to).copy_from(page.add(records.start), bytes) };
+
+        let amount =
+            i16x8::splat(if LATER { length as i16 } else { (length as i16).wrapping_neg() });
+        // Moves the slots from `first` on that are in `lanes`.
+        let mut move_group = |first: usize, lanes: i16x8| {
+            let from = self.first_slot + SLOT * first;
+            let to = if LATER { from + SLOT } else { from - SLOT };
+            // SAFETY: a group begins at most one slot after the last, and is half of `OVERRUN`.
+            unsafe {
+                let load =
+                    |at| pod_read_unaligned::<i16x8>(part(self.bytes, at..at + SLOT * LANES));
+                let moved = (load(from) + amount) & lanes | load(to) & !lanes;
+                part_mut(self.bytes, to..to + SLOT * LANES).copy_from_slice(bytes_of(&moved));
+            }
+        };
+        let Range { mut start, mut end } = slots;
+        while end - start >= LANES {
+            if LATER {
+                end -= LANES;
+                move_group(end, i16x8::splat(-1));
+            } else {
+                move_group(start, i16x8::splat(-1));
+                start += LANES;
+            }
+        }
+        let lanes = FIRST_LANES[LANES - (end - start)..].first_chunk().expect("a vector of lanes");
+        move_group(start, i16x8::from_array(*lanes));
+    }
+}
