@@ -110,6 +110,20 @@ impl ShortKeys {
     }
 }
 
+/// What to add to a key to take it from `old` fields to `new` ones. `None` unless only their bases
+/// differ, and the key fits in eight bytes.
+pub fn key_difference(old: &[EncodedField], new: &[EncodedField]) -> Option<u64> {
+    let (mut difference, mut key_bytes) = (0_u64, 0);
+    for (old, new) in old.iter().map(Field::decode).zip(new.iter().map(Field::decode)) {
+        key_bytes += new.width;
+        (old.width == new.width && key_bytes <= 8).then_some(())?;
+        difference = difference
+            .unbounded_shl(8 * new.width as u32)
+            .wrapping_add(old.base.wrapping_sub(new.base));
+    }
+    Some(difference)
+}
+
 /// Encodes `words`, which `fields` hold, as the key at `start`.
 #[inline(always)]
 pub fn write_key(

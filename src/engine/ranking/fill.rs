@@ -27,16 +27,21 @@ impl Role {
         if self == Self::Leaf { LEAF_BYTES } else { 0 }
     }
 
-    /// Whether a page may hold `count` entries that take `size` bytes.
+    /// The size up to which a page may hold [`MAX_ENTRIES`].
     #[inline(always)]
-    pub fn fits(self, count: usize, size: usize) -> bool {
-        let usual_bytes = match self {
+    pub fn usual_bytes(self) -> usize {
+        match self {
             Self::Leaf => LEAF_BYTES,
             Self::OnlyLeaf => 2 * LEAF_BYTES,
             // A branch splits after it has taken a separator.
-            Self::Separators => return true,
-        };
-        if size <= usual_bytes {
+            Self::Separators => usize::MAX,
+        }
+    }
+
+    /// Whether a page may hold `count` entries that take `size` bytes.
+    #[inline(always)]
+    pub fn fits(self, count: usize, size: usize) -> bool {
+        if size <= self.usual_bytes() {
             count <= MAX_ENTRIES
         } else {
             count <= if size <= LONG_BYTES { LONG_ENTRIES } else { 2 }

@@ -11,6 +11,13 @@ use foldhash::quality::RandomState;
 pub fn hash(member: &[u8]) -> u64 {
     static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::default);
     let mut hasher = SEED.build_hasher();
-    hasher.write(member);
+    // The hasher takes up to 16 bytes inline, and two such writes are quicker than one long one.
+    match member.len() {
+        17..=32 => {
+            hasher.write(&member[..16]);
+            hasher.write(&member[16..]);
+        }
+        _ => hasher.write(member),
+    }
     hasher.finish()
 }

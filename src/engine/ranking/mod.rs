@@ -119,18 +119,18 @@ impl Ranking {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn words(&self, spot: Spot) -> Words {
-        self.page(spot.leaf).view().words(spot.index as usize)
+        self.page(spot.leaf).filled().words(spot.index as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn payload(&self, spot: Spot) -> &[u8] {
-        self.page(spot.leaf).view().member_and_payload(spot.index as usize).1
+        self.page(spot.leaf).filled().member_and_payload(spot.index as usize).1
     }
 
     pub fn entry(&self, spot: Spot) -> Entry<'_> {
-        self.page(spot.leaf).view().entry(spot.index as usize)
+        self.page(spot.leaf).filled().entry(spot.index as usize)
     }
 
     /// How many entries precede the one at `spot`.
@@ -163,29 +163,38 @@ impl Ranking {
 
     /// Adds `entry` in place of the member's present one, which is at `old`. Returns its position.
     /// The entry is within [`MAX_WORDS`], [`MAX_MEMBER_BYTES`] and [`MAX_PAYLOAD_BYTES`].
+    #[inline]
     pub fn put(&mut self, old: Option<Spot>, entry: &Entry, trash: &mut Trash) -> u64 {
         let row = &Row::of(entry);
-        let page = match &mut self.0 {
-            Shape::Leaf(page) => page,
-            Shape::Tree(tree) => {
-                let position = tree.put(old, row, trash);
-                self.shed_tree();
-                return position.into();
-            }
+        let Shape::Tree(tree) = &mut self.0 else { return self.put_in_leaf(old, row, trash) };
+        let position = match old {
+            Some(old) => tree.replace(old, row, trash),
+            None => tree.add(row, trash),
         };
+        self.shed_tree();
+        position.into()
+    }
+
+    #[inline(never)]
+    fn put_in_leaf(&mut self, old: Option<Spot>, row: &Row, trash: &mut Trash) -> u64 {
+        let Shape::Leaf(page) = &mut self.0 else { unreachable!("the caller has checked") };
         if let Some(old) = old.map(|old| old.index as usize) {
-            if let Some(index) = page.try_replace(old, row, page.view().probe(row.words)) {
+            if let Some(index) = page.try_replace(old, row, page.filled().probe(row.words)) {
                 return index as u64;
             }
             page.remove(old, Role::OnlyLeaf);
         }
-        if let Some(index) = page.insert(row, hash(row.member), Role::OnlyLeaf) {
-            return index as u64;
+        match page.insert(row, hash(row.member), Role::OnlyLeaf) {
+            Some(index) => index as u64,
+            None => {
+                // The leaf is too full for a tree as well, so adding the row splits it.
+                let mut tree = Tree::of_leaves(vec![take(page)]).expect("members are distinct");
+                let position = tree.add(row, trash);
+                self.0 = Shape::Tree(tree.into());
+                self.shed_tree();
+                position.into()
+            }
         }
-        // The leaf is too full for a tree as well, so this put splits it.
-        let tree = Tree::of_leaves(vec![take(page)]).expect("members are distinct");
-        self.0 = Shape::Tree(tree.into());
-        self.put(None, entry, trash)
     }
 
     /// Adds `entry` in place of any that the member has.
@@ -212,10 +221,14 @@ impl Ranking {
     /// Replaces a tree of one leaf with that leaf.
     #[inline(always)]
     fn shed_tree(&mut self) {
-        if let Shape::Tree(tree) = &mut self.0
-            && let Some(page) = tree.take_only_leaf()
-        {
-            self.0 = Shape::Leaf(Page::pack(&[page.run()], Role::OnlyLeaf));
+        #[cold]
+        fn shed(shape: &mut Shape) {
+            if let Shape::Tree(tree) = shape {
+                *shape = Shape::Leaf(Page::pack(&[tree.first_leaf().run()], Role::OnlyLeaf));
+            }
+        }
+        if self.tree().is_some_and(Tree::has_one_leaf) {
+            shed(&mut self.0);
         }
     }
 

@@ -20,6 +20,12 @@ pub fn prefetch_all<T: ?Sized>(value: &T) {
     _ = four_lines(0) && four_lines(4) && four_lines(8) && four_lines(12) && four_lines(16);
 }
 
+/// Starts loading `BYTES` from `address`, which may be any number.
+#[inline(always)]
+pub fn prefetch_bytes<const BYTES: usize>(address: usize) {
+    (0..BYTES.div_ceil(LINE)).for_each(|line| prefetch_line(address + line * LINE));
+}
+
 #[allow(unsafe_code, unused_variables)]
 #[inline(always)]
 fn prefetch_line(address: usize) {
@@ -28,5 +34,10 @@ fn prefetch_line(address: usize) {
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch(std::ptr::without_provenance(address), _MM_HINT_T0);
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch of any address has no effect on memory, registers or flags.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
 }

@@ -42,10 +42,10 @@ impl Ranking {
         } else {
             rest.start += range.len() as u64;
         }
-        if let Some(tree) = self.tree().filter(|_| is_first) {
+        if let Some(tree) = self.tree().filter(|_| is_first && wanted > range.len()) {
             tree.prefetch_beside(leaf, (wanted - range.len()) as u32, reversed);
         }
-        (page.view(), range)
+        (page.filled(), range)
     }
 
     /// Gives `visit` the words, member and payload of each entry at the positions in `span`, as far

@@ -7,7 +7,7 @@ use super::search::Probe;
 use super::{Header, Page, Run, View, capacity_for, offset_mask_for, size_for, slots_at, tag};
 use crate::engine::ranking::bytes::copy;
 use crate::engine::ranking::field::{EncodedField, Field, store, write_key};
-use crate::engine::ranking::fill::Role;
+use crate::engine::ranking::fill::{LEAF_BYTES, Role};
 use crate::engine::ranking::row::{MAX_WORDS, Row};
 
 /// A page shrinks only if it would keep this much room, or one at the edge of a size class would
@@ -42,23 +42,29 @@ impl View<'_> {
 impl Page {
     /// Inserts `row`, whose member has this hash, and returns its index. Does nothing if the page is
     /// full.
-    #[inline(always)]
+    #[inline(never)]
     pub fn insert(&mut self, row: &Row, hash: u64, role: Role) -> Option<usize> {
         let view = self.view();
-        let (count, size, length) = (view.count(), view.size_with(row), view.record_bytes(row));
-        if !role.fits(count + 1, size) {
+        let size = view.size_with(row);
+        if !role.fits(view.count() + 1, size) {
             return None;
         }
-        let (probe, tag) = (view.probe(row.words), tag(hash, view.offset_mask()));
-        let index = view.count_before(row, probe);
-        if !view.can_encode(row, probe)
-            || size > self.capacity() && (count == 0 || !self.resize(size))
-        {
-            self.repack_with(index, row, role);
-            return Some(index);
+        if size > self.capacity() && view.count() > 0 {
+            self.resize(size);
         }
-        let header = *self.view().header;
-        header.fill(self.open(index, length, tag), row, probe);
+        self.insert_in_place(row, hash).or_else(|| Some(self.repack_with(row, role)))
+    }
+
+    /// Does [`Page::insert`] if that needs no other allocation and no new fields. The caller knows
+    /// that the page's role lets it be filled.
+    #[inline(always)]
+    pub fn insert_in_place(&mut self, row: &Row, hash: u64) -> Option<usize> {
+        let view = (self.capacity() > 0).then(|| self.view())?;
+        let probe = view.probe(row.words);
+        view.can_encode(row, probe).then_some(())?;
+        let (header, index) = (*view.header, view.count_before(row, probe));
+        let (length, tag) = (view.record_bytes(row), tag(hash, 0));
+        header.fill(self.open(index, length, tag)?, row, probe);
         self.finish_key(header, index, row);
         Some(index)
     }
@@ -84,15 +90,22 @@ impl Page {
         self.insert(separator, 0, Role::Separators);
     }
 
+    pub fn replace_separator(&mut self, index: usize, separator: &Row) {
+        if self.try_replace(index, separator, self.view().probe(separator.words)).is_none() {
+            self.remove(index, Role::Separators);
+            self.insert_separator(separator);
+        }
+    }
+
     #[cold]
-    fn repack_with(&mut self, index: usize, row: &Row, role: Role) {
-        let view = self.view();
+    fn repack_with(&mut self, row: &Row, role: Role) -> usize {
+        let (view, index) = (self.view(), self.count_before(row) as usize);
         let runs = [Run::Of(view, 0..index), Run::One(*row), Run::Of(view, index..view.count())];
         *self = Self::pack(&runs, role);
+        index
     }
 
     /// Removes an entry, and zeroes the bytes that it leaves free.
-    #[inline(always)]
     pub fn remove(&mut self, index: usize, role: Role) {
         self.close(index);
         if self.count() == 0 {
@@ -102,7 +115,16 @@ impl Page {
         }
     }
 
-    #[inline(never)]
+    /// Does [`Page::remove`] for a leaf of a tree, if its allocation can stay as it is.
+    #[inline(always)]
+    pub fn remove_in_place(&mut self, index: usize) -> bool {
+        let is_usual = self.capacity() == LEAF_BYTES && self.count() > 1;
+        if is_usual {
+            self.close(index);
+        }
+        is_usual
+    }
+
     fn shrink_if_roomy(&mut self, role: Role) {
         let size = self.view().size();
         let roomy = (size + SPARE_BYTES).max(role.least_capacity());
@@ -111,11 +133,11 @@ impl Page {
         }
     }
 
-    /// Replaces the entry at `from` with `row`, which has the same member, and returns its index.
+    /// Replaces the entry at `from` with `row`, and returns its index. It keeps the entry's tag.
     /// Does nothing if the record would change its size or need new fields.
     #[inline(always)]
     pub fn try_replace(&mut self, from: usize, row: &Row, probe: Probe) -> Option<usize> {
-        let view = self.view();
+        let view = self.filled();
         let is_as_long =
             view.record_bytes(row) == view.key_bytes() + view.record(from).contents().len();
         if !(is_as_long && view.can_encode(row, probe)) {

@@ -33,8 +33,9 @@ pub use pack::{Packer, Run};
 
 use raw::Record;
 
-use super::field::{EncodedField, Field, ShortKeys, collect_words};
-use super::prefetch::prefetch_all;
+use super::field::{EncodedField, ShortKeys, USUAL_WORDS, collect_words};
+use super::fill::LEAF_BYTES;
+use super::prefetch::{prefetch_all, prefetch_bytes};
 use super::row::MAX_WORDS;
 use crate::engine::value::{Entry, Words};
 
@@ -112,6 +113,12 @@ impl Page {
     #[inline(always)]
     pub fn prefetch(&self) {
         prefetch_all(&*self.0);
+    }
+
+    /// A quicker [`Page::prefetch`] for a leaf of a tree.
+    #[inline(always)]
+    pub fn prefetch_leaf(&self) {
+        prefetch_bytes::<LEAF_BYTES>(self.0.as_ptr().addr());
     }
 }
 
@@ -216,7 +223,11 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub fn words(self, index: usize) -> Words {
-        collect_words(self.fields.len(), self.record(index).words())
+        if self.fields.len() == USUAL_WORDS {
+            collect_words(USUAL_WORDS, self.record(index).words())
+        } else {
+            self.rarely(move |view| collect_words(view.fields.len(), view.record(index).words()))
+        }
     }
 
     #[inline]
@@ -233,25 +244,25 @@ impl<'a> View<'a> {
         reversed: bool,
         mut visit: impl FnMut(&[u64], &[u8], &[u8]),
     ) {
-        // With a copy of the header, the compiler knows that `visit` cannot change it.
-        let header = *self.header;
-        let view = View { header: &header, ..self };
-        let short_keys = ShortKeys::new(self.fields, self.key_bytes());
-        let (mut usual, mut buffer);
-        let (mut index, step) = if reversed { (range.end - 1, -1) } else { (range.start, 1) };
-        for _ in range {
-            let record = view.record(index);
-            let words = if let Some(keys) = &short_keys {
-                usual = keys.decode(record.unmasked_head());
-                &usual
-            } else {
-                buffer = [0; MAX_WORDS];
-                buffer.iter_mut().zip(record.words()).for_each(|(place, word)| *place = word);
-                &buffer[..self.fields.len()]
-            };
-            let (member, payload) = record.member_and_payload(view.has_payloads());
-            visit(words, member, payload);
-            index = index.wrapping_add_signed(step);
-        }
+        let (short_keys, has_payloads) =
+            (ShortKeys::new(self.fields, self.key_bytes()), self.has_payloads());
+        self.for_each_record(
+            range,
+            reversed,
+            #[inline(always)]
+            |record| {
+                let (usual, mut buffer);
+                let words = if let Some(keys) = &short_keys {
+                    usual = keys.decode(record.unmasked_head());
+                    &usual
+                } else {
+                    buffer = [0; MAX_WORDS];
+                    buffer.iter_mut().zip(record.words()).for_each(|(place, word)| *place = word);
+                    &buffer[..self.fields.len()]
+                };
+                let (member, payload) = record.member_and_payload(has_payloads);
+                visit(words, member, payload);
+            },
+        );
     }
 }

@@ -11,7 +11,9 @@ use super::{
     tag,
 };
 use crate::engine::ranking::bytes::copy;
-use crate::engine::ranking::field::{EncodedField, Field, ShortKeys, store, write_key};
+use crate::engine::ranking::field::{
+    EncodedField, Field, ShortKeys, key_difference, store, write_key,
+};
 use crate::engine::ranking::fill::Role;
 use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::row::{MAX_WORDS, Row};
@@ -168,7 +170,7 @@ impl<'a> Packer<'a> {
 
     pub fn finish(self) -> Page {
         // If all that was pushed fits, no record has overwritten a slot or the header.
-        assert!(self.count == self.header.count.into());
+        assert!(self.count == usize::from(self.header.count));
         assert!(size_for(self.fields.len(), self.count, self.offset) <= self.bytes.len());
         Page(self.bytes)
     }
@@ -228,6 +230,18 @@ impl<'a> Packer<'a> {
             });
         } else if view.fields == self.fields {
             self.copy_range(view, range);
+        } else if let Some(rebase) = key_difference(view.fields, self.fields) {
+            self.copy_range(view, range.clone());
+            let (key_bytes, mut end) = (self.key_bytes(), self.bytes.len() - self.offset);
+            view.for_each_record(range, true, |record| {
+                store(
+                    &mut self.bytes,
+                    end + key_bytes,
+                    key_bytes,
+                    record.head().wrapping_add(rebase),
+                );
+                end += key_bytes + record.contents().len();
+            });
         } else {
             self.recode_range(view, range);
         }

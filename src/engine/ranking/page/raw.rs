@@ -15,12 +15,14 @@
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;
 use std::ops::Range;
+use std::slice::from_raw_parts;
 
 use bytemuck::{bytes_of, cast, pod_read_unaligned};
 use wide::{i8x16, i16x8, i16x16};
 
 use super::{HEADER, Header, OVERRUN, Page, SLOT, View, size_for, slots_at};
 use crate::engine::ranking::field::{EncodedField, Field, mask};
+use crate::engine::ranking::fill::MAX_ENTRIES;
 
 /// The slots that [`View::slots_tagged`] compares at once.
 pub const TAG_LANES: usize = OVERRUN / SLOT;
@@ -93,47 +95,62 @@ impl<'a> Record<'a> {
     }
 }
 
+/// # Safety
+/// `bytes` are those of a page.
+#[inline(always)]
+unsafe fn view_of(bytes: &[u8]) -> View<'_> {
+    // SAFETY: a page has these parts (1).
+    unsafe {
+        let header: &Header = bytemuck::from_bytes(part(bytes, 0..HEADER));
+        let (words, slots) = (usize::from(header.words), usize::from(header.count) + 1);
+        debug_assert!(slots_at(words) + SLOT * slots + OVERRUN <= bytes.len());
+        let fields = from_raw_parts(bytes.as_ptr().add(HEADER).cast(), words);
+        let slots = from_raw_parts(bytes.as_ptr().add(slots_at(words)).cast(), slots);
+        View { header, bytes, fields, slots }
+    }
+}
+
 impl Page {
     #[inline(always)]
     pub fn view(&self) -> View<'_> {
         static EMPTY: [u8; HEADER + SLOT + OVERRUN] = [0; _];
-        let bytes = if self.0.is_empty() { &EMPTY } else { &*self.0 };
-        // SAFETY: the page has these parts (1), and so has `EMPTY`.
-        unsafe {
-            let header: &Header = bytemuck::from_bytes(part(bytes, 0..HEADER));
-            let (words, slots) = (usize::from(header.words), usize::from(header.count) + 1);
-            debug_assert!(slots_at(words) + SLOT * slots + OVERRUN <= bytes.len());
-            let start = bytes.as_ptr();
-            let fields =
-                std::slice::from_raw_parts(start.add(HEADER).cast::<EncodedField>(), words);
-            let slots = std::slice::from_raw_parts(start.add(slots_at(words)).cast(), slots);
-            View { header, bytes, fields, slots }
-        }
+        // SAFETY: zeros are a page with no words and no entries.
+        unsafe { view_of(if self.0.is_empty() { &EMPTY } else { &self.0 }) }
     }
 
-    /// Adds a record of `length` bytes at `index`, for which the page has room. Returns its [`LEAD`]
-    /// and the record, for the caller to fill.
+    /// A quicker [`Page::view`] for a page that has entries.
     #[inline(always)]
-    pub(super) fn open(&mut self, index: usize, length: usize, tag: u16) -> &mut [u8] {
-        let view = self.view();
+    pub fn filled(&self) -> View<'_> {
+        assert!(!self.0.is_empty());
+        self.view()
+    }
+
+    /// Adds a record of `length` bytes at `index`, if the page has room. Returns its [`LEAD`] and the
+    /// record, for the caller to fill.
+    #[inline(always)]
+    pub(super) fn open(&mut self, index: usize, length: usize, tag: u16) -> Option<&mut [u8]> {
+        let view = self.filled();
         let (count, capacity) = (view.count(), self.capacity());
         let (before, total) = (view.offset(index), view.offset(count));
-        assert!(size_for(view.fields.len(), count + 1, total + length) <= capacity);
-        assert!(length >= view.key_bytes() && count < u8::MAX.into());
+        assert!(length >= view.key_bytes());
+        if count >= MAX_ENTRIES || size_for(view.fields.len(), count + 1, total + length) > capacity
+        {
+            return None;
+        }
         let (slot, mut editor) =
             ((before + length) as u16 | tag & !view.offset_mask(), self.editor());
+        editor.bytes[0] += 1;
         // SAFETY: there is room for one more slot, and for the later records to move by `length`.
         unsafe {
             editor.shift::<true>(capacity - total..capacity - before, length, index..count);
-            editor.bytes[0] += 1;
-            editor.claim(index, slot, capacity - before - length, length)
+            Some(editor.claim(index, slot, capacity - before - length, length))
         }
     }
 
     /// Removes the entry at `index`, and zeroes the bytes that it leaves free.
     #[inline(always)]
     pub(super) fn close(&mut self, index: usize) {
-        let view = self.view();
+        let view = self.filled();
         let (count, Record { start, end, .. }) = (view.count(), view.record(index));
         let (last, mut editor) = (view.record_at(count - 1), self.editor());
         // SAFETY: the later records and slots move into the place of this entry's.
@@ -149,7 +166,7 @@ impl Page {
     /// new index, and what [`Page::open`] returns.
     #[inline(always)]
     pub(super) fn reopen(&mut self, from: usize, before: usize) -> (usize, &mut [u8]) {
-        let view = self.view();
+        let view = self.filled();
         let (Record { start, end, .. }, offset) = (view.record(from), view.offset(before));
         let (length, edge) = (end - start, view.bytes.len() - offset);
         let (tag, mut editor) = (view.slot(from) & !view.offset_mask(), self.editor());
@@ -173,7 +190,7 @@ impl Page {
 
     #[inline(always)]
     fn editor(&mut self) -> Editor<'_> {
-        Editor { first_slot: slots_at(self.view().fields.len()) + SLOT, bytes: &mut self.0 }
+        Editor { first_slot: slots_at(self.filled().fields.len()) + SLOT, bytes: &mut self.0 }
     }
 }
 
@@ -186,6 +203,50 @@ impl<'a> View<'a> {
             start: self.record_at(index),
             end: self.bytes.len() - self.offset(index),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn head_fields(self) -> &'a [EncodedField] {
+        // SAFETY: the head is made of the first words (3).
+        unsafe { self.fields.get_unchecked(..self.header.head_words.into()) }
+    }
+
+    /// Gives `visit` the record of each entry in `range`.
+    #[inline(always)]
+    pub(super) fn for_each_record(
+        self,
+        range: Range<usize>,
+        reversed: bool,
+        mut visit: impl FnMut(Record),
+    ) {
+        // With a copy of the header, the compiler knows that `visit` cannot change it.
+        let header = *self.header;
+        let (view, offset_mask) =
+            (View { header: &header, ..self }, usize::from(self.offset_mask()));
+        let slots = &self.slots[range.start..range.end + 1];
+        let (mut index, step) = if reversed { (slots.len().wrapping_sub(2), -1) } else { (0, 1) };
+        for _ in 1..slots.len() {
+            // SAFETY: the index takes each value below that of the last slot.
+            let [end, start] =
+                unsafe { [*slots.get_unchecked(index), *slots.get_unchecked(index + 1)] };
+            let at =
+                |slot| self.bytes.len() - (usize::from(u16::from_ne_bytes(slot)) & offset_mask);
+            visit(Record { view, start: at(start), end: at(end) });
+            index = index.wrapping_add_signed(step);
+        }
+    }
+
+    /// Runs `rare` out of line. A view that is passed on whole is put on the stack first, on the
+    /// common path too.
+    #[inline(always)]
+    pub(super) fn rarely<T>(self, rare: impl FnOnce(Self) -> T) -> T {
+        #[cold]
+        #[inline(never)]
+        fn run<'a, T>(bytes: &'a [u8], rare: impl FnOnce(View<'a>) -> T) -> T {
+            // SAFETY: the bytes come from a view.
+            rare(unsafe { view_of(bytes) })
+        }
+        run(self.bytes, rare)
     }
 
     /// The least and the greatest value of one word among the entries in `range`, which has some.

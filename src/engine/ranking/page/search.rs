@@ -38,8 +38,9 @@ impl Page {
     /// The index of `member`.
     #[inline(never)]
     pub fn find(&self, member: &[u8]) -> Option<usize> {
+        let view = (self.capacity() > 0).then(|| self.view())?;
         self.prefetch();
-        self.view().find(member, hash(member))
+        view.find(member, hash(member))
     }
 
     /// How many entries are less than `key`.
@@ -70,7 +71,7 @@ impl View<'_> {
 
     #[inline(always)]
     pub fn probe(self, words: &[u64]) -> Probe {
-        let fields = &self.fields[..self.header.head_words.into()];
+        let fields = self.head_fields();
         let head_bytes = self.header.head_bytes.into();
         if fields.len() == USUAL_WORDS && words.len() >= USUAL_WORDS {
             encode_head(&fields[..USUAL_WORDS], head_bytes, &words[..USUAL_WORDS])
@@ -102,12 +103,13 @@ impl View<'_> {
     fn partition(self, key: &Row, probe: Probe, most: Ordering) -> usize {
         match self.count_heads_below(probe.head) {
             Ok(count) => count,
-            Err(range) => self.partition_in_full(key, probe.head, most, range),
+            Err(range) => {
+                self.rarely(move |view| view.partition_in_full(key, probe.head, most, range))
+            }
         }
     }
 
     /// Goes on with [`View::partition`] when heads are equal. The answer is in `range`.
-    #[cold]
     fn partition_in_full(self, key: &Row, head: u64, most: Ordering, range: Range<usize>) -> usize {
         let (mut low, mut size) = (range.start, range.len());
         while size > 1 {

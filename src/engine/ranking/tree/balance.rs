@@ -1,7 +1,6 @@
 //! Changing the children of branches, and splitting and merging branches.
 
 use std::mem::take;
-use std::ops::Range;
 
 use super::branch::{Branch, FANOUT};
 use super::{Link, Tree};
@@ -21,13 +20,18 @@ pub struct Child {
 }
 
 impl Tree {
-    pub(super) fn take_page(&mut self, link: Link) -> Page {
+    fn take_page(&mut self, link: Link) -> Page {
         let page = take(self.page_mut(link));
         self.page_bytes -= page.capacity();
         page
     }
 
-    fn put_page(&mut self, link: Link, page: Page) {
+    pub(super) fn take_leaf(&mut self, link: Link) -> Child {
+        let page = self.take_page(link);
+        Child { number: self.number(link), count: page.count() as u32, page }
+    }
+
+    pub(super) fn put_page(&mut self, link: Link, page: Page) {
         self.page_bytes += page.capacity();
         *self.page_mut(link) = page;
     }
@@ -84,27 +88,17 @@ impl Tree {
         }
     }
 
-    /// Hangs `new` in place of the children in `slots`, which had the same entries. The pages of those
-    /// children, and the branch's separators, have been taken.
-    pub(super) fn replace_children(
-        &mut self,
-        node: u32,
-        slots: Range<usize>,
-        new: impl ExactSizeIterator<Item = Child>,
-        separators: Page,
-    ) {
-        if new.len() != slots.len() || separators.capacity() > SEPARATOR_BYTES {
-            let mut children = self.take_children(node);
-            children.splice(slots, new);
-            return self.refill(node, children, separators);
+    /// Replaces one of a branch's separators.
+    pub(super) fn replace_separator(&mut self, node: u32, index: usize, new: &Entry) {
+        let up = self.branches[node].up;
+        let mut separators = self.take_page(up);
+        separators.replace_separator(index, &Row::of(new));
+        if separators.capacity() <= SEPARATOR_BYTES {
+            return self.put_page(up, separators);
         }
-        // Children that are as many as before have kept their numbers.
-        for (slot, child) in slots.zip(new) {
-            let starts = &mut self.branches[node].starts;
-            starts[slot + 1] = starts[slot] + child.count;
-            self.put_page(Link::new(node, slot), child.page);
-        }
-        self.put_page(self.branches[node].up, separators);
+        let children = self.take_children(node);
+        self.refill(node, children, separators);
+        self.other_bytes = self.sum_other_bytes();
     }
 
     /// Fills an unpacked branch, and splits it if it is too full.
@@ -145,8 +139,7 @@ impl Tree {
 
     /// Hangs a new leaf after the one at `link`, which already counts the new leaf's entries.
     pub(super) fn hang_after(&mut self, link: Link, right: Child, separator: &Entry) {
-        let (number, page) = (self.number(link), self.take_page(link));
-        let left = Child { number, count: page.count() as u32, page };
+        let left = self.take_leaf(link);
         self.hang_pair(link, 0, [left, right], separator);
     }
 
@@ -194,10 +187,13 @@ impl Tree {
         }
     }
 
-    /// The tree's leaf, if it has only one.
     #[inline(always)]
-    pub fn take_only_leaf(&mut self) -> Option<Page> {
+    pub fn has_one_leaf(&self) -> bool {
         // Two leaves always have a separator between them.
-        (self.root_page.capacity() == 0).then(|| self.take_page(self.links[0]))
+        self.root_page.capacity() == 0
+    }
+
+    pub fn first_leaf(&self) -> &Page {
+        self.page(self.links[0])
     }
 }

@@ -37,8 +37,22 @@ impl Tree {
             .min_by_key(|&other| parent.count(other))
             .filter(|&other| parent.count(other) + 2 < parent.count(slot))
             .filter(|&other| parent.pages[other].view().size() + SHARED_BYTES <= LEAF_BYTES);
-        let other = roomy.unwrap_or(slot);
-        self.spread(leaf.parent(), slot.min(other)..slot.max(other) + 1, 2);
+        match roomy {
+            Some(other) => self.share(leaf.parent(), slot.min(other)),
+            None => self.spread(leaf.parent(), slot..slot + 1, 2),
+        }
+    }
+
+    /// Evens out the leaf in slot `left` and the next one.
+    fn share(&mut self, parent: u32, left: usize) {
+        let links = [left, left + 1].map(|slot| Link::new(parent, slot));
+        let old = links.map(|link| self.take_leaf(link));
+        let new = self.deal(&old, &[old[0].number, old[1].number]);
+        let separator = separator_between(&new[0].page, &new[1].page).expect("leaves are in order");
+        let starts = &mut self.branches[parent].starts;
+        starts[left + 1] = starts[left] + new[0].count;
+        links.into_iter().zip(new).for_each(|(link, leaf)| self.put_page(link, leaf.page));
+        self.replace_separator(parent, left, &separator);
     }
 
     /// Frees a leaf, if the entries of this one and its neighbours fit in fewer.
@@ -65,30 +79,26 @@ impl Tree {
         }
     }
 
-    /// Spreads the entries of the leaves in `slots` evenly over `len` leaves: one more, as many, or
-    /// one fewer.
+    /// Spreads the entries of the leaves in `slots` evenly over `len` leaves: one more, or one fewer.
     #[cold]
     fn spread(&mut self, parent: u32, slots: Range<usize>, len: usize) {
-        let mut separators = self.take_page(self.branches[parent].up);
-        let mut old = ArrayVec::<_, GROUP>::new();
-        for link in slots.clone().map(|slot| Link::new(parent, slot)) {
-            let page = self.take_page(link);
-            old.push(Child { number: self.number(link), count: page.count() as u32, page });
-        }
+        let (mut children, mut separators) = self.unpack(parent);
+        let old = &children[slots.clone()];
         let mut numbers: ArrayVec<_, GROUP> = old.iter().map(|leaf| leaf.number).collect();
         // The outer leaves keep their numbers, so that few members are relabelled.
         let freed = (len < old.len()).then(|| numbers.remove(old.len() / 2));
         if len > old.len() {
             numbers.push(self.new_leaf_number());
         }
-        let new = self.deal(&old, &numbers);
+        let new = self.deal(old, &numbers);
 
         (1..slots.len()).for_each(|_| separators.remove(slots.start, Role::Separators));
         for pair in new.windows(2) {
             let separator = separator_between(&pair[0].page, &pair[1].page);
             separators.insert_separator(&Row::of(&separator.expect("leaves are in order")));
         }
-        self.replace_children(parent, slots, new.into_iter(), separators);
+        children.splice(slots, new);
+        self.refill(parent, children, separators);
         if let Some(freed) = freed {
             self.merge_branches(self.links[numbers[0]].parent());
             self.release_leaf_number(freed);
@@ -111,7 +121,9 @@ impl Tree {
                 if source.number != number && !range.is_empty() {
                     self.index.relabel_all(view, range.clone(), source.number, number);
                 }
-                runs.push(Run::Of(view, range));
+                if !range.is_empty() {
+                    runs.push(Run::Of(view, range));
+                }
                 passed += view.count();
             }
             Child { number, count: wanted.len() as u32, page: Page::pack(&runs, Role::Leaf) }

@@ -110,15 +110,21 @@ impl Tree {
     #[inline(never)]
     pub fn find(&self, member: &[u8]) -> Option<Spot> {
         let hash = hash(member);
-        self.index.find(
-            hash,
-            #[inline(always)]
-            |leaf| {
-                let leaf = self.links[leaf];
-                let index = self.prefetch_leaf(leaf).view().find(member, hash)? as u32;
-                Some(Spot { leaf, index })
-            },
-        )
+        // The index's first answer is nearly always right, and code without a loop around it is shorter.
+        self.find_in(self.index.find(hash, Some)?, member, hash)
+            .or_else(|| self.find_in_any(member, hash))
+    }
+
+    #[cold]
+    fn find_in_any(&self, member: &[u8], hash: u64) -> Option<Spot> {
+        self.index.find(hash, |number| self.find_in(number, member, hash))
+    }
+
+    #[inline(always)]
+    fn find_in(&self, number: u32, member: &[u8], hash: u64) -> Option<Spot> {
+        let leaf = self.links[number];
+        let index = self.prefetch_leaf(leaf).filled().find(member, hash)? as u32;
+        Some(Spot { leaf, index })
     }
 
     /// Starts loading a leaf and what a climb from it needs first.
@@ -128,7 +134,7 @@ impl Tree {
         prefetch(&parent.up);
         prefetch(&parent.starts[leaf.slot()]);
         let page = &parent.pages[leaf.slot()];
-        page.prefetch();
+        page.prefetch_leaf();
         page
     }
 
@@ -161,6 +167,7 @@ impl Tree {
     }
 
     /// The spot of the entry at `position`, which is below the length.
+    #[inline]
     pub fn spot_at(&self, position: u32) -> Spot {
         // A top list over many boards takes a few entries from the start of each.
         let first = self.links[0];
@@ -187,10 +194,10 @@ impl Tree {
         let (branch, mut slot) = (&self.branches[leaf.parent()], leaf.slot());
         for _ in 0..MOST_LEAVES {
             slot = if reversed { slot.wrapping_sub(1) } else { slot + 1 };
-            if count == 0 || slot >= FANOUT {
+            if count == 0 || slot >= FANOUT.min(branch.len.into()) {
                 return;
             }
-            branch.pages[slot].prefetch();
+            branch.pages[slot].prefetch_leaf();
             count = count.saturating_sub(branch.count(slot));
         }
     }
@@ -208,10 +215,12 @@ impl Tree {
         let separators = descent.page.view();
         let slot = separators.count_through(key, separators.probe(key.words)) % FANOUT;
         let (child, page) = (branch.children[slot], &branch.pages[slot]);
-        page.prefetch();
         let below = (branch.height > 1).then(|| (child, &self.branches[child]));
         if let Some((_, below)) = below {
+            page.prefetch();
             prefetch_all(below);
+        } else {
+            page.prefetch_leaf();
         }
         let passed = descent.passed + branch.starts[slot];
         *descent = Descent { branch: below, page, link: Link::new(node, slot), passed };

@@ -5,7 +5,6 @@
 
 use super::{Link, Tree};
 use crate::engine::ranking::Spot;
-use crate::engine::ranking::fill::Role;
 use crate::engine::ranking::page::{Page, View};
 use crate::engine::ranking::row::Row;
 use crate::engine::value::Entry;
@@ -55,11 +54,7 @@ impl Tree {
         let Some((node, separators, index)) = self.separator_before(leaf) else { return };
         if separators.entry(index) == *stale {
             let fresh = separator(stale, self.page(leaf).view().entry(0));
-            let (children, mut separators) = self.unpack(node);
-            separators.remove(index, Role::Separators);
-            separators.insert_separator(&Row::of(&fresh));
-            self.refill(node, children, separators);
-            self.other_bytes = self.sum_other_bytes();
+            self.replace_separator(node, index, &fresh);
         }
     }
 }

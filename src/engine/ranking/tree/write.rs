@@ -3,22 +3,35 @@
 use super::{Link, Tree};
 use crate::engine::Trash;
 use crate::engine::ranking::Spot;
-use crate::engine::ranking::fill::Role;
+use crate::engine::ranking::fill::{LEAF_BYTES, Role};
 use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::page::Page;
 use crate::engine::ranking::row::Row;
 
 impl Tree {
-    /// Adds `row`, in place of the entry at `old` if the member has one. Returns its position.
+    /// Adds `row`, whose member is new, and returns its position.
     #[inline(never)]
-    pub fn put(&mut self, old: Option<Spot>, row: &Row, trash: &mut Trash) -> u32 {
-        let Some(old) = old else {
-            let position = self.insert(row, hash(row.member));
-            self.resize_index(trash);
-            return position;
-        };
+    pub fn add(&mut self, row: &Row, trash: &mut Trash) -> u32 {
+        let position = self.insert(row, hash(row.member));
+        self.resize_index(trash);
+        position
+    }
+
+    /// Replaces the entry at `old` with `row`, which has the same member, and returns its position.
+    #[inline(always)]
+    pub fn replace(&mut self, old: Spot, row: &Row, trash: &mut Trash) -> u32 {
+        if old.index == 0 {
+            self.replace_first(old, row, trash)
+        } else {
+            self.relocate(old, row, trash)
+        }
+    }
+
+    /// The first entry of a leaf may have a copy in a separator.
+    #[cold]
+    fn replace_first(&mut self, old: Spot, row: &Row, trash: &mut Trash) -> u32 {
         let copy = self.separator_copied_from(old);
-        let position = self.replace(old, row, trash);
+        let position = self.relocate(old, row, trash);
         if let Some(copy) = copy {
             self.renew_separator(&copy);
         }
@@ -27,9 +40,9 @@ impl Tree {
 
     pub fn remove(&mut self, spot: Spot, trash: &mut Trash) {
         let copy = self.separator_copied_from(spot);
-        let hash = hash(self.page(spot.leaf).view().member(spot.index as usize));
-        self.index.remove(hash, self.number(spot.leaf));
-        self.edit(spot.leaf, |page| page.remove(spot.index as usize, Role::Leaf));
+        let hash = hash(self.page(spot.leaf).filled().member(spot.index as usize));
+        let number = self.remove_from_leaf(spot);
+        self.index.remove(hash, number);
         self.count(spot.leaf, -1);
         self.merge_if_sparse(spot.leaf);
         self.resize_index(trash);
@@ -38,20 +51,24 @@ impl Tree {
         }
     }
 
-    #[inline(always)]
-    fn replace(&mut self, old: Spot, row: &Row, trash: &mut Trash) -> u32 {
-        let view = self.page(old.leaf).view();
-        let probe = view.probe(row.words);
-        let leaf = if view.surrounds(probe) { old.leaf } else { self.leaf_for(row) };
-        if leaf == old.leaf {
-            let page = &mut self.branches[leaf.parent()].pages[leaf.slot()];
-            if let Some(index) = page.try_replace(old.index as usize, row, probe) {
-                return self.position(Spot { leaf, index: index as u32 });
-            }
+    #[inline(never)]
+    fn relocate(&mut self, old: Spot, row: &Row, trash: &mut Trash) -> u32 {
+        let page = &mut self.branches[old.leaf.parent()].pages[old.leaf.slot()];
+        let probe = page.filled().probe(row.words);
+        if page.filled().surrounds(probe)
+            && let Some(index) = page.try_replace(old.index as usize, row, probe)
+        {
+            return self.position(Spot { leaf: old.leaf, index: index as u32 });
         }
-        let position = self.transfer(old, leaf, row);
-        self.resize_index(trash);
-        position
+        self.transfer(old, row, trash)
+    }
+
+    /// [`Page::try_replace`] for a row that only the separators show to belong in the same leaf.
+    #[cold]
+    fn replace_at_edge(&mut self, old: Spot, row: &Row) -> Option<u32> {
+        let page = &mut self.branches[old.leaf.parent()].pages[old.leaf.slot()];
+        let index = page.try_replace(old.index as usize, row, page.filled().probe(row.words))?;
+        Some(self.position(Spot { index: index as u32, ..old }))
     }
 
     #[inline(never)]
@@ -59,25 +76,32 @@ impl Tree {
         self.descend(key).link
     }
 
-    /// Removes the entry at `old`, and inserts `row` in `leaf`. That leaf is still being loaded, so
-    /// it is read last.
+    /// Removes the entry at `old`, and inserts `row` in the leaf where it belongs. That leaf is still
+    /// being loaded, so it is read last.
     #[inline(never)]
-    fn transfer(&mut self, old: Spot, leaf: Link, row: &Row) -> u32 {
-        let (hash, from, to) = (hash(row.member), self.number(old.leaf), self.number(leaf));
-        self.edit(old.leaf, |page| page.remove(old.index as usize, Role::Leaf));
-        self.index.relabel(hash, from, to);
-        self.move_count(old.leaf, leaf);
-        if let Some(position) = self.try_insert(leaf, row, hash) {
-            self.merge_if_sparse(old.leaf);
+    fn transfer(&mut self, old: Spot, row: &Row, trash: &mut Trash) -> u32 {
+        let leaf = self.leaf_for(row);
+        if leaf == old.leaf
+            && let Some(position) = self.replace_at_edge(old, row)
+        {
             return position;
         }
-        self.index.remove(hash, to);
-        self.count(leaf, -1);
+        let hash = hash(row.member);
+        let (from, to) = (self.remove_from_leaf(old), self.number(leaf));
+        self.index.relabel(hash, from, to);
+        self.move_count(old.leaf, leaf);
+        let position = self.try_insert(leaf, row, hash);
+        if position.is_none() {
+            self.index.remove(hash, to);
+            self.count(leaf, -1);
+        }
         self.merge_if_sparse(old.leaf);
-        self.insert(row, hash)
+        let position = position.unwrap_or_else(|| self.insert(row, hash));
+        self.resize_index(trash);
+        position
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn insert(&mut self, row: &Row, hash: u64) -> u32 {
         let mut may_share = true;
         loop {
@@ -94,11 +118,30 @@ impl Tree {
     /// Inserts `row` in the page of `leaf` if it has room, and returns its position.
     #[inline(never)]
     fn try_insert(&mut self, leaf: Link, row: &Row, hash: u64) -> Option<u32> {
-        let index = self.edit(leaf, |page| page.insert(row, hash, Role::Leaf))?;
+        let page = &mut self.branches[leaf.parent()].pages[leaf.slot()];
+        let index = if page.capacity() == LEAF_BYTES
+            && let Some(index) = page.insert_in_place(row, hash)
+        {
+            index
+        } else {
+            self.edit(leaf, move |page| page.insert(row, hash, Role::Leaf))?
+        };
         Some(self.position(Spot { leaf, index: index as u32 }))
     }
 
+    /// Removes an entry from its page, and returns the number of its leaf.
     #[inline(always)]
+    fn remove_from_leaf(&mut self, Spot { leaf, index }: Spot) -> u32 {
+        let branch = &mut self.branches[leaf.parent()];
+        let number = branch.children[leaf.slot()];
+        if !branch.pages[leaf.slot()].remove_in_place(index as usize) {
+            self.edit(leaf, move |page| page.remove(index as usize, Role::Leaf));
+        }
+        number
+    }
+
+    /// Makes an edit that may change the size of a page.
+    #[cold]
     fn edit<T>(&mut self, leaf: Link, edit: impl FnOnce(&mut Page) -> T) -> T {
         let page = &mut self.branches[leaf.parent()].pages[leaf.slot()];
         self.page_bytes -= page.capacity();
