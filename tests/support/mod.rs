@@ -24,6 +24,7 @@ mod wall_clock;
 pub use client::Client;
 pub use cluster::Cluster;
 pub use command::{Command, cmd};
+pub use port::Port;
 pub use reply::Reply;
 pub use server::Server;
 pub use time::{micros, millis, wait_until};

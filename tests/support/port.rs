@@ -9,7 +9,7 @@ const CANDIDATES: std::ops::Range<u16> = 20_000..32_000;
 ///
 /// The UDP port of the same number serves as a lock that holds between processes and that the system
 /// releases however this one ends.
-pub(super) struct Port {
+pub struct Port {
     pub number: u16,
     _lock: UdpSocket,
 }

@@ -48,6 +48,13 @@ impl Board {
     /// The boards with a key that matches a glob pattern.
     pub fn matching(connection: &mut Connection, pattern: &[u8]) -> Result<Matches> {
         let keys = Vec::from_iter(connection.scan_boards(pattern)?);
+        // A server without the module has no boards, but is more likely the wrong server.
+        if keys.is_empty()
+            && let Err(error) = connection.call::<()>(&info_command(pattern))
+            && CallError::code_of(&error) == Some("ERR")
+        {
+            return Err(error);
+        }
         let (mut boards, mut failures) = (BTreeMap::new(), Vec::new());
         for keys in keys.chunks(1000) {
             for (key, info) in keys.iter().zip(infos(connection, keys)?) {

@@ -1,6 +1,6 @@
 use std::ffi::OsString;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::board::{Board, Matches, command};
 use crate::connection::{CallError, Connection};
@@ -43,15 +43,12 @@ impl Erase {
                     hidden += u64::from(outcome.hidden_on.is_some());
                     rows.extend(outcome.describe().map(|text| vec![board.name(), text]));
                 }
-                Err(error) => {
-                    // Without a server, each further board would only wait for the time-out.
-                    let is_refusal = CallError::code_of(&error).is_some();
-                    failures.push(error);
-                    if !is_refusal {
-                        failures.push(anyhow::anyhow!("the boards after it were not searched"));
-                        break;
-                    }
+                // Without a server, each further board would only wait for the time-out.
+                Err(error) if error.is::<CallError>() && CallError::code_of(&error).is_none() => {
+                    failures.push(error.context("stopped, and searched no further"));
+                    break;
                 }
+                Err(error) => failures.push(error),
             }
         }
         let searched = counted(boards.len() as u64, "board");
@@ -84,18 +81,16 @@ fn erase(connection: &mut Connection, board: &Board, member: &[u8]) -> Result<Ou
     let bucket = board.bucket_of(member);
     let key = &board.keys[bucket];
     let info = if board.is_set() { &Board::at(connection, key)?.info } else { &board.info };
-    if board.is_set() && info.get("bucket") != Some(bucket) {
-        return Ok(Outcome::default());
-    }
+    let is_there = !board.is_set() || info.get("bucket") == Some(bucket);
+    ensure!(is_there, "the member's bucket {} is missing", quoted(key));
     let was_removed = match connection.call(command("LB.REM", key).arg(member)) {
         Err(error) if CallError::code_of(&error) == Some("WRONGBUCKET") => {
-            // Either the set has grown, or this is a copy of a bucket that the member was never in.
             let current = Board::at(connection, key)?;
-            let has_grown = current.keys.len() > board.keys.len();
-            return if has_grown {
-                erase(connection, &current, member)
-            } else {
-                Ok(Outcome::default())
+            return match current.keys.len() {
+                // A bucket that was copied out of its set, and that the member was never in.
+                1 => Ok(Outcome::default()),
+                count if count > board.keys.len() => erase(connection, &current, member),
+                _ => Err(error),
             };
         }
         reply => reply?,

@@ -29,6 +29,11 @@ impl fmt::Display for CallError {
         let detail = self.0.detail().unwrap_or_default();
         match self.0.code() {
             Some("NOAUTH") => f.write_str("it needs a password, in the URL or in REDISCLI_AUTH"),
+            code if code == Some("WRONGPASS")
+                || self.0.kind() == ErrorKind::AuthenticationFailed =>
+            {
+                f.write_str("it refused the user name or password")
+            }
             Some("WRONGTYPE") => f.write_str("the key holds something other than a board"),
             // The rest of this error quotes the arguments, which may hold a password.
             Some("ERR") if detail.starts_with("unknown command") => {
@@ -37,9 +42,6 @@ impl fmt::Display for CallError {
             }
             Some("ERR") => f.write_str(detail),
             Some(code) => write!(f, "{code} {detail}"),
-            None if self.0.kind() == ErrorKind::AuthenticationFailed => {
-                f.write_str("it refused the user name or password")
-            }
             None if self.0.is_timeout() => f.write_str("the server did not answer in time"),
             None => self.0.fmt(f),
         }

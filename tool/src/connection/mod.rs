@@ -114,11 +114,16 @@ impl Connection {
 
     /// Runs commands whose keys share a slot between `MULTI` and `EXEC`.
     pub fn transaction<T: FromRedisValue>(&mut self, commands: &[Cmd]) -> Result<T> {
+        // The cluster client refuses a `Pipeline`, but routes a packed transaction by its first key.
+        let packed = pipeline(commands).atomic().get_packed_pipeline();
+        let first_cause = |error: redis::RedisError| {
+            let causes = error.clone().into_server_errors();
+            causes.and_then(|causes| Some(causes.first()?.1.clone().into())).unwrap_or(error)
+        };
         self.retry(|link| {
-            pipeline(commands).atomic().query(link.any()).map_err(|error| {
-                let causes = error.clone().into_server_errors();
-                causes.and_then(|causes| Some(causes.first()?.1.clone().into())).unwrap_or(error)
-            })
+            let replies = link.any().req_packed_commands(&packed, commands.len() + 1, 1);
+            let reply = replies.map_err(first_cause)?.pop().unwrap_or(Value::Nil);
+            Ok(T::from_redis_value(reply.extract_error()?)?)
         })
     }
 

@@ -35,6 +35,17 @@ impl Deployment {
         assert!(reply.matches(expected), "     got: {reply}\nexpected: {expected}");
     }
 
+    /// The key of the member's bucket.
+    pub fn bucket(&mut self, key: &str, member: &str) -> String {
+        self.ok(format!("LB.BUCKET {key} {member}")).text()
+    }
+
+    /// Imports a file that must be accepted. `arguments` start with the key.
+    #[track_caller]
+    pub fn import(&self, arguments: &str, file: impl AsRef<[u8]>) -> String {
+        self.run_with_input(&format!("import {arguments} -"), file).ok()
+    }
+
     /// The tool with these arguments, which are split at spaces.
     pub fn tool(&self, arguments: &str) -> process::Command {
         tool(&format!("redis://127.0.0.1:{}", self.0.nodes[0].port()), arguments)
@@ -78,4 +89,20 @@ impl Run {
         assert_eq!(self.code, Some(0), "{self:#?}");
         self.stdout
     }
+
+    /// The run must have failed with this message, in which `...` stands for any text.
+    #[track_caller]
+    pub fn fails(self, message: &str) {
+        let is_match = Reply::Status(self.stderr.clone()).matches(&format!("...{message}..."));
+        assert!(
+            self.code.is_some_and(|code| code != 0) && is_match,
+            "expected {message}: {self:#?}"
+        );
+    }
+}
+
+/// A file in which `m0`, `m1` and so on have the scores 1 to 7 in turn.
+pub fn many_rows(count: usize) -> String {
+    let rows = (0..count).map(|number| format!("m{number},{}\n", number % 7 + 1));
+    String::from("member,score\n") + &String::from_iter(rows)
 }

@@ -3,5 +3,12 @@
 #[path = "../../../tests/support/mod.rs"]
 mod support;
 
+mod connection;
+mod demo;
 mod deployment;
+mod export;
+mod files;
+mod import;
 mod ls;
+mod removal;
+mod show;

@@ -70,7 +70,7 @@ struct Dialect {
     #[arg(long, value_name = "FORMAT")]
     time_format: Option<String>,
     /// The zone of times that name none [default: the board's]
-    #[arg(long, value_name = "ZONE")]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     tz: Option<String>,
     /// The text's encoding, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = encoding)]
