@@ -21,7 +21,7 @@ fn has_trace(server: &mut Server, name: &str) -> bool {
 
 /// Runs `script`, in which `?` is the name, and then erases the name on a master and its replica.
 #[track_caller]
-fn assert_erased(script: &str, removal: &str) -> Server {
+pub fn assert_erased(script: &str, removal: &str) -> Server {
     let config = ["rdbcompression no"];
     let mut master = server_with(&config);
     let mut replica = master.replica_with(&config);

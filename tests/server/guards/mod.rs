@@ -13,12 +13,15 @@ mod size;
 mod stray_options;
 mod transfers;
 
+pub use erasure::assert_erased;
+pub use transfers::across_each_transfer;
+
 use crate::support::{Client, Command, Server};
 
 /// The test clock of [`server`], a Saturday.
 const NOW: &str = "2026-08-22T12:00Z";
 
-fn server() -> Server {
+pub fn server() -> Server {
     server_with(&[])
 }
 
@@ -30,7 +33,7 @@ fn server_with(config: &[&str]) -> Server {
 
 /// The command gets an error that contains `words`, and changes nothing.
 #[track_caller]
-fn assert_refused(client: &mut Client, command: impl Into<Command>, words: &str) {
+pub fn assert_refused(client: &mut Client, command: impl Into<Command>, words: &str) {
     let (mut command, digest) = (command.into(), client.digest());
     let reply = client.call(&command);
     command.0.truncate(12);
