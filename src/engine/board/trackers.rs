@@ -191,6 +191,12 @@ impl Board {
         trackers.is_some_and(|trackers| take(&mut trackers.top_changed))
     }
 
+    /// Whether `member` has an earlier rank in `period`, though it may have no entry any more.
+    pub(crate) fn has_past_of(&self, period: Period, member: &[u8]) -> bool {
+        let is_in = |part| self.movement().is_some_and(|past| past.has(part, period, member));
+        is_in(Part::Old) || is_in(Part::Hidden)
+    }
+
     /// The periods in which `member` has an earlier rank, though it may have no entry any more.
     pub(crate) fn periods_with_past_of(&self, member: &[u8]) -> Vec<Period> {
         let movement = self.movement().into_iter();

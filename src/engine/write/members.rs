@@ -60,10 +60,11 @@ impl Writer<'_> {
         let Some(period) = self.period_named(period)? else { return Ok(0) };
         let mut removed = 0;
         for &member in members {
-            if self.board.find(period, self.board.side_of(member), member).is_some() {
+            let was_there = self.board.find(period, self.board.side_of(member), member).is_some();
+            if was_there || self.board.has_past_of(period, member) {
                 self.change(Change::RemoveFrom(period, member));
-                removed += 1;
             }
+            removed += u64::from(was_there);
             if self.board.floor(period).is_some_and(|floor| floor.member.as_deref() == Some(member))
             {
                 self.change(Change::EraseFloor(period));

@@ -128,7 +128,10 @@ impl Writer<'_> {
             None => Some(update.create(settings.order, words, moment)),
         };
         let Some(payload) = payload.map(|payload| payload.for_entry(words)) else {
-            return Ok(false);
+            // An entry can hold a zero from before `DROPZERO`, which writing a zero does not change.
+            step.removes =
+                settings.drop_zero && update.value.is_zero() && settings.order.is_zero(words);
+            return Ok(step.removes);
         };
         step.removes = settings.drop_zero && settings.order.is_zero(words);
         if !payload.is_empty() {

@@ -50,7 +50,11 @@ fn a_batch_gives_each_entry_its_data() {
         ",
     );
     assert_refused(&mut server, "LB.MSET k WITHDATA 3 amy fr 2 bo", "syntax");
-    assert_refused(&mut server, cmd("LB.MSET k WITHDATA 9 amy x 2 bo").arg(vec![0_u8; 4097]), "entry 2");
+    assert_refused(
+        &mut server,
+        cmd("LB.MSET k WITHDATA 9 amy x 2 bo").arg(vec![0_u8; 4097]),
+        "entry 2",
+    );
 }
 
 #[test]

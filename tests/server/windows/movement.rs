@@ -13,19 +13,19 @@ const YESTERDAY: &str = "
 fn an_arrow_compares_with_the_ranks_when_the_day_began() {
     across_each_transfer(
         "
+        CLOCK 2026-08-19T12:00Z
         LB.CREATE k MOVEMENT daily
         LB.INCRBY k 100 amy
-        CLOCK 2026-08-24T12:00Z
+        CLOCK 2026-08-21T12:00Z
         LB.INCRBY k 60 bo
-        CLOCK 2026-08-25T12:00Z
+        CLOCK 2026-08-22T12:00Z
         LB.INCRBY k 50 bo
         LB.INCRBY k 1 cy
         ",
         "
-        CLOCK 2026-08-25T12:00Z
         LB.TOP k 9 WITHMOVE   -> [[1, 'bo', '110', 2], [2, 'amy', '100', 1], [3, 'cy', '1', nil]]
         LB.GET k bo WITHMOVE  -> ['rank', 1, ...'was', 2...]
-        CLOCK 2026-08-26T00:00Z
+        CLOCK 2026-08-23T00:00Z
         LB.TOP k 9 WITHMOVE   -> [[1, 'bo', '110', 1], [2, 'amy', '100', 2], [3, 'cy', '1', 3]]
         ",
     );
