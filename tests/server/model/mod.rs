@@ -2,6 +2,7 @@
 //!
 //! `RANKBOARD_SEEDS=100..200` runs other seeds than the usual ones.
 
+mod coverage;
 mod generator;
 mod naive;
 mod run;
@@ -22,6 +23,7 @@ fn agrees_with_the_model(seed: u64) -> Run {
     for step in 1..=STEPS {
         run.step(&mut client);
         if step % 250 == 0 {
+            run.settle(&mut client);
             replica.assert_mirrors(&mut master);
         }
     }
@@ -35,15 +37,7 @@ fn every_reply_is_the_models() {
     let seeds = env::var("RANKBOARD_SEEDS").unwrap_or("0..4".into());
     let (first, end) = seeds.split_once("..").expect("a range of seeds, such as 100..200");
     for seed in first.parse().unwrap()..end.parse().unwrap() {
-        let run = agrees_with_the_model(seed);
-        println!("seed {seed}: {:?}", run.tally);
-
-        // A generator that drifted into sending only errors, or only tiny boards, would prove little.
-        for name in generator::command_names() {
-            assert!(run.tally.accepted.contains_key(name), "seed {seed} had no valid {name}");
-        }
-        let accepted: usize = run.tally.accepted.values().sum();
-        assert!(accepted > STEPS / 2 && run.tally.refused > STEPS / 20);
-        assert!(run.tally.largest_ranking > 400);
+        println!("seed {seed}");
+        agrees_with_the_model(seed).coverage.assert_complete(STEPS);
     }
 }

@@ -4,18 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, mem};
 
+use super::coverage::Coverage;
 use super::generator::{Generator, Step, Vehicle};
 use super::naive::{ANYTHING, Bytes, Doubt, Model, Refusal, TICK};
 use crate::support::{Client, Command, Reply, cmd, micros};
-
-#[derive(Debug, Default)]
-pub struct Tally {
-    pub accepted: BTreeMap<String, usize>,
-    pub refused: usize,
-    /// Not sent, because the contract leaves their outcome open.
-    pub skipped: usize,
-    pub largest_ranking: usize,
-}
 
 /// Starts from an empty server. It holds no connection, so the server may be restarted or replaced by
 /// its replica between steps: [`Run::change_server`] tells it so.
@@ -27,7 +19,7 @@ pub struct Run {
     cursors: BTreeMap<Bytes, Bytes>,
     /// What was sent since the last `FLUSHALL`.
     transcript: Vec<String>,
-    pub tally: Tally,
+    pub coverage: Coverage,
 }
 
 impl Run {
@@ -38,14 +30,14 @@ impl Run {
             model: Model::new(micros("2012-03-01T00:00Z")),
             cursors: BTreeMap::new(),
             transcript: Vec::new(),
-            tally: Tally::default(),
+            coverage: Coverage::default(),
         }
     }
 
     /// Moves the clock and takes one random step.
     pub fn step(&mut self, client: &mut Client) {
         let now = self.generator.clock(&self.model);
-        self.set_clock(client, now);
+        self.set_clock(now);
         match self.generator.step(&self.model) {
             Step::Call(command) => self.call(client, command),
             Step::ListHidden { key, count } => self.list_hidden(client, &key, count),
@@ -55,6 +47,7 @@ impl Run {
                 self.model.reload(Doubt::Certain);
             }
             Step::Audit => self.audit(client),
+            Step::AuditBoard(key) => self.audit_board(client, key.as_bytes()),
         }
     }
 
@@ -65,28 +58,42 @@ impl Run {
 
     /// Compares all that can be read, on every board.
     pub fn audit(&mut self, client: &mut Client) {
-        self.set_clock(client, self.model.now + TICK);
+        self.set_clock(self.model.now + TICK);
         self.call(client, cmd("CONFIG SET rankboard.max-reply-rows 10000"));
         self.call(client, cmd("CONFIG SET rankboard.plain-boards yes"));
-        for (key, board) in self.model.boards.clone() {
-            self.call(client, cmd("LB.INFO").arg(&key));
-            self.call(client, cmd("LB.PERIODS").arg(&key));
-            self.list_hidden(client, &key, 10);
-            for period in board.periods() {
-                self.tally.largest_ranking =
-                    self.tally.largest_ranking.max(board.ranked(&period).count());
-                self.call(
-                    client,
-                    cmd("LB.RANGE").arg(&key).words("1 -1 WITHTIME PERIOD").arg(period.label),
-                );
+        for key in self.model.boards.clone().keys() {
+            self.audit_board(client, key);
+        }
+        self.settle(client);
+    }
+
+    fn audit_board(&mut self, client: &mut Client, key: &[u8]) {
+        let Some(board) = self.model.boards.get(key).cloned() else { return };
+        self.coverage.note_board(&board, self.model.now);
+        self.call(client, cmd("LB.INFO").arg(key));
+        self.call(client, cmd("LB.PERIODS").arg(key));
+        self.list_hidden(client, key, 10);
+        let periods = board.periods().into_iter().filter(|period| period.kind.is_named());
+        for period in periods.chain(board.windows(self.model.now)) {
+            let all = cmd("LB.RANGE").arg(key).words("1 -1 PERIOD").arg(period.label);
+            let with_move = board.has_past(period.kind).then_some("WITHMOVE");
+            self.call(client, all.clone().words("WITHTIME WITHDATA").arg(with_move));
+            if board.settings.dense {
+                self.call(client, all.arg("DENSE"));
             }
         }
     }
 
-    fn set_clock(&mut self, client: &mut Client, now: i64) {
+    /// The server's clock follows with the next command.
+    fn set_clock(&mut self, now: i64) {
         self.model.set_clock(now);
         self.transcript.push(format!("CONFIG SET rankboard.test-clock {now}"));
-        client.set_clock(now);
+    }
+
+    /// Lets the timer do all that is due, so that nothing changes until the next command.
+    pub fn settle(&self, client: &mut Client) {
+        client.set_clock(self.model.now);
+        client.settle();
     }
 
     fn send(&mut self, client: &mut Client, command: &Command) -> Reply {
@@ -95,14 +102,19 @@ impl Run {
             self.cursors.clear();
         }
         self.transcript.push(command.to_string());
-        client.call(command)
+        let clock = cmd("CONFIG SET rankboard.test-clock").arg(self.model.now);
+        if !self.model.has_drawn_stamps() {
+            return client.pipeline([&clock, command]).remove(1);
+        }
+        // The timer's writes draw stamps too, so it must not run between the two.
+        client.all_ok([&cmd("MULTI"), &clock, command, &cmd("EXEC")])[3][1].clone()
     }
 
     fn call(&mut self, client: &mut Client, mut command: Command) {
         let name = String::from_utf8_lossy(&command.0[0]).into_owned();
         let expected = match self.model.call(&command) {
             Ok(reply) => reply,
-            Err(Refusal::Unspecified) => return self.tally.skipped += 1,
+            Err(Refusal::Unspecified) => return self.coverage.note_skipped(),
             Err(Refusal::Invalid(why)) => Reply::Error(format!("ERR {why}")),
         };
         let pages = name == "LB.PAGE";
@@ -111,13 +123,12 @@ impl Run {
         }
         let mut actual = self.send(client, &command);
 
+        self.coverage.note_reply(&command, &expected);
         let agreed = if expected.is_error() {
-            self.tally.refused += 1;
             let mixes_types = command.0.iter().any(|word| self.model.zsets.contains_key(word))
                 || name == "LB.FROMZSET";
             actual.matches("ERR ...") || (mixes_types && actual.matches("WRONGTYPE ..."))
         } else {
-            *self.tally.accepted.entry(name).or_default() += 1;
             if pages {
                 self.swap_cursor(&expected, &mut actual);
             }
@@ -157,6 +168,7 @@ impl Run {
 
     fn copy(&mut self, client: &mut Client, from: &str, to: &str, by: Vehicle) {
         self.call(client, cmd("DEL").arg(to));
+        self.settle(client);
         let board = self.model.boards.get(from.as_bytes()).cloned();
         self.transcript.push(format!("COPY {from} {to}"));
         match by {

@@ -11,12 +11,14 @@ use crate::support::{Command, cmd, millis};
 type Arguments = fn(&mut Generator, Target) -> String;
 
 /// Name, weight and arguments.
-const COMMANDS: [(&str, u32, Arguments); 32] = [
+const COMMANDS: [(&str, u32, Arguments); 37] = [
     ("LB.CREATE", 8, Generator::create),
-    ("LB.ALTER", 12, |g, _| format!("{} {}", g.alterable(15), g.options(&[(35, "FORCE")]))),
+    ("LB.ALTER", 16, |g, _| {
+        format!("{} {} {}", g.alterable(12), g.rolling(25), g.options(&[(35, "FORCE")]))
+    }),
     ("LB.SEASON", 25, Generator::season),
     ("LB.SET", 140, |g, t| if g.chance(25) { g.set_again(t) } else { g.write(t, false) }),
-    ("LB.INCRBY", 110, |g, t| g.write(t, true)),
+    ("LB.INCRBY", 130, |g, t| if g.chance(12) { g.undo(t) } else { g.write(t, true) }),
     ("LB.MSET", 35, |g, t| g.batch(t, false)),
     ("LB.MINCRBY", 35, |g, t| g.batch(t, true)),
     ("LB.INCRBYALL", 20, Generator::increment_all),
@@ -27,16 +29,22 @@ const COMMANDS: [(&str, u32, Arguments); 32] = [
     }),
     ("LB.REM", 30, Generator::members),
     ("LB.REMFROM", 20, |g, t| format!("{} {}", g.period_name(t), g.members(t))),
+    ("LB.REMRANGE", 15, Generator::remove_range),
+    ("LB.SETDATA", 20, Generator::set_data),
+    ("LB.MERGE", 25, Generator::merge),
+    ("LB.STORE", 20, Generator::store),
     ("LB.CLEAR", 5, |g, t| if g.chance(20) { "all".into() } else { g.period_name(t) }),
     ("LB.HIDE", 15, Generator::members),
     ("LB.UNHIDE", 20, Generator::hidden_members),
     ("LB.MOVE", 40, Generator::move_member),
     ("LB.FROMZSET", 12, Generator::copy_zset),
-    ("LB.RANK", 40, |g, t| format!("{} {}", g.anyone(t), g.read(t, &["SHARED"]))),
+    ("LB.RANK", 40, |g, t| format!("{} {}", g.anyone(t), g.read(t, &["SHARED", "DENSE"]))),
     ("LB.SCORE", 25, |g, t| format!("{} {}", g.anyone(t), g.read(t, &[]))),
-    ("LB.GET", 30, |g, t| format!("{} {}", g.anyone(t), g.read(t, &["SHARED"]))),
+    ("LB.GET", 30, |g, t| {
+        format!("{} {}", g.anyone(t), g.read(t, &["SHARED", "DENSE", "WITHMOVE", "WITHDATA"]))
+    }),
     ("LB.TOP", 40, |g, t| format!("{} {}", g.size(), g.rows(t, ""))),
-    ("LB.RANGE", 40, |g, t| format!("{} {}", g.span(), g.rows(t, "REV"))),
+    ("LB.RANGE", 55, Generator::range),
     ("LB.PAGE", 60, |g, t| format!("0 {} {}", g.size(), g.rows(t, "REV"))),
     ("LB.AROUND", 40, |g, t| {
         format!("{} {} {} {}", g.anyone(t), g.size(), g.size(), g.rows(t, "FILL"))
@@ -46,6 +54,7 @@ const COMMANDS: [(&str, u32, Arguments); 32] = [
     ("LB.COUNT", 25, |g, t| format!("{} {} {}", g.bound("-inf"), g.bound("+inf"), g.read(t, &[]))),
     ("LB.RANKOF", 35, Generator::rank_of),
     ("LB.STANDINGS", 20, Generator::member),
+    ("LB.HISTORY", 20, Generator::history),
     ("LB.PERIODS", 15, |_, _| String::new()),
     ("LB.INFO", 15, |_, _| String::new()),
 ];
@@ -55,14 +64,22 @@ pub fn command_names() -> impl Iterator<Item = &'static str> {
 }
 
 impl Generator {
-    pub(super) fn command(&mut self, model: &Model, key: &str) -> Command {
+    pub(super) fn command(&mut self, model: &Model, key: &'static str) -> Command {
         let (name, _, arguments) =
             *COMMANDS.choose_weighted(&mut self.rng, |command| command.1).unwrap();
         let key = self.suitable_key(model, name).unwrap_or(key);
         let missing = Board::default();
         let board = model.boards.get(key.as_bytes()).map_or(&missing, |board| board);
         let line = arguments(self, Target { key, board, now: model.now });
+        let key = if name == "LB.STORE" {
+            self.pick(&["stored", "stored", "stored", "spare"])
+        } else {
+            key
+        };
         let key = if self.rng.random_ratio(1, 300) { ZSET } else { key };
+        if name == "LB.STORE" {
+            self.planned.push_back(Step::AuditBoard(key));
+        }
         let mut command = cmd(name).arg(key).words(&line);
         let recent_cursor = model.cursors.iter().rev().take(3).choose(&mut self.rng);
         if let Some(cursor) = recent_cursor.filter(|_| name == "LB.PAGE" && self.chance(65)) {
@@ -102,7 +119,12 @@ impl Generator {
             4..6 => {
                 self.options(&[(60, "CAP 5"), (40, "DAILY 2"), (30, "NOTOTAL"), (20, "ORDER asc")])
             }
-            6 => self.alterable(30),
+            6 => format!("{} {}", self.alterable(30), self.rolling(30)),
+            8 => format!(
+                "{} {}",
+                self.options(&[(50, "DENSE"), (30, "MOVEMENT daily")]),
+                self.settings
+            ),
             7 => format!("{} 2 {}", self.pick(&Kind::RECURRING).setting(), self.settings),
             _ => self.settings(self.zone),
         }
@@ -117,117 +139,19 @@ impl Generator {
         };
         let ahead = target.now + self.pick(&[MINUTE, 5 * MINUTE, 20 * MINUTE, HOUR, DAY]);
         let start = if self.chance(50) { self.time(target) } else { millis(ahead) };
-        let line = format!("{name} {}", self.options(&[(55, &format!("AT {start}"))]));
+        let end = if self.chance(25) {
+            self.time(target)
+        } else {
+            millis(ahead + self.pick(&[0, MINUTE, HOUR]))
+        };
+        let options = self.options(&[(55, &format!("AT {start}")), (40, &format!("UNTIL {end}"))]);
+        let line = format!("{name} {options}");
         if BUCKETS.contains(&target.key) && self.settings.contains("SEASONS") && self.chance(95) {
             let others = BUCKETS.iter().filter(|&&key| key != target.key);
             self.planned
                 .extend(others.map(|key| Step::Call(cmd("LB.SEASON").arg(key).words(&line))));
         }
         line
-    }
-
-    /// Where a write goes, and by which rule.
-    fn mode(&mut self, target: Target, increment: bool) -> String {
-        let period = self.period(target);
-        match (increment, self.rng.random_range(0..100)) {
-            (true, 0..15) | (false, 0..20) => period,
-            (true, 15..18) | (false, 20..45) => "period all".into(),
-            (false, 45..75) => "BEST".into(),
-            (false, 75..90) => self.options(&[(95, &period), (40, "BEST"), (70, "FORCE")]),
-            _ => String::new(),
-        }
-    }
-
-    fn id(&mut self) -> String {
-        format!("ID e{}", self.rng.random_range(0..3))
-    }
-
-    fn write(&mut self, target: Target, increment: bool) -> String {
-        let (score, member) = (self.score(target, true), self.member(target));
-        let (mode, id, time) = (self.mode(target, increment), self.id(), self.time(target));
-        let form = self.pick(&["WITHPREV", "WITHPERIODS", "withperiods"]);
-        let id_chance = if increment { 45 } else { 0 };
-        let options = self.options(&[
-            (100, &mode),
-            (id_chance, &id),
-            (35, &format!("AT {time}")),
-            (55, form),
-            (1, "WITHPREV"),
-        ]);
-        format!("{score} {member} {options}")
-    }
-
-    /// Sets an entry near the times that decide whether the set is stale, often to its own score.
-    fn set_again(&mut self, target: Target) -> String {
-        let ranking = target.board.rankings.iter().choose(&mut self.rng);
-        let held = ranking.and_then(|(_, ranking)| ranking.entries.values().next());
-        let Some(((label, _), held)) = ranking.zip(held) else {
-            return self.write(target, false);
-        };
-        let own = target.board.settings.shape.order.show(&held.entry.score).text();
-        let score = if self.chance(50) { own } else { self.score(target, false) };
-        let times = [held.entry.time, held.as_of, held.entry.time.midpoint(held.as_of), target.now];
-        let time = millis(self.pick(&times) + self.pick(&[-1, 0, 1]));
-        let rule = self.pick(&["", "", "", "", "FORCE", "BEST"]);
-        let (member, period) = (quoted(&held.entry.member), quoted(label));
-        format!("{score} {member} AT {time} PERIOD {period} {rule}")
-    }
-
-    /// One bad entry refuses a whole batch, so a long one is made of tame entries.
-    fn batch(&mut self, target: Target, increment: bool) -> String {
-        let (mode, timed) = (self.mode(target, increment), self.chance(35));
-        let count = self.pick(&[1, 2, 3, 5, 8, 60, 400]);
-        let wild = count < 10;
-        let entries = self.repeat(count, |g| {
-            let member = if wild { g.member(target) } else { g.member_below(800, target) };
-            let time = match timed {
-                false => String::new(),
-                true if g.chance(20) => "*".into(),
-                true if wild => g.time(target),
-                true => millis(target.now - target.now % MINUTE + g.rng.random_range(0..3)),
-            };
-            format!("{} {member} {time}", g.score(target, wild))
-        });
-        let options = self.options(&[(100, &mode), (u32::from(timed) * 100, "WITHTIME")]);
-        format!("{options} {}", entries.join(" "))
-    }
-
-    fn increment_all(&mut self, target: Target) -> String {
-        let count = self.pick(&[0, 1, 1, 1, 2]);
-        let keys = self.repeat(count, |g| g.sibling().into()).join(" ");
-        let (delta, member) = (self.score(target, true), self.member(target));
-        let (id, at) = (self.id(), format!("AT {}", self.time(target)));
-        format!("{count} {keys} {delta} {member} {}", self.options(&[(45, &id), (30, &at)]))
-    }
-
-    fn source(&mut self) -> &'static str {
-        self.pick(&["partition", "stream"])
-    }
-
-    /// Starts near the source's last offset: before it, as a consumer does after a crash, or past
-    /// it, as one does after a failover.
-    fn feed(&mut self, target: Target) -> String {
-        let source = self.source();
-        let taken = target.board.offsets.get(source.as_bytes());
-        let mut position =
-            taken.map_or(0, |parts| parts.iter().fold(0, |sum, part| sum * 4 + part % 100_000));
-        let show = |position: u64| match source {
-            "stream" => format!("{}-{}", position / 4, position % 4),
-            _ => position.to_string(),
-        };
-        let believed = show(position.saturating_add_signed(self.pick(&[-2, 0, 0, 0, 1])));
-        let after = format!("AFTER {}", self.pick(&[&believed, &believed, &believed, "-"]));
-        let after = self.options(&[(35, &after)]);
-        position = position.saturating_add_signed(self.rng.random_range(-3..5));
-        let count = self.rng.random_range(1..8);
-        let events = self.repeat(count, |g| {
-            let offset = show(position);
-            position += if g.chance(1) { 0 } else { g.rng.random_range(1..3) };
-            let time = if g.chance(50) { "*".into() } else { g.time(target) };
-            let delta = if g.chance(5) { g.junk().into() } else { g.score(target, true) };
-            format!("{offset} {time} {delta} {}", g.member(target))
-        });
-        format!("{source} {after} {}", events.join(" "))
     }
 
     /// A few, or enough to empty and merge leaves.

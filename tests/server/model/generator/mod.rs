@@ -4,7 +4,10 @@
 //! changes its clocks or its year.
 
 mod commands;
+mod corrections;
 mod reads;
+mod scores;
+mod settings;
 mod values;
 
 use std::collections::VecDeque;
@@ -39,6 +42,7 @@ pub enum Step {
     },
     Reload,
     Audit,
+    AuditBoard(&'static str),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -73,10 +77,11 @@ impl Generator {
         }
         match self.rng.random_range(0..1000) {
             0 => soon + self.rng.random_range(0..40 * DAY),
-            1..4 => soon + self.rng.random_range(0..DAY),
-            4..24 => soon + self.rng.random_range(0..HOUR),
+            1..7 => soon + self.rng.random_range(0..DAY),
+            7..24 => soon + self.rng.random_range(0..HOUR),
             24..44 => soon.max(self.next_deadline(model) - self.pick(&[0, 0, 1, TICK, 5 * MINUTE])),
-            44..400 => soon + self.rng.random_range(0..MINUTE / 4),
+            44..60 => soon + self.rng.random_range(0..2 * MINUTE),
+            60..400 => soon + self.rng.random_range(0..MINUTE / 4),
             _ => soon,
         }
     }
@@ -98,9 +103,12 @@ impl Generator {
             return 0;
         };
         let grace = board.settings.grace.unwrap_or(0);
+        let with_minutes = self.chance(30);
         let ends = board
             .periods()
             .into_iter()
+            .chain(board.settings.movement.and_then(|kind| board.period_at(kind, model.now)))
+            .filter(|period| with_minutes || period.kind.is_named())
             .flat_map(|period| [period.end, period.end.saturating_add(grace)]);
         let starts = board.seasons.iter().map(|season| season.start);
         let expiries = board.ids.values().map(|id| id.arrival + board.settings.id_window());
@@ -122,8 +130,8 @@ impl Generator {
         let key = self.key();
         match self.rng.random_range(0..1000) {
             0..4 => Step::Reload,
-            4..8 => Step::Audit,
-            8..16 => Step::ListHidden { key: key.into(), count: self.rng.random_range(1..6) },
+            4..6 => Step::Audit,
+            6..16 => Step::ListHidden { key: key.into(), count: self.rng.random_range(1..6) },
             16..26 => self.round_trip(key),
             26..34 => Step::Call(cmd("DEL").arg(self.pick(&["plain", "spare"]))),
             34..45 => Step::Call(cmd("EXISTS").arg(self.pick(&["plain", "spare", key]))),
@@ -134,6 +142,7 @@ impl Generator {
             54..56 => Step::Call(cmd("CONFIG SET rankboard.plain-boards no")),
             56..61 => self.replace_with_plain_board(),
             61..64 => self.list_periods_within_few_rows(key),
+            100..125 => Step::AuditBoard(key),
             64..100 if model.create_only => {
                 Step::Call(cmd("CONFIG SET rankboard.plain-boards yes"))
             }
@@ -144,7 +153,7 @@ impl Generator {
     fn plan_era(&mut self) {
         self.settings = self.settings(self.zone);
         let (solo_zone, capped_zone) = (self.zone(), self.zone());
-        let (solo, capped) = (self.settings(solo_zone), self.settings(capped_zone));
+        let (solo, capped) = (self.settings(solo_zone), self.settings_without_windows(capped_zone));
         let cap = self.pick(&[1, 3, 10, 40]);
         let buckets = BUCKETS.map(|key| format!("LB.CREATE {key} {}", self.settings));
         let others =

@@ -35,64 +35,6 @@ impl Generator {
         (0..count).map(|_| words(self)).collect()
     }
 
-    pub(super) fn zone(&mut self) -> &'static str {
-        self.pick(&[
-            "UTC",
-            "Etc/UTC",
-            "+00:00",
-            "+08:00",
-            "-03:30",
-            "America/New_York",
-            "America/Havana",
-            "America/Santiago",
-            "America/St_Johns",
-            "Antarctica/Troll",
-            "Asia/Kathmandu",
-            "Asia/Kolkata",
-            "Australia/Lord_Howe",
-            "Europe/Dublin",
-            "Pacific/Apia",
-            "Pacific/Chatham",
-        ])
-    }
-
-    pub(super) fn settings(&mut self, zone: &str) -> String {
-        let order = self.pick(&[
-            "desc",
-            "desc",
-            "asc",
-            "DESC#asc",
-            "asc#desc#desc",
-            "asc#desc#asc#desc#asc#desc#asc#desc",
-        ]);
-        let day_start = self.pick(&["00:30", "01:30", "02:15", "02:30", "03:00", "05:00", "23:59"]);
-        let week_start = self.pick(&["sunday", "Saturday", "friday", "thursday", "tuesday"]);
-        let alterable = self.alterable(45);
-        let fixed = self.options(&[
-            (60, &format!("ORDER {order}")),
-            (90, &format!("TZ {zone}")),
-            (40, &format!("DAYSTART {day_start}")),
-            (40, &format!("WEEKSTART {week_start}")),
-            (if alterable.contains("LY") { 25 } else { 0 }, "NOTOTAL"),
-        ]);
-        format!("{fixed} {alterable}")
-    }
-
-    /// Settings that `LB.ALTER` takes, each with this chance.
-    pub(super) fn alterable(&mut self, percent: u32) -> String {
-        let mut settings = Kind::RECURRING
-            .map(|kind| format!("{} {}", kind.setting(), self.pick(&[1, 2, 3, 9])))
-            .to_vec();
-        settings.push(format!(
-            "GRACE {}",
-            self.pick(&[0, 1, MINUTE, 10 * MINUTE, 3 * HOUR, 2 * DAY]) / 1000
-        ));
-        settings.push(format!("IDWINDOW {}", self.pick(&[5000, MINUTE, 2 * HOUR, DAY]) / 1000));
-        self.options(
-            &settings.iter().map(|setting| (percent, setting.as_str())).collect::<Vec<_>>(),
-        )
-    }
-
     /// One of a few busy members, or of the crowd.
     pub(super) fn member(&mut self, target: Target) -> String {
         match self.rng.random_range(0..100) {
@@ -132,6 +74,17 @@ impl Generator {
         let number = self.rng.random_range(0..count) * BUCKETS.len() + bucket;
         let tail = if number % 7 == 6 { "-with-a-name-that-is-a-good-deal-longer" } else { "" };
         format!("m{number}{tail}")
+    }
+
+    /// A `wild` one may be too long, or no text.
+    pub(super) fn data(&mut self, wild: bool) -> String {
+        match self.rng.random_range(0..100) {
+            0..15 => "''".into(),
+            15 if wild => r"'\xff\x00'".into(),
+            16..20 if wild => "d".repeat(self.pick(&[127, 128, 300, 4096, 4097])),
+            20..25 => r#"'"\\\n\x00\xe4\xb8\x80'"#.into(),
+            _ => format!("d{}", self.rng.random_range(0..1000)),
+        }
     }
 
     /// Mostly small, so that scores tie. A `wild` one may be at or beyond the limits.
@@ -211,10 +164,22 @@ impl Generator {
         format!("PERIOD {}", self.period_name(target))
     }
 
+    /// As [`Generator::period`], or a window.
+    pub(super) fn read_period(&mut self, target: Target) -> String {
+        let window = target.board.settings.windows.choose(&mut self.rng);
+        match window.filter(|_| self.chance(45)) {
+            Some(window) => format!("PERIOD last:{}", window.name),
+            None => self.period(target),
+        }
+    }
+
     /// Nearly always of a kind that the board has.
     pub(super) fn period_name(&mut self, target: Target) -> String {
-        let kinds =
-            if self.chance(95) { target.board.settings.kinds() } else { Kind::RECURRING.to_vec() };
+        let kinds = if self.chance(95) {
+            target.board.settings.named_kinds()
+        } else {
+            Kind::RECURRING.to_vec()
+        };
         let (kind, time) = (self.pick(&kinds), self.instant(target));
         let label = target.board.period_at(kind, time).map(|period| quoted(&period.label));
         match (self.rng.random_range(0..100), label) {
@@ -222,6 +187,7 @@ impl Generator {
                 format!("{}-{}", kind.name(), self.pick(&[1, 1, 1, 2, 3, 8]))
             }
             (15..50, Some(label)) => label,
+            (55..57, _) => format!("last:{}", self.window()),
             (50..55, _) => kind.name().to_uppercase(),
             _ => kind.name().into(),
         }
@@ -236,6 +202,10 @@ impl Generator {
         if self.chance(60) {
             return format!("BUCKETS {}", self.pick(&[2, 4, 4, 4, 4, 11, 130]));
         }
+        self.across()
+    }
+
+    pub(super) fn across(&mut self) -> String {
         let count = self.rng.random_range(0..5);
         let keys = self.repeat(count, |this| this.sibling().into());
         format!("ACROSS {count} {}", keys.join(" "))
@@ -276,6 +246,10 @@ impl Generator {
             "REV",
             "FORCE",
             "AFTER",
+            "DENSE",
+            "NX",
+            "101%",
+            "last:1d",
         ])
     }
 }

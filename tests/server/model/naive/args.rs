@@ -45,6 +45,11 @@ impl<'a> Args<'a> {
         Ok(member)
     }
 
+    /// An entry's data, which is none if it is empty.
+    pub fn data(&mut self) -> Result<Option<Bytes>> {
+        Ok(Some(self.member()?.to_vec()).filter(|data| !data.is_empty()))
+    }
+
     /// An id or a source.
     pub fn name(&mut self) -> Result<&'a [u8]> {
         let name = self.member()?;
@@ -73,8 +78,8 @@ impl<'a> Args<'a> {
         numbers::parse_time(self.text()?)
     }
 
-    /// Takes options for as long as they come. `grammar` lists their keywords, each followed by `=` if
-    /// it has a value or by `*` if it has a list.
+    /// Takes options for as long as they come. `grammar` lists their keywords, each followed by a `=`
+    /// for each value that it has, or by `*` if it has a list.
     pub fn options(&mut self, grammar: &str) -> Result<Options<'a>> {
         let mut options = BTreeMap::new();
         while let Some(word) = self.0.first() {
@@ -85,9 +90,8 @@ impl<'a> Args<'a> {
             };
             self.next()?;
             let values = match &form[keyword.len()..] {
-                "=" => self.take(1)?,
                 "*" => self.list()?,
-                _ => &[],
+                signs => self.take(signs.len())?,
             };
             unspecified_if(options.insert(keyword, values).is_some())?;
         }
@@ -101,6 +105,10 @@ pub struct Options<'a>(BTreeMap<String, &'a [Bytes]>);
 impl<'a> Options<'a> {
     pub fn has(&self, keyword: &str) -> bool {
         self.0.contains_key(keyword)
+    }
+
+    pub fn exclusive(&self, one: &str, other: &str) -> Result<()> {
+        require(!(self.has(one) && self.has(other)), "two options that exclude each other")
     }
 
     pub fn list(&self, keyword: &str) -> Option<&'a [Bytes]> {

@@ -7,15 +7,10 @@ use std::sync::Arc;
 use super::Refusal::Invalid;
 use super::calendar::{Kind, Period};
 use super::entries::Ranking;
+use super::movement::Past;
+use super::seasons::Season;
 use super::settings::Settings;
 use super::{Bytes, Doubt, Result, require, unspecified_if};
-
-#[derive(Clone)]
-pub struct Season {
-    pub label: Bytes,
-    pub start: i64,
-    pub last_event: Option<i64>,
-}
 
 #[derive(Clone)]
 pub struct Id {
@@ -31,6 +26,7 @@ pub struct Board {
     pub seasons: Vec<Season>,
     /// By label.
     pub rankings: BTreeMap<Bytes, Arc<Ranking>>,
+    pub past: Past,
     pub hidden: BTreeSet<Bytes>,
     /// By member and id.
     pub ids: BTreeMap<(Bytes, Bytes), Id>,
@@ -38,15 +34,16 @@ pub struct Board {
     pub offsets: BTreeMap<Bytes, Vec<u64>>,
     /// The sources whose offset came from elsewhere, and has not been asked for since.
     pub unconfirmed: BTreeMap<Bytes, Doubt>,
-    kept_from: BTreeMap<Kind, i64>,
+    pub(super) kept_from: BTreeMap<Kind, i64>,
     /// A kind that is added later has no seals from an earlier, shorter grace.
-    sealed_through: BTreeMap<Kind, i64>,
+    pub(super) sealed_through: BTreeMap<Kind, i64>,
 }
 
 impl Board {
     /// Drops and seals periods, and expires ids, for good.
     pub fn age(&mut self, now: i64) {
         let before = self.kept_from.clone();
+        self.kept_from.retain(|kind, _| self.settings.keep.contains_key(kind));
         for (&kind, &count) in &self.settings.keep {
             if let Some(oldest) = self.counting_back(kind, now, count - 1) {
                 let from = self.kept_from.entry(kind).or_insert(oldest.start);
@@ -58,7 +55,10 @@ impl Board {
             self.rankings.retain(|label, _| labels.contains(label));
         }
         if let Some(grace) = self.settings.grace {
-            for &kind in self.settings.keep.keys() {
+            for index in 0..self.seasons.len() {
+                self.seasons[index].is_sealed |= self.season(index).end <= now - grace;
+            }
+            for &kind in self.settings.keep.keys().filter(|kind| kind.is_named()) {
                 let through = self.sealed_through.entry(kind).or_default();
                 *through = (now - grace).max(*through);
             }
@@ -66,6 +66,7 @@ impl Board {
         for id in self.ids.values_mut() {
             id.expired |= now >= id.arrival + self.settings.id_window();
         }
+        self.renew_past(now);
     }
 
     pub fn has_entries(&self) -> bool {
@@ -97,6 +98,7 @@ impl Board {
                 .collect(),
             kept_from: self.kept_from.clone(),
             sealed_through: self.sealed_through.clone(),
+            past: self.past.emptied(),
             ..Self::default()
         }
     }
@@ -110,13 +112,13 @@ impl Board {
         self.enforce_cap(&Period::total());
     }
 
-    fn season(&self, index: usize) -> Period {
-        let Season { label, start, .. } = self.seasons[index].clone();
+    pub(super) fn season(&self, index: usize) -> Period {
+        let Season { label, start, until, .. } = self.seasons[index].clone();
         let end = self.seasons.get(index + 1).map_or(i64::MAX, |next| next.start);
-        Period { kind: Kind::Season, start, end, label }
+        Period { kind: Kind::Season, start, end: end.min(until.unwrap_or(end)), label }
     }
 
-    /// `None` before the first season.
+    /// For seasons, the last that has begun, and `None` before the first.
     pub fn period_at(&self, kind: Kind, time: i64) -> Option<Period> {
         match kind {
             Kind::Total => Some(Period::total()),
@@ -127,14 +129,19 @@ impl Board {
         }
     }
 
-    fn counting_back(&self, kind: Kind, now: i64, count: usize) -> Option<Period> {
-        successors(self.period_at(kind, now), |period| self.period_at(kind, period.start - 1))
-            .nth(count)
+    pub(super) fn counting_back(&self, kind: Kind, now: i64, count: usize) -> Option<Period> {
+        let before = |period: &Period| self.period_at(kind, period.start.saturating_sub(1));
+        successors(self.period_at(kind, now), before).nth(count)
     }
 
     /// The periods that `time` falls in, longest first, whether they are kept or not.
     pub fn periods_at(&self, time: i64) -> Vec<Period> {
         self.settings.kinds().into_iter().filter_map(|kind| self.period_at(kind, time)).collect()
+    }
+
+    /// Those of them that replies show.
+    pub fn named_periods_at(&self, time: i64) -> Vec<Period> {
+        self.periods_at(time).into_iter().filter(|period| period.kind.is_named()).collect()
     }
 
     /// The kept periods that have been written to, in the order of `LB.PERIODS`.
@@ -176,7 +183,9 @@ impl Board {
     }
 
     pub fn is_kept(&self, period: &Period) -> bool {
-        self.kept_from.get(&period.kind).is_none_or(|&from| period.start >= from)
+        let from = self.kept_from.get(&period.kind);
+        self.settings.kinds().contains(&period.kind)
+            && from.is_none_or(|&from| period.start >= from)
     }
 
     fn is_first_season_kept(&self) -> bool {
@@ -184,7 +193,12 @@ impl Board {
     }
 
     pub fn is_sealed(&self, period: &Period) -> bool {
-        self.sealed_through.get(&period.kind).is_some_and(|&through| period.end <= through)
+        match self.seasons.iter().find(|season| season.label == period.label) {
+            Some(season) => season.is_sealed,
+            None => {
+                self.sealed_through.get(&period.kind).is_some_and(|&through| period.end <= through)
+            }
+        }
     }
 
     pub fn is_writable(&self, period: &Period) -> bool {

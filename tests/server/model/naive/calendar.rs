@@ -17,12 +17,20 @@ pub enum Kind {
     Week,
     Day,
     Hour,
+    /// Only a window of minutes brings them, and no command names or shows one.
+    Minute,
+    /// The steps that a window covers at the moment.
+    Window,
 }
 
 impl Kind {
     /// Those that a board keeps a number of, shortest first.
     pub const RECURRING: [Self; 6] =
         [Self::Hour, Self::Day, Self::Week, Self::Month, Self::Year, Self::Season];
+
+    pub fn is_named(self) -> bool {
+        self < Self::Minute
+    }
 
     /// Its word after `PERIOD`.
     pub fn name(self) -> &'static str {
@@ -98,6 +106,14 @@ impl Calendar {
     pub fn period_at(&self, kind: Kind, time: i64) -> Period {
         if kind == Kind::Hour {
             return self.hour_at(time);
+        } else if kind == Kind::Minute {
+            let start = time - time % MINUTE;
+            return Period {
+                kind,
+                start,
+                end: start + MINUTE,
+                label: format!("minute {start}").into(),
+            };
         }
         let mut date = self.zone.to_datetime(instant(time)).date() + 1.day();
         while self.start_of(date) > time {
@@ -108,6 +124,9 @@ impl Calendar {
 
     /// The period with this label: a date is read from it, and that date's period must spell it alike.
     pub fn labelled(&self, label: &str) -> Result<Period> {
+        if let Some(start) = label.strip_prefix("minute ") {
+            return Ok(self.period_at(Kind::Minute, start.parse().unwrap()));
+        }
         let date = |suffix| format!("{label}{suffix}").parse::<Date>().ok();
         let period = match label.len() {
             4 => date("-01-01").map(|date| self.period_of(Kind::Year, date)),

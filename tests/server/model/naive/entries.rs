@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::calendar::Period;
+use super::calendar::{Kind, Period};
 use super::numbers::Score;
 use super::{Board, Bytes};
 
@@ -15,10 +15,11 @@ pub struct Entry {
     pub member: Bytes,
 }
 
-/// An entry, and the time before which a set of it is stale.
+/// An entry, its data, and the time before which a set of it is stale.
 #[derive(Clone, PartialEq)]
 pub struct Held {
     pub entry: Entry,
+    pub data: Option<Bytes>,
     pub as_of: i64,
 }
 
@@ -42,14 +43,39 @@ impl Board {
         self.rankings.get(&period.label)?.entries.get(member)
     }
 
+    pub(super) fn held_mut(&mut self, period: &Period, member: &[u8]) -> Option<&mut Held> {
+        self.held(period, member)?;
+        self.ranking_mut(period).entries.get_mut(member)
+    }
+
     pub fn entry(&self, period: &Period, member: &[u8]) -> Option<&Entry> {
         self.held(period, member).map(|held| &held.entry)
     }
 
     /// The entries that are not hidden, in no particular order.
     pub fn ranked(&self, period: &Period) -> impl Iterator<Item = &Entry> + use<'_> {
-        let held = self.rankings.get(&period.label).into_iter().flat_map(|r| r.entries.values());
+        self.shown(self.rankings.get(&period.label))
+    }
+
+    pub(super) fn shown<'a>(
+        &'a self,
+        ranking: Option<&'a Arc<Ranking>>,
+    ) -> impl Iterator<Item = &'a Entry> {
+        let held = ranking.into_iter().flat_map(|ranking| ranking.entries.values());
         held.map(|held| &held.entry).filter(|entry| !self.hidden.contains(&entry.member))
+    }
+
+    /// All the entries of a period or a window.
+    pub fn ranking(&self, period: &Period) -> Arc<Ranking> {
+        match period.kind {
+            Kind::Window => Arc::new(self.add_up(period)),
+            _ => self.rankings.get(&period.label).cloned().unwrap_or_default(),
+        }
+    }
+
+    /// Whether `DROPZERO` leaves out this score.
+    pub(super) fn drops(&self, score: &Score) -> bool {
+        self.settings.drop_zero && score.iter().all(|&column| column == 0)
     }
 
     fn ranking_mut(&mut self, period: &Period) -> &mut Ranking {
@@ -103,7 +129,13 @@ impl Board {
         if self.floor(period).is_some_and(|floor| floor.entry.member == member) {
             self.ranking_mut(period).floor.as_mut().unwrap().erased = true;
         }
-        self.take(period, member).is_some()
+        self.evict(period, member).is_some()
+    }
+
+    /// As [`Board::take`], and the member loses its earlier rank.
+    pub fn evict(&mut self, period: &Period, member: &[u8]) -> Option<Held> {
+        self.forget_past(period, member);
+        self.take(period, member)
     }
 
     pub fn hide(&mut self, member: &[u8]) -> bool {

@@ -37,8 +37,9 @@ impl Model {
 
     /// Judges the boards that `command` has made since `before`.
     pub(super) fn admit_new_boards(&mut self, before: &Self, command: &[u8]) -> Result<()> {
+        let is_deliberate = command == b"LB.CREATE" || command == b"LB.STORE";
         for (key, board) in self.boards.iter().filter(|(key, _)| before.is_guarded(key)) {
-            require(!self.create_only || command == b"LB.CREATE", "only LB.CREATE makes boards")?;
+            require(!self.create_only || is_deliberate, "a write makes no boards")?;
             if let Some(doubt) = self.retired.remove(key).filter(|_| !board.created) {
                 return Err(doubt.refusal("the board had settings"));
             }

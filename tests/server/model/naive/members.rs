@@ -44,7 +44,7 @@ impl Model {
     }
 
     /// The period that `word` names, or `None` if the key is missing or no season has begun.
-    fn named_period(&self, key: &[u8], word: &[u8]) -> Result<Option<Period>> {
+    pub(super) fn named_period(&self, key: &[u8], word: &[u8]) -> Result<Option<Period>> {
         match self.existing(key)? {
             Some(board) => board.resolve(Some(word), self.now),
             None => check_period_form(word).map(|()| None),
@@ -68,9 +68,13 @@ impl Model {
     pub(super) fn clear(&mut self, key: &[u8], args: &mut Args) -> Result {
         let word = args.next()?;
         if word.eq_ignore_ascii_case(b"all") {
-            self.board_mut(key)?.rankings.clear();
+            let board = self.board_mut(key)?;
+            board.rankings.clear();
+            board.past.rankings.clear();
         } else if let Some(period) = self.named_period(key, word)? {
-            self.board_mut(key)?.rankings.remove(&period.label);
+            let board = self.board_mut(key)?;
+            board.rankings.remove(&period.label);
+            board.past.rankings.remove(&period.label);
         }
         Ok(ok())
     }
@@ -128,7 +132,7 @@ impl Board {
                 continue;
             };
             require(to.entry(&there, member).is_none(), "the destination has the member")?;
-            let held = self.take(&period, member).unwrap();
+            let held = self.evict(&period, member).unwrap();
             to.count_event(&there, held.entry.time);
             to.put(&there, held);
             require(to.entry(&there, member).is_some(), "the cap drops it")?;

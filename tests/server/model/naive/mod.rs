@@ -6,15 +6,23 @@
 mod args;
 mod board;
 mod calendar;
+mod corrections;
 mod entries;
 mod feeds;
 mod keys;
 mod members;
+mod movement;
 mod numbers;
 mod reads;
 mod reports;
+mod rows;
+mod scoring;
+mod seasons;
 mod settings;
+mod spans;
+mod store;
 mod view;
+mod windows;
 mod writes;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -91,6 +99,11 @@ impl Model {
         }
     }
 
+    /// Whether a command has drawn a stamp since the clock last moved.
+    pub fn has_drawn_stamps(&self) -> bool {
+        self.next_stamp > self.now
+    }
+
     pub fn call(&mut self, command: &Command) -> Result {
         let before = self.clone();
         let outcome = self.dispatch(command).and_then(|reply| {
@@ -108,7 +121,7 @@ impl Model {
         let name = args.text()?;
         if name == "FLUSHALL" {
             let Self { max_rows, create_only, now, .. } = *self;
-            *self = Self { max_rows, create_only, ..Self::new(now) };
+            *self = Self { max_rows, create_only, next_stamp: now, ..Self::new(now) };
             return Ok(ok());
         }
         let key = args.next()?;
@@ -125,6 +138,10 @@ impl Model {
             "LB.SETOFFSET" => self.set_offset(key, &mut args),
             "LB.REM" => self.remove(key, &mut args),
             "LB.REMFROM" => self.remove_from(key, &mut args),
+            "LB.REMRANGE" => self.remove_range(key, &mut args),
+            "LB.SETDATA" => self.set_data(key, &mut args),
+            "LB.MERGE" => self.merge(key, &mut args),
+            "LB.STORE" => self.store(key, &mut args),
             "LB.CLEAR" => self.clear(key, &mut args),
             "LB.HIDE" => self.each_member(key, &mut args, Board::hide),
             "LB.UNHIDE" => self.each_member(key, &mut args, Board::unhide),
@@ -142,7 +159,8 @@ impl Model {
             "LB.COUNT" => self.count(key, &mut args),
             "LB.RANKOF" => self.rank_of(key, &mut args),
             "LB.OFFSET" => self.offset(key, &mut args),
-            "LB.STANDINGS" => Ok(self.board(key)?.standings(args.sought()?, self.now)),
+            "LB.STANDINGS" => self.standings(key, &mut args),
+            "LB.HISTORY" => self.history(key, &mut args),
             "LB.PERIODS" => self.board(key)?.list_periods(self.now, self.max_rows),
             "LB.INFO" => Ok(self.board(key)?.info(self.now)),
             "EXISTS" => self.exists(key),
@@ -161,6 +179,12 @@ impl Model {
         let board = self.boards.get(key);
         unspecified_if(board.is_some_and(|board| board.may_be_gone()))?;
         Ok(board)
+    }
+
+    /// The boards at those of `keys` that are not missing.
+    fn all_existing(&self, keys: &[Bytes]) -> Result<Vec<&Board>> {
+        let boards = keys.iter().filter_map(|key| self.existing(key).transpose());
+        boards.map(|board| Ok(&**board?)).collect()
     }
 
     fn board(&self, key: &[u8]) -> Result<Arc<Board>> {

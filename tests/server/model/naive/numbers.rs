@@ -8,7 +8,9 @@ use super::Refusal::Invalid;
 use super::{Result, require};
 use crate::support::{Reply, millis};
 
-const ONE: i128 = 1_000_000_000;
+pub const ONE: i128 = 1_000_000_000;
+const LOWEST: i128 = i64::MIN as i128 * ONE;
+const HIGHEST: i128 = i64::MAX as i128 * ONE;
 
 /// The number in units of its last place, rounded half to even.
 fn parse_decimal(text: &str, places: i64) -> Result<i128> {
@@ -20,8 +22,7 @@ fn parse_decimal(text: &str, places: i64) -> Result<i128> {
 }
 
 fn in_range(column: i128) -> Result<i128> {
-    let range = i128::from(i64::MIN) * ONE..=i128::from(i64::MAX) * ONE;
-    require(range.contains(&column), "out of range")?;
+    require((LOWEST..=HIGHEST).contains(&column), "out of range")?;
     Ok(column)
 }
 
@@ -102,6 +103,15 @@ impl Order {
             in_range(column)?;
         }
         Ok(sum)
+    }
+
+    /// A column that is out of range stops at the end of the range.
+    pub fn clipped_sum<'a>(&self, scores: impl Iterator<Item = &'a Score> + Clone) -> Score {
+        let column = |(index, sign): (usize, &i128)| {
+            let sum: i128 = scores.clone().map(|score| score[index] * sign).sum();
+            sum.clamp(LOWEST, HIGHEST) * sign
+        };
+        self.0.iter().enumerate().map(column).collect()
     }
 
     pub fn show(&self, score: &Score) -> Reply {

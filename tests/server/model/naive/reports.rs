@@ -1,7 +1,10 @@
 //! What a board says about itself and about one member.
 
+use super::Refusal::Invalid;
+use super::args::Args;
 use super::calendar::{Kind, Period};
-use super::{ANYTHING, Board, Result, numbers, require};
+use super::rows::Ties;
+use super::{ANYTHING, Board, Model, Result, numbers, require, unspecified_if};
 use crate::support::Reply;
 
 fn bound(time: i64) -> Reply {
@@ -10,24 +13,25 @@ fn bound(time: i64) -> Reply {
 
 impl Board {
     /// `[rank, score]`
-    pub(super) fn standing(&self, period: &Period, member: &[u8]) -> [Reply; 2] {
-        let entry = self.entry(period, member);
+    pub(super) fn standing(&self, period: &Period, member: &[u8], ties: Ties) -> [Reply; 2] {
+        let ranking = self.ranking(period);
+        let entry = ranking.entries.get(member).map(|held| &held.entry);
         let ranked = entry.filter(|_| !self.hidden.contains(member));
-        let rank =
-            ranked.map(|entry| 1 + self.ranked(period).filter(|other| *other < entry).count());
+        let rank = ranked.map(|entry| ties.rank(entry, self.shown(Some(&ranking))));
         [rank.into(), entry.map(|entry| self.settings.shape.order.show(&entry.score)).into()]
     }
 
-    pub(super) fn labelled_standings(&self, periods: &[Period], member: &[u8]) -> Reply {
+    pub(super) fn labelled_standings(
+        &self,
+        periods: &[Period],
+        member: &[u8],
+        ties: Ties,
+    ) -> Reply {
         let row = |period: &Period| {
-            let [rank, score] = self.standing(period, member);
+            let [rank, score] = self.standing(period, member, ties);
             Reply::Array(vec![Reply::bulk(&period.label), rank, score])
         };
         periods.iter().map(row).collect()
-    }
-
-    pub(super) fn standings(&self, member: &[u8], now: i64) -> Reply {
-        self.labelled_standings(&self.periods_at(now), member)
     }
 
     pub(super) fn list_periods(&self, now: i64, max_rows: usize) -> Result {
@@ -40,7 +44,7 @@ impl Board {
             };
             let (start, end) = (bound(period.start), bound(period.end));
             let row = vec![Reply::bulk(period.label), start, end, count.into(), Reply::bulk(state)];
-            (count > 0).then_some(Reply::Array(row))
+            (count > 0 && period.kind.is_named()).then_some(Reply::Array(row))
         };
         let rows: Vec<_> = self.periods().into_iter().filter_map(row).collect();
         require(rows.len() <= max_rows, "too many rows")?;
@@ -61,6 +65,11 @@ impl Board {
         let offsets = self.offsets.keys().map(|source| (Reply::bulk(source), self.offset(source)));
         let members =
             self.resolve(None, now).unwrap().map_or(0, |period| self.ranked(&period).count());
+        let windows: Vec<_> = settings.windows.iter().map(|window| &window.name[..]).collect();
+        let seasons = (0..self.seasons.len()).map(|index| self.season(index));
+        let scheduled = seasons.filter(|season| season.start > now).map(|season| {
+            Reply::Array(vec![Reply::bulk(season.label), bound(season.start), bound(season.end)])
+        });
 
         let mut fields = vec![(Reply::bulk("order"), Reply::bulk(settings.shape.order.name()))];
         fields.extend(Kind::RECURRING.map(|kind| {
@@ -75,13 +84,50 @@ impl Board {
             ("grace", settings.grace.map(milliseconds).into()),
             ("cap", settings.cap.into()),
             ("idwindow", milliseconds(settings.id_window())),
-            ("current", self.periods_at(now).into_iter().map(ends).collect()),
+            ("current", self.named_periods_at(now).into_iter().map(ends).collect()),
             ("offsets", Reply::Map(offsets.collect())),
             ("members", members.into()),
             ("hidden", self.hidden.len().into()),
             ("bytes", ANYTHING),
+            ("rolling", (!windows.is_empty()).then(|| Reply::bulk(windows.join(","))).into()),
+            ("movement", settings.movement.map(|kind| Reply::bulk(kind.name())).into()),
+            ("watchtop", settings.watch_top.into()),
+            ("dropzero", usize::from(settings.drop_zero).into()),
+            ("dense", usize::from(settings.dense).into()),
+            ("buckets", Reply::Nil),
+            ("bucket", Reply::Nil),
+            ("exists", usize::from(!self.is_void()).into()),
+            ("scheduled", scheduled.collect()),
         ];
         fields.extend(rest.map(|(name, value)| (Reply::bulk(name), value)));
         Reply::Map(fields)
+    }
+}
+
+impl Model {
+    pub(super) fn standings(&self, key: &[u8], args: &mut Args) -> Result {
+        let (board, member) = (self.board(key)?, args.sought()?);
+        let periods = [board.named_periods_at(self.now), board.windows(self.now)].concat();
+        Ok(board.labelled_standings(&periods, member, Ties::Apart))
+    }
+
+    pub(super) fn history(&self, key: &[u8], args: &mut Args) -> Result {
+        let (member, word, count) = (args.sought()?, args.text()?, args.count()?);
+        let mut kinds = Kind::RECURRING.into_iter().chain([Kind::Total]);
+        let kind = kinds.find(|kind| kind.name().eq_ignore_ascii_case(word));
+        let (kind, ties) =
+            (kind.ok_or(Invalid("not a kind"))?, Ties::parse(&args.options("SHARED DENSE")?)?);
+        require(count >= 1, "no periods")?;
+        let Some(board) = self.existing(key)? else {
+            return Ok(Reply::Array(Vec::new()));
+        };
+        require(board.settings.kinds().contains(&kind), "the board lacks the kind")?;
+        let count = if kind == Kind::Total { 1 } else { count };
+        let periods = (0..count).map_while(|back| board.counting_back(kind, self.now, back));
+        let periods: Vec<_> = periods.take_while(|period| board.is_kept(period)).collect();
+        require(periods.len() <= self.max_rows, "too many rows")?;
+        unspecified_if(ties == Ties::Dense && periods.is_empty())?;
+        require(ties != Ties::Dense || board.settings.dense, "no dense ranks")?;
+        Ok(board.labelled_standings(&periods, member, ties))
     }
 }

@@ -1,16 +1,18 @@
-//! `LB.CREATE`, `LB.ALTER` and `LB.SEASON`.
+//! `LB.CREATE` and `LB.ALTER`.
 
 use std::collections::BTreeMap;
 
 use super::Refusal::Invalid;
 use super::args::{Args, Options};
-use super::board::{Board, Season};
+use super::board::Board;
 use super::calendar::{Calendar, Kind};
 use super::numbers::Order;
+use super::windows::Window;
 use super::{HOUR, Model, Result, ok, require, unspecified_if};
 use crate::support::Reply;
 
-const ALTERABLE: &str = "HOURLY= DAILY= WEEKLY= MONTHLY= YEARLY= SEASONS= GRACE= IDWINDOW=";
+const ALTERABLE: &str = "HOURLY= DAILY= WEEKLY= MONTHLY= YEARLY= SEASONS= GRACE= IDWINDOW= \
+    ROLLING= MOVEMENT= WATCHTOP= DROPZERO DENSE";
 const FIXED: &str = "ORDER= NOTOTAL TZ= DAYSTART= WEEKSTART= CAP=";
 
 /// What boards must share to be read together.
@@ -21,7 +23,7 @@ pub struct Shape {
 }
 
 /// Durations are in microseconds.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Settings {
     pub shape: Shape,
     pub no_total: bool,
@@ -29,6 +31,11 @@ pub struct Settings {
     pub keep: BTreeMap<Kind, usize>,
     pub grace: Option<i64>,
     id_window: Option<i64>,
+    pub windows: Vec<Window>,
+    pub movement: Option<Kind>,
+    pub watch_top: Option<usize>,
+    pub drop_zero: bool,
+    pub dense: bool,
 }
 
 impl Settings {
@@ -44,7 +51,7 @@ impl Settings {
         };
         settings.alter(options)?;
         require(settings.cap != Some(0), "a cap keeps somebody")?;
-        require(!settings.kinds().is_empty(), "no kind of period")?;
+        require(!settings.named_kinds().is_empty(), "no kind of period")?;
         Ok(settings)
     }
 
@@ -58,7 +65,56 @@ impl Settings {
         let duration = |keyword| Ok(options.get(keyword, Args::count)?.map(|ms| ms as i64 * 1000));
         self.grace = duration("GRACE")?.or(self.grace);
         self.id_window = duration("IDWINDOW")?.or(self.id_window);
-        unspecified_if(self.id_window == Some(0))
+        unspecified_if(self.id_window == Some(0))?;
+
+        if let Some(word) = options.get("MOVEMENT", Args::text)? {
+            let mut kinds = [Kind::Hour, Kind::Day, Kind::Week].into_iter();
+            let kind = kinds.find(|kind| kind.name().eq_ignore_ascii_case(word));
+            self.movement = Some(kind.ok_or(Invalid("no such movement"))?);
+        }
+        self.watch_top = options.get("WATCHTOP", Args::count)?.or(self.watch_top);
+        require(self.watch_top != Some(0), "no rows to watch")?;
+        self.drop_zero |= options.has("DROPZERO");
+        self.dense |= options.has("DENSE");
+        let list = options.get("ROLLING", Args::text)?;
+        if list.is_some() && options.has("FORCE") {
+            self.windows.clear();
+        }
+        let windows = list.into_iter().flat_map(|list| list.split(',')).map(Window::parse);
+        self.add_windows(windows.collect::<Result<_>>()?)
+    }
+
+    /// Also keeps enough steps for every window.
+    fn add_windows(&mut self, windows: Vec<Window>) -> Result<()> {
+        for window in windows {
+            if !self.windows.contains(&window) {
+                self.windows.push(window);
+            }
+        }
+        self.keep.remove(&Kind::Minute);
+        for window in &self.windows {
+            let kept = self.keep.entry(window.step).or_default();
+            *kept = window.steps.max(*kept);
+        }
+        require(self.windows.len() <= if self.cap.is_some() { 0 } else { 4 }, "too many windows")
+    }
+
+    /// Takes from `new` whatever is not set yet.
+    fn extend(&mut self, new: Self) -> Result<()> {
+        let same = (&self.shape, self.no_total, self.cap) == (&new.shape, new.no_total, new.cap);
+        require(same, "a fixed setting differs")?;
+        for (kind, count) in new.keep {
+            self.keep.entry(kind).or_insert(count);
+        }
+        self.movement = self.movement.or(new.movement);
+        self.watch_top = self.watch_top.or(new.watch_top);
+        self.drop_zero |= new.drop_zero;
+        self.dense |= new.dense;
+        self.add_windows(new.windows)
+    }
+
+    pub fn named_kinds(&self) -> Vec<Kind> {
+        self.kinds().into_iter().filter(|kind| kind.is_named()).collect()
     }
 
     /// Longest first.
@@ -75,29 +131,26 @@ impl Settings {
 impl Model {
     pub(super) fn create(&mut self, key: &[u8], args: &mut Args) -> Result {
         let new = Settings::parse(&args.options(&format!("{ALTERABLE} {FIXED}"))?)?;
-
-        let board = self.board_mut(key)?;
-        let old = &board.settings;
-        if board.created {
-            let same = (&old.shape, old.no_total, old.cap) == (&new.shape, new.no_total, new.cap);
-            require(same, "a fixed setting differs")?;
-            let kinds = old.keep.len();
-            for (kind, count) in new.keep {
-                board.settings.keep.entry(kind).or_insert(count);
-            }
-            return Ok(usize::from(board.settings.keep.len() > kinds).into());
+        let (now, board) = (self.now, self.board_mut(key)?);
+        let (old, was_created) = (board.settings.clone(), board.created);
+        if was_created {
+            board.settings.extend(new)?;
+        } else {
+            let fits = old.shape.order == new.shape.order && !new.no_total;
+            require(fits || !board.has_entries(), "the entries do not fit")?;
+            board.adopt(new);
         }
-        let fits = old.shape.order == new.shape.order && !new.no_total;
-        require(fits || !board.has_entries(), "the entries do not fit")?;
-        board.adopt(new);
-        Ok(Reply::Int(1))
+        board.age(now);
+        Ok(Reply::from(usize::from(!was_created || board.settings != old)))
     }
 
     pub(super) fn alter(&mut self, key: &[u8], args: &mut Args) -> Result {
         require(self.existing(key)?.is_some(), "no such board")?;
         unspecified_if(args.is_empty())?;
         let options = args.options(&format!("{ALTERABLE} FORCE"))?;
-        let changes = ALTERABLE.split(' ').any(|form| options.has(form.trim_end_matches('=')));
+        let changes =
+            ALTERABLE.split_whitespace().any(|form| options.has(form.trim_end_matches('=')));
+        unspecified_if(!changes && options.has("FORCE"))?;
         require(changes, "no setting")?;
         let (now, board) = (self.now, self.board_mut(key)?);
         let entries =
@@ -107,41 +160,6 @@ impl Model {
         board.created = true;
         board.age(now);
         require(entries(board) == before || options.has("FORCE"), "it would drop entries")?;
-        Ok(ok())
-    }
-
-    pub(super) fn season(&mut self, key: &[u8], args: &mut Args) -> Result {
-        let now = self.now;
-        let name = args.next()?;
-        require((1..=128).contains(&name.len()), "bad length of name")?;
-        let at = args.options("AT=")?.get("AT", Args::time)?;
-        let board = self.board_mut(key)?;
-        require(board.settings.keep.contains_key(&Kind::Season), "no seasons")?;
-        let seasons = &mut board.seasons;
-        let label = [b"season:", name].concat();
-        let index =
-            seasons.iter().position(|season| season.label == label).unwrap_or(seasons.len());
-        let next_start = seasons.get(index + 1).map_or(i64::MAX, |next| next.start);
-        let after = seasons[..index]
-            .last()
-            .map_or(0, |before| before.start.max(before.last_event.unwrap_or(0)));
-        let start = at.unwrap_or(now.max(after + 1));
-        match seasons.get_mut(index) {
-            Some(named) if named.start <= now => {
-                return (at.is_none() && now < next_start)
-                    .then(ok)
-                    .ok_or(Invalid("the name is used"));
-            }
-            Some(named) => {
-                require(
-                    named.last_event.is_none() || start <= named.start,
-                    "it has counted an event",
-                )?;
-                named.start = start;
-            }
-            None => seasons.push(Season { label, start, last_event: None }),
-        }
-        require(after < start && start < next_start, "not between its neighbours")?;
         Ok(ok())
     }
 }

@@ -1,25 +1,36 @@
 //! One period of one or more boards, as a single sorted list.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
+use std::sync::Arc;
 
 use super::args::{Args, Options};
 use super::board::{self, Board};
 use super::calendar::{Calendar, Kind, Period};
-use super::entries::Entry;
-use super::settings::Shape;
-use super::{Bytes, Model, Result, numbers, require, unspecified_if};
-use crate::support::Reply;
+use super::entries::{Entry, Ranking};
+use super::rows::Ties;
+use super::settings::Settings;
+use super::windows::Window;
+use super::{Bytes, Model, Result, require, unspecified_if};
+
+/// One board's share of a view.
+pub struct Part<'a> {
+    pub board: &'a Board,
+    pub period: Period,
+    pub ranking: Arc<Ranking>,
+}
 
 pub struct View<'a> {
-    /// The boards that exist, each with its period. The command's own key comes first.
-    parts: Vec<(&'a Board, Period)>,
+    /// The boards that exist. The command's own key comes first.
+    pub parts: Vec<Part<'a>>,
     starts_with_key: bool,
-    pub shape: Shape,
-    pub capped: bool,
-    pub entries: Vec<&'a Entry>,
+    /// Those of the first board.
+    pub settings: Settings,
+    pub entries: Vec<Entry>,
+    /// As `entries`, when the hour, day or week began. Empty without `WITHMOVE`.
+    pub earlier: Vec<&'a Entry>,
     pub options: Options<'a>,
-    max_rows: usize,
+    pub ties: Ties,
+    pub max_rows: usize,
 }
 
 /// The options of every read, besides its `own`.
@@ -28,7 +39,7 @@ pub fn read_options<'a>(args: &mut Args<'a>, own: &str) -> Result<Options<'a>> {
 }
 
 /// The keys that a read covers, its own first and the others in byte order.
-fn scope(key: &[u8], options: &Options) -> Result<Vec<Bytes>> {
+pub fn scope(key: &[u8], options: &Options) -> Result<Vec<Bytes>> {
     let mut others = options.list("ACROSS").unwrap_or_default().to_vec();
     if let Some(count) = options.get("BUCKETS", Args::count)? {
         require(!options.has("ACROSS") && count <= 1024, "a bad scope")?;
@@ -45,6 +56,7 @@ fn scope(key: &[u8], options: &Options) -> Result<Vec<Bytes>> {
 pub fn check_period_form(word: &[u8]) -> Result<()> {
     if word.eq_ignore_ascii_case(b"total")
         || word.starts_with(b"season:")
+        || Window::named(word)?.is_some()
         || board::relative(word)?.is_some()
     {
         return Ok(());
@@ -70,20 +82,26 @@ impl Model {
         options: Options<'a>,
         pinned: Option<&[u8]>,
     ) -> Result<View<'a>> {
-        let mut boards: Vec<&Board> = Vec::new();
-        for key in scope(key, &options)? {
-            boards.extend(self.existing(&key)?.map(|board| &**board));
+        let (boards, ties) = (self.all_existing(&scope(key, &options)?)?, Ties::parse(&options)?);
+        let settings = boards.first().map(|board| board.settings.clone()).unwrap_or_default();
+        let is_global = options.has("BUCKETS") || options.has("ACROSS");
+        require(!is_global || ties != Ties::Dense, "dense ranks are not global")?;
+        for Board { settings: own, .. } in &boards {
+            require(own.shape == settings.shape, "the boards differ")?;
+            require(!is_global || own.cap.is_none(), "a capped board")?;
+            require(own.dense || ties != Ties::Dense, "no dense ranks")?;
+            require(
+                own.movement == settings.movement || !options.has("WITHMOVE"),
+                "other movement",
+            )?;
         }
-        let shape = boards.first().map(|board| board.settings.shape.clone()).unwrap_or_default();
-        let capped = boards.iter().any(|board| board.settings.cap.is_some());
-        require(boards.iter().all(|board| board.settings.shape == shape), "the boards differ")?;
-        require(!capped || !(options.has("BUCKETS") || options.has("ACROSS")), "a capped board")?;
 
         let word = pinned.or(options.get("PERIOD", Args::next)?);
         let mut parts = Vec::new();
-        match boards.first().map(|first| first.resolve(word, self.now)).transpose()? {
+        match boards.first().map(|first| first.resolve_for_read(word, self.now)).transpose()? {
             None => word.map_or(Ok(()), check_period_form)?,
             Some(None) => {
+                require(settings.movement.is_some() || !options.has("WITHMOVE"), "no movement")?;
                 // The time before the first season has no name by which boards could match it.
                 let progress = |board: &Board| {
                     let started =
@@ -98,39 +116,49 @@ impl Model {
             }
             Some(Some(period)) => {
                 for board in boards {
-                    parts.push((board, board.resolve(Some(&period.label), self.now)?.unwrap()));
+                    require(
+                        board.has_past(period.kind) || !options.has("WITHMOVE"),
+                        "no movement",
+                    )?;
+                    let period = board.resolve_for_read(Some(&period.label), self.now)?.unwrap();
+                    parts.push(Part { board, ranking: board.ranking(&period), period });
                 }
             }
         }
         let mut entries: Vec<_> =
-            parts.iter().flat_map(|(board, period)| board.ranked(period)).collect();
+            parts.iter().flat_map(|part| part.board.shown(Some(&part.ranking))).cloned().collect();
         entries.sort();
+        let with_move = parts.iter().filter(|_| options.has("WITHMOVE"));
+        let mut earlier: Vec<_> =
+            with_move.flat_map(|part| part.board.earlier(&part.period)).collect();
+        earlier.sort();
         let starts_with_key = self.boards.contains_key(key);
         Ok(View {
             parts,
             starts_with_key,
-            shape,
-            capped,
+            settings,
+            ties,
             entries,
+            earlier,
             options,
             max_rows: self.max_rows,
         })
     }
 }
 
-impl<'a> View<'a> {
+impl View<'_> {
     pub fn label(&self) -> Bytes {
-        self.parts[0].1.label.clone()
+        self.parts[0].period.label.clone()
     }
 
     pub fn is_after_floor(&self, key: &Entry) -> bool {
-        self.parts.iter().any(|(board, period)| board.is_after_floor(period, key))
+        self.parts.iter().any(|part| part.board.is_after_floor(&part.period, key))
     }
 
     /// The member's entry and whether it is hidden.
-    pub fn find(&self, member: &[u8]) -> Result<Option<(&'a Entry, bool)>> {
-        let on = |&(board, ref period): &(&'a Board, Period)| {
-            Some((board.entry(period, member)?, board.hidden.contains(member)))
+    pub fn find<'a>(&'a self, member: &[u8]) -> Result<Option<(&'a Entry, bool)>> {
+        let on = |part: &'a Part| {
+            Some((&part.ranking.entries.get(member)?.entry, part.board.hidden.contains(member)))
         };
         let own = self.parts.first().filter(|_| self.starts_with_key).and_then(on);
         let all: Vec<_> = self.parts.iter().filter_map(on).collect();
@@ -145,7 +173,7 @@ impl<'a> View<'a> {
             return Ok(None);
         };
         self.check_unique(entry)?;
-        Ok(self.entries.iter().position(|other| *other == entry))
+        Ok(self.entries.iter().position(|other| other == entry))
     }
 
     /// Identical entries on two boards have no order between them.
@@ -155,35 +183,5 @@ impl<'a> View<'a> {
 
     pub fn count(&self, holds: impl Fn(&Entry) -> bool) -> usize {
         self.entries.iter().filter(|entry| holds(entry)).count()
-    }
-
-    pub fn rank(&self, index: usize) -> usize {
-        self.rank_within(&self.entries, index)
-    }
-
-    pub fn rank_within(&self, list: &[&Entry], index: usize) -> usize {
-        let first_equal =
-            || list.iter().position(|other| other.score == list[index].score).unwrap();
-        1 + if self.options.has("SHARED") { first_equal() } else { index }
-    }
-
-    pub fn row(&self, index: usize) -> Vec<Reply> {
-        let Entry { score, time, member } = self.entries[index];
-        let time = self.options.has("WITHTIME").then(|| numbers::show_time(*time));
-        let row = [self.rank(index).into(), Reply::bulk(member), self.shape.order.show(score)];
-        row.into_iter().chain(time).collect()
-    }
-
-    pub fn rows(&self, span: Range<usize>) -> Result {
-        let mut rows: Vec<_> = span.map(|index| self.row(index)).collect();
-        if self.options.has("REV") {
-            rows.reverse();
-        }
-        self.reply(rows)
-    }
-
-    pub fn reply(&self, rows: Vec<Vec<Reply>>) -> Result {
-        require(rows.len() <= self.max_rows, "too many rows")?;
-        Ok(rows.into_iter().map(Reply::Array).collect())
     }
 }
