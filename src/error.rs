@@ -371,6 +371,7 @@ impl Error {
     pub fn on_board(self, key: &[u8]) -> Self {
         match self {
             Self::WrongBucket(..) => self,
+            Self::TryAgain(_) => self.at_board(key),
             _ => Self::OnBoard(key.into(), self.into()),
         }
     }

@@ -32,6 +32,8 @@ pub const FORMER_BOARDS: usize = 100_000;
 pub const DATA_BYTES: usize = NAME_BYTES;
 /// Rolling windows of one board.
 pub const WINDOWS: usize = 4;
+/// Entries of one write times the steps of the windows in which each may have to be looked for.
+pub const WINDOW_LOOKUPS: usize = 3_000_000;
 /// Entries that one `LB.REMRANGE` removes.
 pub const RANGE_REMOVALS: u64 = 100_000;
 /// Entries that one `LB.STORE` reads.

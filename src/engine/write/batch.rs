@@ -102,6 +102,7 @@ impl Writer<'_> {
     fn check_batch(&self, updates: &[Update], scope: ResolvedScope) -> Result<Vec<Period>> {
         let bytes = updates.iter().map(Update::bytes).sum();
         Self::require_few_bytes(bytes, self.most_periods(scope))?;
+        self.require_few_window_lookups(updates.len())?;
         let (order, mut all, mut last_at) = (self.board.settings().order, Vec::new(), None);
         for (index, update) in updates.iter().enumerate() {
             self.board.require_own(update.member)?;

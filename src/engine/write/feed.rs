@@ -38,6 +38,7 @@ impl Writer<'_> {
         let updates = new.iter().filter_map(|event| event.update.as_ref().ok());
         let bytes = updates.clone().map(Update::bytes).sum();
         Self::require_few_bytes(bytes, self.most_periods(scope))?;
+        self.require_few_window_lookups(new.len())?;
         updates.clone().try_for_each(|update| self.board.require_own(update.member))?;
 
         let mut failures = Vec::new();

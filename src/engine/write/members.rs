@@ -56,6 +56,7 @@ impl Writer<'_> {
     /// Erases `members` from one period. Returns how many were in it.
     pub fn remove_from(&mut self, period: &PeriodArg, members: &[&[u8]]) -> Result<u64> {
         Self::require_few(members, 1)?;
+        self.require_few_window_lookups(members.len())?;
         self.require_own(members)?;
         let Some(period) = self.period_named(period)? else { return Ok(0) };
         let mut removed = 0;
@@ -91,6 +92,7 @@ impl Writer<'_> {
             ));
         } else if count > 0 {
             Self::require_few_bytes(ranking.members(positions.clone()).map(<[u8]>::len).sum(), 1)?;
+            self.require_few_window_lookups(count as usize)?;
             self.change(Change::RemoveRange(period, positions.start, count as u32));
         }
         Ok(count)

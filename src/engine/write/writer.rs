@@ -1,6 +1,7 @@
 //! One command's writing to one board: its clock, its stamps and its journal.
 
 use crate::engine::board::{Board, Change};
+use crate::engine::schedule::Window;
 use crate::engine::stored::{Action, Effects};
 use crate::engine::value::Time;
 use crate::error::{Error, Result};
@@ -84,6 +85,21 @@ impl<'b> Writer<'b> {
     pub(super) fn require_few_bytes(member_bytes: usize, periods: usize) -> Result<()> {
         if member_bytes.saturating_mul(periods) > limits::WRITE_BYTES {
             return Err(Error::TooManyBytes);
+        }
+        Ok(())
+    }
+
+    /// Bounds a write of so many entries by the work that it can cause in windows. A member's best entry
+    /// that gets worse, or a sum that was left out for being zero, is looked for again in every step.
+    pub(super) fn require_few_window_lookups(&self, entries: usize) -> Result<()> {
+        let settings = self.board.settings();
+        let searched = settings.windows.iter().filter(|window| window.best || settings.drop_zero);
+        let stored = |window: &Window| {
+            self.board.ranked_periods(window.step, i32::MIN..i32::MAX).min(window.steps.into())
+        };
+        let most = limits::WINDOW_LOOKUPS / searched.map(stored).sum::<usize>().max(1);
+        if entries > most {
+            return Err(Error::TooMany("entries at once for windows of so many steps", most));
         }
         Ok(())
     }

@@ -122,3 +122,14 @@ fn the_list_of_periods_obeys_the_row_limit() {
         ",
     );
 }
+
+#[test]
+fn a_batch_is_bounded_by_the_steps_that_a_best_window_may_search() {
+    let mut server = server();
+    server.ok("LB.CREATE k ROLLING 1000m:best");
+    let ago = |minutes: i64| millis(micros(NOW) - minutes * 60_000_000);
+    server.all_ok((0..1000).map(|minutes| format!("LB.INCRBY k 1 ann AT {}", ago(minutes))));
+    let batch = |entries| (0..entries).fold(cmd("LB.MINCRBY k"), |all, n| all.arg(1).arg(n));
+    server.check(batch(3001), "ERR too many entries at once for windows...3000");
+    server.check(batch(3000), "3000");
+}
