@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Seek;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Dialect;
@@ -83,6 +83,11 @@ impl Pass<'_> {
 
         while let Some(record) = records.advance()? {
             self.read_row(&record, &columns, &mut numbers, &mut row)
+                .map_err(|error| {
+                    // A sum at the foot of a sheet usually lacks a member or a time.
+                    let label = record.cells().find(|cell| is_total(cell.as_bytes()));
+                    label.map_or(error, |label| total_row(label.as_bytes()))
+                })
                 .with_context(|| format!("line {}", record.line))?;
             spool.push(&row)?;
             add_to_fingerprint(&mut fingerprint, &row);
@@ -100,12 +105,9 @@ impl Pass<'_> {
             }
         }
 
-        ensure!(
-            is_ranked || count < 2 || !is_total(&row.member),
-            "line {}: {} looks like the sum of the rows above; delete it, or move it up if it is a member",
-            row.line,
-            quoted(&row.member)
-        );
+        if !is_ranked && count > 1 && is_total(&row.member) {
+            return Err(total_row(&row.member).context(format!("line {}", row.line)));
+        }
         let checked = Checked {
             rows: spool.finish()?,
             count,
@@ -142,8 +144,8 @@ impl Pass<'_> {
         let (member, score) = (record.cell(columns.member), record.cell(columns.score));
         ensure!(!member.is_empty(), "the member is empty");
         ensure!(
-            !member.contains('\n'),
-            "the member {} has a line break; is a quote missing?",
+            !member.contains(|character: char| character.is_ascii_control() && character != '\t'),
+            "the member {} has a line break or another control character; is a quote missing?",
             quoted(member)
         );
         ensure!(
@@ -191,6 +193,13 @@ fn add_to_fingerprint(fingerprint: &mut Xxh3Default, row: &Row) {
     {
         fingerprint.update(part);
     }
+}
+
+fn total_row(label: &[u8]) -> anyhow::Error {
+    anyhow!(
+        "{} looks like the sum of the rows above; delete it, or move it up if it is a member",
+        quoted(label)
+    )
 }
 
 fn is_total(member: &[u8]) -> bool {

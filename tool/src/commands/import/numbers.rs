@@ -109,7 +109,10 @@ impl Numbers {
 
 /// The number without groups and with a decimal point, if `text` is a number with this mark.
 fn plain(text: &str, mark: Mark) -> Option<String> {
-    let (sign, unsigned) = match text.strip_prefix(['-', '−']) {
+    // Accountants write -5 as (5) or 5-.
+    let in_brackets = || text.strip_prefix('(')?.strip_suffix(')');
+    let negative = text.strip_prefix(['-', '−']).or(text.strip_suffix('-')).or_else(in_brackets);
+    let (sign, unsigned) = match negative {
         Some(rest) => ("-", rest),
         None => ("", text.strip_prefix('+').unwrap_or(text)),
     };

@@ -58,11 +58,7 @@ impl<'a> Times<'a> {
         } else if let Some(micros) = decimal::parse(&text.replace(',', ".")).and_then(unix) {
             return Ok(micros);
         }
-        // With the year first, slashes and points leave no doubt about the order.
-        let (date, rest) = text.split_at_checked(10).unwrap_or((text, ""));
-        let respelled = date.replace(['/', '.'], "-")
-            + &rest.replace(" UTC", "Z").replace(" +", "+").replace(" -", "-");
-        self.iso(&respelled).context(
+        respelled(text).and_then(|text| self.iso(&text)).context(
             "it is neither an ISO date such as 2026-08-22 14:30 nor a Unix time; describe it, as \
              in --time-format '%d/%m/%Y %H:%M', or use --time-column none",
         )?
@@ -87,6 +83,18 @@ impl<'a> Times<'a> {
         };
         Ok(instant.as_microsecond())
     }
+}
+
+/// The ISO form of a time whose date leaves no doubt about which number is the month.
+fn respelled(text: &str) -> Option<String> {
+    let forms =
+        ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"];
+    forms.into_iter().find_map(|form| {
+        let (parts, length) = strtime::BrokenDownTime::parse_prefix(form, text).ok()?;
+        let date = parts.to_date().ok().filter(|date| date.year() >= 1000)?;
+        let clock = text[length..].replace(" UTC", "Z").replace(" +", "+").replace(" -", "-");
+        Some(format!("{date}{clock}"))
+    })
 }
 
 /// Between 1973 and 5138, a number's size tells seconds from milli-, micro- and nanoseconds.
