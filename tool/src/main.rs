@@ -11,13 +11,14 @@ mod terminal;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 
 /// Looks at leaderboards, and moves them in and out as CSV.
 ///
 /// It finds out by itself whether the server is a cluster, and treats a bucket set as one board.
 #[derive(Parser)]
-#[command(name = "rankboard", version, after_help = EXAMPLES)]
+#[command(name = "rankboard", version, after_help = EXAMPLES, max_term_width = 100)]
 struct Arguments {
     #[command(subcommand)]
     command: commands::Command,
@@ -37,6 +38,10 @@ Examples:
 fn main() -> ExitCode {
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
+        // With REDIS_URL set, a bare `rankboard` counts as having an argument, and would get no help.
+        Err(error) if error.kind() == ErrorKind::MissingSubcommand => {
+            return fail(&Arguments::command().render_help().to_string(), 2);
+        }
         Err(error) if error.use_stderr() => return fail(&error.to_string(), 2),
         Err(help) => help.exit(),
     };

@@ -64,13 +64,6 @@ fn fill(connection: &mut Connection, key: &[u8], members: u64) -> Result<()> {
     let bar = progress("Playing", 8 * members);
     let batches =
         || (0..members).step_by(BATCH as usize).map(|first| first..members.min(first + BATCH));
-    for players in batches() {
-        let mut names = command("LB.MSET", key);
-        names.arg(&["PERIOD", "total", "WITHDATA"]);
-        players.clone().for_each(|player| _ = names.arg(0).arg(id(player)).arg(name(player)));
-        connection.call::<()>(&names)?;
-        bar.inc(players.end - players.start);
-    }
     for day in 0..7 {
         // Arrows compare with the moment at which movement was turned on, until the next day begins.
         if day == 6 {
@@ -90,6 +83,11 @@ fn fill(connection: &mut Connection, key: &[u8], members: u64) -> Result<()> {
             connection.call::<()>(&events)?;
             bar.inc(players.end - players.start);
         }
+    }
+    for players in batches() {
+        let set_name = |player| command("LB.SETDATA", key).arg(id(player)).arg(name(player)).take();
+        connection.call_all::<u64>(&Vec::from_iter(players.clone().map(set_name)))?;
+        bar.inc(players.end - players.start);
     }
     connection.call(command("LB.SETOFFSET", key).arg(MARK).arg(1))
 }

@@ -51,10 +51,10 @@ impl Erase {
                 Err(error) => failures.push(error),
             }
         }
-        let searched = counted(boards.len() as u64, "board");
-        note(format!("Removed {} from {removed} of {searched}.", quoted(member)));
         // A closed pipe must not hide a failure.
         let printed = if rows.is_empty() { Ok(()) } else { print(table(&[], &[], rows)) };
+        let searched = counted(boards.len() as u64, "board");
+        note(format!("Removed {} from {removed} of {searched}.", quoted(member)));
         if hidden > 0 {
             let boards = counted(hidden, "board");
             note(format!(

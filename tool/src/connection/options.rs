@@ -17,7 +17,7 @@ pub struct Options {
     /// redis://[user:password@]host[:port][/db], rediss://... for TLS, or unix:///path.
     /// The password may be in REDISCLI_AUTH instead
     #[arg(long, global = true, env = "REDIS_URL", hide_env_values = true)]
-    #[arg(default_value = "redis://127.0.0.1:6379", verbatim_doc_comment)]
+    #[arg(default_value = "redis://127.0.0.1:6379")]
     url: String,
     /// Trust this authority's certificate, and not the system's
     #[arg(long, global = true, value_name = "FILE")]

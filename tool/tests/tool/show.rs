@@ -26,7 +26,7 @@ RANK       MEMBER  SCORE  DATA
 ████████████            ████████████████████████
 1                                              4
 
---period total | daily
+Periods: total, daily
 ";
         assert_eq!(deployment.run("show game").ok(), expected);
         let yesterday = deployment.run("show game --period daily-1 --around bob --rows 1").ok();

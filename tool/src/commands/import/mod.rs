@@ -1,6 +1,7 @@
 //! An import has two passes. The first checks the whole file and spools its rows, and the second
 //! sends them. So a bad line costs nothing, and the file may be a pipe.
 
+mod batches;
 mod check;
 mod columns;
 mod duplicates;

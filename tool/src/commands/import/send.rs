@@ -5,17 +5,14 @@
 //! board itself remembers how far each file has got. `--again` starts the next round.
 
 use anyhow::{Context, Result, bail, ensure};
-use redis::{Cmd, FromRedisValue};
+use redis::{Cmd, ToRedisArgs};
 
+use super::batches::Batches;
 use super::check::Checked;
 use crate::board::{Board, Row, command};
 use crate::connection::{CallError, Connection};
 use crate::terminal::{counted, note, progress, quoted};
 
-/// Small enough that other clients wait only a millisecond or two.
-const BATCH_ROWS: usize = 2000;
-const BATCH_BYTES: usize = 1 << 20;
-const PENDING_BYTES: usize = 4 << 20;
 const REJECTIONS_SHOWN: usize = 10;
 /// With `XX`, a write for this member is checked like any other but changes nothing.
 const NOBODY: &[u8] = b"\0rankboard import probe\0";
@@ -29,11 +26,7 @@ pub fn set(
     period: &str,
     force: bool,
 ) -> Result<()> {
-    let mut rehearsal = probe("LB.SET", board);
-    rehearsal.arg("PERIOD").arg(period).arg(force.then_some("FORCE"));
-    match follow_buckets(connection, board, |connection, board| {
-        rehearse(connection, board, &rehearsal)
-    }) {
+    match rehearse(connection, board, "LB.SET", ("PERIOD", period, force.then_some("FORCE"))) {
         Err(error) if error.to_string().contains("is sealed") => {
             bail!("period {} is sealed; add --force to change its scores", quoted(period))
         }
@@ -90,9 +83,8 @@ pub fn add(
     now: i64,
     again: bool,
 ) -> Result<u64> {
-    let mut rehearsal = probe("LB.INCRBY", board);
-    rehearsal.arg(checked.earliest.as_ref().map(|row| vec!["AT".into(), millis(row.time)]));
-    follow_buckets(connection, board, |connection, board| rehearse(connection, board, &rehearsal))
+    let at = checked.earliest.as_ref().map(|row| ("AT", millis(row.time)));
+    rehearse(connection, board, "LB.INCRBY", at)
         .map_err(|error| match &checked.earliest {
             Some(row) if error.to_string().contains("too late") => {
                 error.context(format!("line {}", row.line))
@@ -199,27 +191,18 @@ fn time_of(board: &Board, row: &Row, index: u64, now: i64) -> Option<i64> {
     Some(row.time).filter(|&time| time != 0).or(board.is_set().then_some(now + index as i64))
 }
 
-/// A write that the board checks and then ignores: its name, and its arguments after the key.
-struct Probe(&'static str, Vec<Vec<u8>>);
-
-impl Probe {
-    fn arg(&mut self, argument: impl redis::ToRedisArgs) -> &mut Self {
-        argument.write_redis_args(&mut self.1);
-        self
-    }
-}
-
-fn probe(name: &'static str, board: &Board) -> Probe {
-    let zero = vec!["0"; board.info.ascending().len()].join("#");
-    Probe(name, vec![zero.into(), NOBODY.into(), "XX".into()])
-}
-
+/// Has the board check a write with these options, which then changes nothing.
 fn rehearse(
     connection: &mut Connection,
     board: &Board,
-    Probe(name, arguments): &Probe,
+    name: &str,
+    options: impl ToRedisArgs,
 ) -> Result<()> {
-    connection.call(command(name, &board.keys[board.bucket_of(NOBODY)]).arg(arguments))
+    let zero = vec!["0"; board.info.ascending().len()].join("#");
+    follow_buckets(connection, board, |connection, board| {
+        let mut write = command(name, &board.keys[board.bucket_of(NOBODY)]);
+        connection.call(write.arg(&zero).arg(NOBODY).arg("XX").arg(&options))
+    })
 }
 
 /// Starts `work` over, with the new buckets, whenever the set has grown under it.
@@ -256,41 +239,4 @@ fn for_each_row(checked: &Checked, mut visit: impl FnMut(u64, &Row) -> Result<()
         }
     }
     Ok(())
-}
-
-/// At most one unsent command for each bucket, with its rows and bytes.
-struct Batches<'a> {
-    board: &'a Board,
-    batches: Vec<Option<(Cmd, usize, usize)>>,
-    bytes: usize,
-    is_full: bool,
-}
-
-impl<'a> Batches<'a> {
-    fn new(board: &'a Board) -> Self {
-        Self { board, batches: vec![None; board.keys.len()], bytes: 0, is_full: false }
-    }
-
-    /// The command to which `row` must be appended.
-    fn extend(&mut self, bucket: usize, row: &Row, start: impl FnOnce(&[u8]) -> Cmd) -> &mut Cmd {
-        let (batch, rows, bytes) =
-            self.batches[bucket].get_or_insert_with(|| (start(&self.board.keys[bucket]), 0, 0));
-        let size = 64 + row.member.len() + row.score.len() + row.data.len();
-        (*rows, *bytes, self.bytes) = (*rows + 1, *bytes + size, self.bytes + size);
-        self.is_full |= *rows == BATCH_ROWS || *bytes > BATCH_BYTES || self.bytes > PENDING_BYTES;
-        batch
-    }
-
-    /// Sends all the commands if one is full or the file has ended, and returns their replies.
-    fn send<T: FromRedisValue>(
-        &mut self,
-        connection: &mut Connection,
-        has_ended: bool,
-    ) -> Result<Vec<T>> {
-        if !self.is_full && !has_ended {
-            return Ok(Vec::new());
-        }
-        let batches = std::mem::replace(self, Self::new(self.board)).batches;
-        connection.call_all(&Vec::from_iter(batches.into_iter().flatten().map(|(batch, ..)| batch)))
-    }
 }

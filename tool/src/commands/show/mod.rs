@@ -99,7 +99,7 @@ impl View {
         }
         let periods = board.info.period_names();
         if periods.len() > 1 {
-            blocks.push(style(format!("--period {}", periods.join(" | "))).dim().to_string());
+            blocks.push(style(format!("Periods: {}", periods.join(", "))).dim().to_string());
         }
         Ok(blocks.join("\n\n"))
     }
