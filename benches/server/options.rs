@@ -105,6 +105,11 @@ impl Options {
         Self { only, ..self.clone() }
     }
 
+    /// For work that sorted sets have no counterpart of.
+    pub fn rankboard_only(&self) -> Self {
+        Self { only: Some(Side::Rankboard), ..self.clone() }
+    }
+
     /// Repeats `round` for as long as `--hold` asks, or until it returns false.
     pub fn hold(&self, row: &str, pids: &[u32], mut round: impl FnMut() -> bool) {
         let Some(seconds) = self.hold else { return };

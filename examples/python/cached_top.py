@@ -1,6 +1,7 @@
 """A top 100 that is cached in the application. Usage: cached_top.py BOARD PERIOD
 
-It prints the rows whenever they change. REDIS_URL may name a replica.
+It prints the rows whenever they change, by a write or because a period or a window has moved on.
+REDIS_URL may name a replica.
 """
 
 import sys
@@ -45,18 +46,8 @@ class CachedTop:
         self.read_at = time.monotonic()
         # Tracking ends with its connection, so ask for it each time.
         self.call("CLIENT", "TRACKING", "ON")
-        self.call("MULTI")
-        self.call("LB.INFO", self.board)
-        self.call("LB.TOP", self.board, 100, "PERIOD", self.period)
-        self.call("TIME")
-        info, rows, (seconds, micros) = self.call("EXEC")
-        if isinstance(rows, Exception):
-            raise rows
-        # A period ends without a write, and so without an invalidation. Count down to its end on
-        # the server's clock, since ours may differ.
-        server_now = int(seconds) + int(micros) / 1e6
-        left = [float(end) / 1000 - server_now for _label, end in info[b"current"] if end]
-        self.cached, self.expires_at = rows, self.read_at + min([MAX_AGE, *left])
+        self.cached = self.call("LB.TOP", self.board, 100, "PERIOD", self.period)
+        self.expires_at = self.read_at + MAX_AGE
 
     def call(self, *command: str | int) -> Any:
         """Reading the reply also consumes the invalidations that came before it."""

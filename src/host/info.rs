@@ -36,6 +36,7 @@ counters! {
     REJECTED_EVENTS c"rejected_events",
     REPLY_CACHE_BYTES c"reply_cache_bytes",
     REPLY_CACHE_HITS c"reply_cache_hits",
+    TIMER_STEPS c"timer_steps",
     PANICS c"panics",
     CLUSTER_READS c"cluster_reads",
     CLUSTER_READS_WAITING c"cluster_reads_waiting",

@@ -39,16 +39,27 @@ impl Instance {
         Self { side, wire: Wire::connect(server.port()), memory_when_empty, replica: None, server }
     }
 
-    /// A sorted set grows its hash table a step with each lookup. This takes the steps that a load
-    /// has left, so that the peer does not pay for them in a timed round.
-    pub fn finish_rehashing(&mut self) {
+    /// Does what a load has left for later, so that it does not fall into a timed round.
+    pub fn finish_loading(&mut self) {
+        match self.side {
+            Side::Peer => self.finish_rehashing(),
+            Side::Rankboard => self.server.settle(),
+        }
+    }
+
+    /// A sorted set grows its hash table a step with each lookup.
+    fn finish_rehashing(&mut self) {
         // Where there are more keys than that, they are too small to have a hash table.
-        if self.side != Side::Peer || self.server.ok("DBSIZE").int() > BUCKETS as i64 {
+        if self.server.ok("DBSIZE").int() > BUCKETS as i64 {
             return;
         }
         for key in self.server.ok("KEYS *").items().iter().map(Reply::text) {
             let mut lookups = Requests::default();
-            lookups.push(&[&["ZMSCORE", &key][..], &["absent"; 10_000]].concat());
+            let is_hash = self.server.ok(cmd("TYPE").arg(&key)).matches("hash");
+            lookups.push(
+                &[&[if is_hash { "HMGET" } else { "ZMSCORE" }, &key][..], &["absent"; 10_000]]
+                    .concat(),
+            );
             let stats = cmd("DEBUG HTSTATS-KEY").arg(&key);
             while self.server.call(&stats).to_string().contains("rehashing target") {
                 self.wire.pipeline(&lookups, 1);
@@ -141,13 +152,13 @@ pub fn main_thread_cpu(server: &mut Client) -> f64 {
 
 fn cpu_fields(server: &mut Client, names: [&str; 2]) -> f64 {
     let info = server.ok("INFO cpu").text();
-    let fields = || info.lines().filter_map(|line| line.split_once(':'));
-    let seconds = names.map(|name| {
-        let value = fields().find(|field| field.0 == name);
-        let value = value.and_then(|field| field.1.parse::<f64>().ok());
-        value.unwrap_or_else(|| panic!("INFO has no number named {name}"))
-    });
-    (seconds[0] + seconds[1]) * 1e6
+    names.map(|name| info_field(&info, name)).iter().sum::<f64>() * 1e6
+}
+
+pub fn info_field(info: &str, name: &str) -> f64 {
+    let value =
+        info.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')?.parse().ok());
+    value.unwrap_or_else(|| panic!("INFO has no number named {name}"))
 }
 
 fn memory(server: &mut Server) -> Memory {

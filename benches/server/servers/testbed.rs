@@ -39,7 +39,7 @@ impl<'a> Testbed<'a> {
     /// Loads both sides at once.
     pub fn load(&mut self) {
         self.run(self.data.shape.load, Pick::InOrder, 0..self.data.size.members);
-        self.in_parallel(Instance::finish_rehashing);
+        self.in_parallel(Instance::finish_loading);
     }
 
     /// Loads the sides in turns, and returns the microseconds of server CPU that each took.
@@ -53,7 +53,7 @@ impl<'a> Testbed<'a> {
                 *costs[instance.side].get_or_insert(0.0) += instance.time(&requests, PIPELINE);
             }
         }
-        self.in_parallel(Instance::finish_rehashing);
+        self.in_parallel(Instance::finish_loading);
         costs
     }
 

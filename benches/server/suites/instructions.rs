@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::options::Options;
 use crate::servers::callgrind::{Callgrind, Instructions, count};
 use crate::support::cmd;
-use crate::workload::data::{Dataset, FOUR_PERIODS, PLAIN};
+use crate::workload::data::{Dataset, FOUR_PERIODS, PLAIN, Shape};
 use crate::workload::work::{
     AROUND, FEED, INCREMENT, MSET, RANK, SCORE, TOP_UNDER_WRITES, Work, work,
 };
@@ -20,6 +20,8 @@ const COUNTED: u64 = 2000;
 enum Data {
     OneBoard,
     FourPeriods,
+    /// A total, a day and a window of 7 days, which costs as much as two periods at most.
+    Window,
     BoardsOf30,
 }
 
@@ -28,6 +30,10 @@ impl Data {
         let (shape, size) = match self {
             Self::OneBoard => (PLAIN, size),
             Self::FourPeriods => (FOUR_PERIODS, size),
+            Self::Window => {
+                let create = ["", "LB.CREATE {key} DAILY 7 ROLLING 7d"];
+                (Shape { create, ..FOUR_PERIODS }, size)
+            }
             Self::BoardsOf30 => (PLAIN, Size::boards_of(size.members / 30, 30)),
         };
         shape.with_mixed_ids().with_lognormal_scores().sized(size)
@@ -39,8 +45,10 @@ impl Data {
 const ROWS: &[(Work, Data, Option<f64>)] = &[
     (INCREMENT, Data::OneBoard, Some(2500.0)),
     (work("Increment of four periods", "", INCREMENT.requests[1]), Data::FourPeriods, Some(7500.0)),
+    (work("Increment of total, day and window", "", INCREMENT.requests[1]), Data::Window, Some(7500.0)),
     (RANK, Data::OneBoard, Some(900.0)),
     (work("Rank in PERIOD daily", "", "LB.RANK {key} {member} PERIOD daily"), Data::FourPeriods, Some(1200.0)),
+    (work("Rank in a window", "", "LB.RANK {key} {member} PERIOD last:7d"), Data::Window, None),
     (SCORE, Data::OneBoard, Some(700.0)),
     (ROWS_25, Data::OneBoard, Some(4000.0)),
     (FEED, Data::OneBoard, None),
@@ -100,6 +108,9 @@ fn profile(server: &mut Callgrind, side: Side, work: &Work, data: Dataset) -> St
     server.client.ok("FLUSHALL SYNC");
     for (texts, items) in [(data.shape.create, 0..1), (data.shape.load, 0..members)] {
         server.wire.run(&Template::parse(texts[side], data, side), Pick::InOrder, items);
+    }
+    if side == Side::Rankboard {
+        server.client.settle();
     }
     let hash = server.client.ok(cmd("SCRIPT LOAD").arg(work.lua)).text();
     let template = work.template(data, side, &hash);

@@ -2,10 +2,12 @@
 
 mod cluster;
 mod commands;
+mod features;
 mod instructions;
 mod shapes;
 mod stalls;
 mod targets;
+mod timer;
 
 use clap::ValueEnum;
 
@@ -25,6 +27,10 @@ pub enum Suite {
     Shapes,
     /// The slowest commands, memory after removal and copy-on-write, at 10 million members
     Stalls,
+    /// What windows, movement and data cost, at 100,000 and 1 million members
+    Features,
+    /// Steps in the background, for a window of 5 million members and for a million idle boards
+    Timer,
     /// Global rank on three masters, at 10 million members
     Cluster,
 }
@@ -38,6 +44,8 @@ impl Suite {
             Self::Scale => shapes::scale(&options.one_side()),
             Self::Shapes => shapes::run(options),
             Self::Stalls => stalls::run(options),
+            Self::Features => features::run(options),
+            Self::Timer => timer::run(options),
             Self::Cluster => cluster::run(options),
         }
     }

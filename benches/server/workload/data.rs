@@ -5,6 +5,11 @@ use super::size::Size;
 /// How many boards a global read spans.
 pub const BUCKETS: u64 = 128;
 
+/// Noon of 22 March 2026 in Unix microseconds, at which data sets with days set the test clock.
+pub const SUNDAY: u64 = 1_774_180_800_000_000;
+/// The length of the data in [`WITH_DATA`].
+pub const DATA_BYTES: usize = "name:".len() + 13;
+
 #[derive(Clone, Copy)]
 pub struct Dataset {
     pub shape: Shape,
@@ -46,6 +51,28 @@ pub const FOUR_PERIODS: Shape = Shape {
         "ZADD total ( {score} {member} )x{batch} ; ZADD month ( {score} {member} )x{batch} ;
          ZADD week ( {score} {member} )x{batch} ; ZADD day ( {score} {member} )x{batch}",
         "LB.MSET {key} PERIOD all ( {score} {member} )x{batch}",
+    ],
+    ..PLAIN
+};
+
+/// Each member has an entry in one of the last seven days, which keeps the peer's union at its smallest.
+pub const WEEK: Shape = Shape {
+    create: [
+        "",
+        "CONFIG SET rankboard.test-clock {sunday} ; LB.CREATE {key} DAILY 7 NOTOTAL ROLLING 7d",
+    ],
+    load: [
+        "ZADD day:{days-ago} ( {score} {member} )x{batch}",
+        "LB.MSET {key} PERIOD daily-{days-ago} ( {score} {member} )x{batch}",
+    ],
+    ..PLAIN
+};
+
+/// Each member has a display name, which the peer keeps in a hash.
+pub const WITH_DATA: Shape = Shape {
+    load: [
+        "ZADD {key} ( {score} {member} )x{batch} ; HSET names ( {member} name:{id} )x{batch}",
+        "LB.MSET {key} WITHDATA ( {score} {member} name:{id} )x{batch}",
     ],
     ..PLAIN
 };

@@ -3,7 +3,7 @@
 
 use std::f64::consts::TAU;
 
-use super::data::Dataset;
+use super::data::{Dataset, SUNDAY};
 use super::size::Size;
 
 /// What one field is computed from.
@@ -32,6 +32,8 @@ impl Field {
             "member-number" => Number(|draw| draw.member),
             "id" => Text(|draw, text| text.extend(id(draw.member))),
             "mixed-id" => Text(|draw, text| text.extend(mixed_id(draw.member))),
+            // The same members in every request.
+            "fixed-id" => Text(|draw, text| text.extend(id(draw.repetition))),
             "uuid" => Text(|draw, text| *text += &uuid(draw.member)),
             // Half are under 62,500 and a tenth under 100, where ties abound.
             "skewed" => Number(|draw| (uniform(draw.item, 9).powi(4) * 1e6) as u64),
@@ -44,9 +46,20 @@ impl Field {
             "depth" => Number(|draw| {
                 random(draw.item, 3) % (draw.size.per_board().saturating_sub(100) + 1)
             }),
+            "sunday" => Number(|_| SUNDAY),
+            "days-ago" => Number(days_ago),
+            // In milliseconds, some time before noon of that day.
+            "time-of-day" => Number(|draw| {
+                SUNDAY / 1000 - days_ago(draw) * 86_400_000 - random(draw.item, 12) % 43_200_000
+            }),
             _ => panic!("no field is named {name}"),
         }
     }
+}
+
+/// The batches of a load go to seven days in turn.
+fn days_ago(draw: &Draw) -> u64 {
+    draw.member / draw.size.batch() % 7
 }
 
 pub fn random_member(data: &Dataset, item: u64) -> u64 {

@@ -68,7 +68,7 @@ impl Work {
             .into_iter()
             .flat_map(|text| text.split(|letter: char| !letter.is_ascii_uppercase()));
         for word in words {
-            if word.starts_with('Z') && !names.contains(&word) {
+            if (word.starts_with('Z') || word == "HMGET") && !names.contains(&word) {
                 names.push(word);
             }
         }

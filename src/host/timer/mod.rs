@@ -22,7 +22,7 @@ use redis_module::raw::{RedisModuleCtx, RedisModuleTimerID};
 
 use self::agenda::Agenda;
 use self::visit::Step;
-use super::{Arg, Ctx, Keyspace, OwnedArg, clock, context};
+use super::{Arg, Ctx, Keyspace, OwnedArg, clock, context, info};
 use crate::engine::board::Board;
 
 const STEP: Duration = Duration::from_millis(1);
@@ -122,6 +122,7 @@ fn step_soon() {
 
 /// Visits boards for the length of one step. Returns whether more may be due.
 fn step(keyspace: Keyspace) -> bool {
+    info::TIMER_STEPS.add(1);
     let mut step = Step {
         is_cluster: keyspace.ctx.flags().is_cluster(),
         keyspace,

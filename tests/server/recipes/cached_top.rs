@@ -50,3 +50,21 @@ fn a_period_rolls_over_without_a_write() {
     server.ok(format!("LB.SEASON game summer AT {}", millis(soon)));
     assert_shows(&mut cache, "[]");
 }
+
+#[test]
+fn a_window_moves_on_by_the_clock_of_a_replica() {
+    let mut master = Server::start();
+    master.session(
+        "
+        CLOCK 2026-03-02T12:00Z
+        LB.CREATE game ROLLING 2d
+        LB.INCRBY game 5 ann AT @2026-03-01T12:00Z
+        LB.INCRBY game 3 bob
+        ",
+    );
+    let mut replica = master.replica();
+    let mut cache = Program::start(&mut python("cached_top.py game last:2d", &replica));
+    assert_shows(&mut cache, "[(1, 'ann', '5'), (2, 'bob', '3')]");
+    replica.session("CLOCK 2026-03-03T00:00Z");
+    assert_shows(&mut cache, "[(1, 'bob', '3')]");
+}

@@ -3,9 +3,9 @@
 use crate::options::Variant;
 use crate::servers::Instance;
 use crate::workload::Size;
-use crate::workload::data::{BUCKETS, Dataset, FOUR_PERIODS, PLAIN, Shape};
+use crate::workload::data::{BUCKETS, Dataset, FOUR_PERIODS, PLAIN, Shape, WEEK, WITH_DATA};
 use crate::workload::work::{
-    AROUND, FEED, INCREMENT, INCREMENT_EACH, RANK, TOP_UNDER_WRITES, Work, work,
+    AROUND, FEED, INCREMENT, INCREMENT_EACH, RANGE, RANK, TOP_UNDER_WRITES, Work, work,
 };
 
 pub const COLUMNS: [Size; 4] =
@@ -28,6 +28,9 @@ pub const ROWS: &[TargetRow] = &[
     commands(AROUND,                  [NONE, NONE, NONE, 6.0]),
     commands(TOP_UNDER_WRITES,        [3.0,  NONE, 3.0,  4.0]).one_board(),
     commands(FIRST_PAGE_UNDER_WRITES, [3.0,  NONE, 3.0,  4.0]).one_board(),
+    commands(RANGE_AS_JSON,           [2.0,  NONE, 3.0,  5.0]).one_board(),
+    commands(SCREEN_WITH_DATA,        [NONE, NONE, 2.0,  3.0]).one_board().on(Data::WithData),
+    commands(RANK_IN_WINDOW,          [NONE, NONE, 10.0, NONE]).one_small_board().on(Data::Week),
     commands(FRIENDS,                 [NONE, NONE, NONE, 6.0]).one_board(),
     commands(GLOBAL_RANK,             [NONE, NONE, NONE, 9.0]).large_board().on(Data::Buckets),
     commands(GLOBAL_TOP,              [NONE, NONE, NONE, 20.0]).large_board().on(Data::Buckets),
@@ -77,6 +80,32 @@ const FIRST_PAGE_UNDER_WRITES: Work = work(
 )
 .per(10)
 .long_reply();
+
+const RANGE_AS_JSON: Work = work(
+    "100 rows at a random depth, as JSON",
+    RANGE.requests[0],
+    "LB.RANGE {key} {depth+1} {depth+100} JSON",
+)
+.long_reply();
+
+/// The peer's requests cannot follow from its replies, so they are made to cost the same: the names of
+/// the top are always those of the same members, and only one of the two searches for me is cold.
+const SCREEN_WITH_DATA: Work = work(
+    "Top 50 with data, my rank and 5 + 5 around me",
+    "ZREVRANGE {key} 0 49 WITHSCORES ; HMGET names ( {fixed-id} )x50 ; ZREVRANK {key} {fixed-id} ;
+     ZREVRANGE {key} {depth} {depth+10} WITHSCORES ; HMGET names ( {member} )x11",
+    "LB.TOP {key} 50 WITHDATA ; LB.AROUND {key} {member} 5 5 WITHDATA",
+)
+.long_reply();
+
+/// The peer's ranks are stale by up to a thousand writes. The figure is for a read and its share of the rest.
+const RANK_IN_WINDOW: Work = work(
+    "A rank in the last 7 days, under writes",
+    "ZUNIONSTORE week 7 ( day:{repetition} )x7 ; ( ZREVRANK week {member} ; )x10000
+     ( ZINCRBY day:0 {delta} {member} ; )x1000",
+    "( LB.RANK {key} {member} PERIOD last:7d ; )x10000 ( LB.INCRBY {key} {delta} {member} ; )x1000",
+)
+.per(10_000);
 
 /// The peer sorts plain numbers, which needs no comparator, and is spared the scores.
 const FRIENDS: Work = work(
@@ -147,16 +176,27 @@ pub enum Data {
     /// The size counts the entries of all four periods together.
     FourPeriods,
     Buckets,
+    WithData,
+    Week,
 }
 
 impl Data {
-    pub const ALL: [Self; 4] = [Self::Plain, Self::FirstCome, Self::FourPeriods, Self::Buckets];
+    pub const ALL: [Self; 6] = [
+        Self::Plain,
+        Self::FirstCome,
+        Self::FourPeriods,
+        Self::Buckets,
+        Self::WithData,
+        Self::Week,
+    ];
 
     pub fn dataset(self, variant: Variant, size: Size) -> Dataset {
         let mut shape = match self {
             Self::Plain | Self::Buckets => PLAIN,
             Self::FirstCome => Shape { score: ["{points}{countdown}", "{points}"], ..PLAIN },
             Self::FourPeriods => FOUR_PERIODS,
+            Self::WithData => WITH_DATA,
+            Self::Week => WEEK,
         };
         // The usual scores lie so far apart on a smaller board that few increments would change a rank.
         if !is_large(size) {
@@ -166,7 +206,7 @@ impl Data {
             shape = shape.with_mixed_ids();
         }
         shape.sized(match self {
-            Self::Plain | Self::FirstCome => size,
+            Self::Plain | Self::FirstCome | Self::WithData | Self::Week => size,
             Self::FourPeriods => Size::one_board(size.members / 4),
             Self::Buckets => Size { boards: BUCKETS, ..size },
         })
@@ -211,6 +251,11 @@ impl TargetRow {
     /// For work that takes a hundred members from the same board.
     const fn one_board(self) -> Self {
         Self { fits: |size| size.boards == 1, ..self }
+    }
+
+    /// For work that would take the peer seconds at a time on a large board.
+    const fn one_small_board(self) -> Self {
+        Self { fits: |size| size.boards == 1 && !is_large(size), ..self }
     }
 
     const fn large_board(self) -> Self {
