@@ -117,10 +117,17 @@ impl Key {
     /// reference to the board may exist.
     #[inline]
     pub fn current_board(&self) -> Result<*mut Board> {
+        #[inline(never)]
+        fn catch_up(board: &mut Board) {
+            let now = clock::now();
+            if !board.is_caught_up(now) {
+                derive(board, |board, trash| board.catch_up_if_quick(now, trash));
+            }
+        }
         let board = self.board()?;
         // SAFETY: keys are opened only through a keyspace, which lends no board meanwhile.
         if let Some(board) = unsafe { board.as_mut() }.filter(|board| board.has_derived_state()) {
-            derive(board, |board, trash| board.catch_up_if_quick(clock::now(), trash));
+            catch_up(board);
         }
         Ok(board)
     }

@@ -37,6 +37,28 @@ proptest! {
     }
 
     #[test]
+    fn a_term_of_a_sum_is_replaced_exactly_or_refused(
+        terms in [number(), number(), number()],
+        order in "asc#desc|desc#asc",
+        has_old: bool,
+    ) {
+        let order = Order::parse(order.as_bytes()).unwrap();
+        let encode = |text: &String| {
+            Some(order.encode(&Score::parse(format!("{text}#{text}").as_bytes()).ok()?, Time(7)))
+        };
+        if let [Some(held), Some(old), Some(new)] = terms.each_ref().map(encode) {
+            let terms = [(1, &held[..]), (1, &new[..]), (-i64::from(has_old), &old[..])];
+            let (expected, mut sum) = (order.sum(terms.into_iter(), Time(7)), held.clone());
+            if order.replace_term(&mut sum, has_old.then_some(&old), &new) {
+                prop_assert_eq!(sum, expected);
+            } else {
+                let is_near_an_end = |words: &[u64]| words[0] <= 1 || words[0] >= u64::MAX - 1;
+                prop_assert!(is_near_an_end(&held) || is_near_an_end(&expected));
+            }
+        }
+    }
+
+    #[test]
     fn sums_are_exact_or_refused(a in number(), b in number()) {
         if let (Ok(x), Ok(y)) = (Decimal::parse(a.as_bytes()), Decimal::parse(b.as_bytes())) {
             let sum = x.checked_add(y).map(|sum| String::from_utf8_lossy(&sum.text()).into_owned());

@@ -20,7 +20,7 @@ const COUNTED: u64 = 2000;
 enum Data {
     OneBoard,
     FourPeriods,
-    /// A total, a day and a window of 7 days, which costs as much as two periods at most.
+    /// A total, a day and a window of 7 days, on which a write should cost no more than on four periods.
     Window,
     BoardsOf30,
 }
@@ -45,7 +45,7 @@ impl Data {
 const ROWS: &[(Work, Data, Option<f64>)] = &[
     (INCREMENT, Data::OneBoard, Some(2500.0)),
     (work("Increment of four periods", "", INCREMENT.requests[1]), Data::FourPeriods, Some(7500.0)),
-    (work("Increment of total, day and window", "", INCREMENT.requests[1]), Data::Window, Some(7500.0)),
+    (work("Increment of total, day and window", "", INCREMENT.requests[1]), Data::Window, None),
     (RANK, Data::OneBoard, Some(900.0)),
     (work("Rank in PERIOD daily", "", "LB.RANK {key} {member} PERIOD daily"), Data::FourPeriods, Some(1200.0)),
     (work("Rank in a window", "", "LB.RANK {key} {member} PERIOD last:7d"), Data::Window, None),

@@ -71,8 +71,10 @@ impl Board {
         entry: &Entry,
         trash: &mut Trash,
     ) -> Option<u64> {
-        let has_rules =
-            |extras: &Extras| extras.trackers.is_some() || extras.schedule.settings.cap.is_some();
+        let has_rules = |extras: &Extras| {
+            extras.schedule.settings.cap.is_some()
+                || extras.trackers.as_ref().is_some_and(|it| it.follows[period.kind as usize])
+        };
         if side == Side::Ranked && self.extras.as_deref().is_some_and(has_rules) {
             return self.put_under_rules(period, old, entry, trash);
         }
@@ -87,7 +89,8 @@ impl Board {
         entry: &Entry,
         trash: &mut Trash,
     ) -> Option<u64> {
-        if self.is_at_or_below_floor(period, entry) {
+        let cap = self.settings().cap;
+        if cap.is_some() && self.is_at_or_below_floor(period, entry) {
             old.inspect(|&spot| self.remove_ranked(period, spot, trash));
             return None;
         }
@@ -95,24 +98,22 @@ impl Board {
             .filter(|_| self.trackers().is_some())
             .map(|spot| self.copy_ranked(period, spot, &entry.member));
         let position = self.edit(period, Side::Ranked, |ranking| ranking.put(old, entry, trash));
-        let (replaced, left) = replaced.unzip();
-        let cap = self.settings().cap.unwrap_or(u64::MAX);
+        let is_kept = cap.is_none_or(|cap| position < cap);
+        let left = replaced.as_ref().map_or(u64::MAX, |(_, left)| *left);
         // An entry that is dropped at once has changed no row.
-        let changed =
-            if position < cap { position.min(left.unwrap_or(position)) } else { u64::MAX };
-        self.track(period, [replaced.as_ref(), Some(entry)], changed, trash);
-        self.enforce_cap(period, cap, trash);
-        (position < cap).then_some(position)
+        let changed = if is_kept { position.min(left) } else { u64::MAX };
+        self.track(period, [replaced.as_ref().map(|(old, _)| old), Some(entry)], changed, trash);
+        cap.inspect(|&cap| self.enforce_cap(period, cap, trash));
+        is_kept.then_some(position)
     }
 
     /// The member's ranked entry, which is at `spot`, and its position if that is watched.
+    #[inline(always)]
     fn copy_ranked<'m>(&self, period: Period, spot: Spot, member: &'m [u8]) -> (Entry<'m>, u64) {
         let (ranking, settings) =
             (self.ranking(period).expect("it has the entry"), self.settings());
-        let entry = Entry {
-            payload: ranking.payload(spot).to_vec().into(),
-            ..Entry::new(ranking.words(spot), member)
-        };
+        let Entry { words, payload, .. } = ranking.entry(spot);
+        let entry = Entry { payload: payload.into_owned().into(), ..Entry::new(words, member) };
         let position = settings.watch_top.map(|_| ranking.position(spot));
         (entry, position.filter(|&position| Some(position) != settings.cap).unwrap_or(u64::MAX))
     }

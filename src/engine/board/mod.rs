@@ -6,6 +6,7 @@
 
 mod apply;
 mod cap;
+mod catch_up;
 mod change;
 mod defrag;
 mod delivery;

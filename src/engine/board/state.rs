@@ -53,6 +53,8 @@ pub(super) struct Extras {
 /// What follows the entries of a board that has `ROLLING`, `DENSE`, `MOVEMENT` or `WATCHTOP`.
 #[derive(Clone, Default)]
 pub(crate) struct Trackers {
+    /// For each kind, whether a tracker follows its periods.
+    pub follows: [bool; Kind::ALL.len()],
     pub windows: Vec<RollingWindow>,
     pub distinct_scores: Option<DistinctScores>,
     pub movement: Option<Movement>,

@@ -1,31 +1,26 @@
-//! Keeping a board's windows, distinct scores and movement in step with its entries and the clock.
+//! Keeping a board's windows, distinct scores and movement in step with its entries.
 
 use std::mem::take;
 
 use super::state::{Board, Extras, Side, Trackers};
 use crate::engine::Trash;
-use crate::engine::schedule::{Period, Schedule, Settings, Window};
+use crate::engine::schedule::{Kind, Period, Settings, Window};
 use crate::engine::tracking::{DistinctScores, Movement, Part, RollingWindow, Steps};
-use crate::engine::value::{Entry, Payload, Time};
-
-/// A command that finds a window or the distinct scores behind brings them up to date itself, if
-/// they are made of no more entries than this. Larger ones are left to the timer.
-const ON_DEMAND_ENTRIES: u64 = 50_000;
-/// The copy of a window that has just served stays as it is for this long, since a read from another
-/// node may go by a clock that is a little behind.
-const LINGER_MILLIS: u64 = 1000;
+use crate::engine::value::{Entry, Payload};
 
 impl Trackers {
+    #[inline]
     fn note_position(&mut self, settings: &Settings, position: Option<u64>) {
         self.top_changed |=
             position.zip(settings.watch_top).is_some_and(|(position, rows)| position < rows.into());
     }
 }
 
-/// The last step of the window that the idle copy should be moved to, which is the next one except
-/// while that copy lingers.
-fn next_step(schedule: &Schedule, window: Window, now: Time) -> i32 {
-    schedule.period_at(window.step, now.minus_millis(LINGER_MILLIS)).index + 1
+/// Whether a tracker other than a window follows the periods of `kind`.
+#[inline]
+fn follows_periods(settings: &Settings, kind: Kind) -> bool {
+    kind.is_named()
+        && (settings.dense || settings.watch_top.is_some() || settings.has_movement_in(kind))
 }
 
 impl Board {
@@ -42,6 +37,7 @@ impl Board {
         self.extras.as_mut()?.trackers.as_mut()?.movement.as_mut()
     }
 
+    #[inline]
     pub(super) fn steps(&self, window: Window, side: Side) -> Steps<'_> {
         let Extras { schedule, ranked, hidden_entries, .. } =
             self.extras.as_deref().expect("a board with windows");
@@ -50,6 +46,7 @@ impl Board {
     }
 
     /// Lends the trackers, if there are any, beside the rest of the board.
+    #[inline]
     pub(super) fn with_trackers(&mut self, use_them: impl FnOnce(&mut Trackers, &Self)) {
         if let Some(mut trackers) = self.extras.as_mut().and_then(|extras| extras.trackers.take()) {
             use_them(&mut trackers, self);
@@ -61,10 +58,17 @@ impl Board {
     pub(super) fn configure_trackers(&mut self, old: &Settings, trash: &mut Trash) {
         let mut held = take(&mut self.extras_mut().trackers).unwrap_or_default();
         let new = self.settings();
-        let windows_hold = (old.dense, old.drop_zero) == (new.dense, new.drop_zero);
         let windows = new.windows.iter().map(|&window| {
-            let index = held.windows.iter().position(|held| windows_hold && held.window == window);
-            index.map_or(RollingWindow::new(window), |index| held.windows.swap_remove(index))
+            let holds =
+                |held: &RollingWindow| held.window == window && old.drop_zero == new.drop_zero;
+            let Some(index) = held.windows.iter().position(holds) else {
+                return RollingWindow::new(window);
+            };
+            let mut rolling = held.windows.swap_remove(index);
+            if old.dense != new.dense {
+                rolling.follow_dense_setting(new, trash);
+            }
+            rolling
         });
         let windows = windows.collect();
         let distinct_scores = new.dense.then(|| {
@@ -77,7 +81,10 @@ impl Board {
             })
         });
         let movement = held.movement.take_if(|_| old.movement == new.movement);
-        let trackers = Trackers { windows, distinct_scores, movement, top_changed: false };
+        let follows = Kind::ALL.map(|kind| {
+            follows_periods(new, kind) || new.windows.iter().any(|window| window.step == kind)
+        });
+        let trackers = Trackers { follows, windows, distinct_scores, movement, top_changed: false };
         self.extras_mut().trackers = new.has_trackers().then(|| trackers.into());
         if old.has_trackers() {
             trash.push(held);
@@ -85,6 +92,7 @@ impl Board {
     }
 
     /// Follows a change of one ranked entry, which was or is at `position` or further down.
+    #[inline]
     pub(super) fn track(
         &mut self,
         period: Period,
@@ -92,7 +100,9 @@ impl Board {
         position: u64,
         trash: &mut Trash,
     ) {
-        self.track_period(period, change, position, trash);
+        if follows_periods(self.settings(), period.kind) {
+            self.track_period(period, change, position, trash);
+        }
         self.with_trackers(|trackers, board| {
             for index in 0..trackers.windows.len() {
                 let rolling = &mut trackers.windows[index];
@@ -206,107 +216,5 @@ impl Board {
             })
             .flatten()
             .collect()
-    }
-
-    /// Whether [`Board::catch_up_if_quick`] and [`Board::catch_up`] can have anything to do.
-    #[inline]
-    pub fn has_derived_state(&self) -> bool {
-        self.trackers().is_some_and(|trackers| {
-            !trackers.windows.is_empty() || trackers.distinct_scores.is_some()
-        })
-    }
-
-    /// Whether [`Board::catch_up_if_quick`] may leave something missing.
-    pub fn builds_in_background(&self) -> bool {
-        self.has_derived_state() && self.entries() > ON_DEMAND_ENTRIES
-    }
-
-    /// Brings up to `now` what a command may need, as far as that is quick.
-    pub fn catch_up_if_quick(&mut self, now: Time, trash: &mut Trash) {
-        self.catch_up_within(now, ON_DEMAND_ENTRIES, trash);
-    }
-
-    /// Builds all that a command may need, however long it takes. This is for a board that is being
-    /// loaded. A large one is prepared for the next step too, which may be only a moment away.
-    pub fn catch_up_now(&mut self, now: Time) {
-        let trash = &mut Trash::new();
-        self.catch_up_within(now, u64::MAX, trash);
-        if self.builds_in_background() {
-            self.with_trackers(|trackers, board| {
-                for rolling in &mut trackers.windows {
-                    let current = board.schedule().cached_index(rolling.window.step);
-                    rolling.prepare_next(board.steps(rolling.window, Side::Ranked), current, trash);
-                }
-            });
-        }
-    }
-
-    fn catch_up_within(&mut self, now: Time, most_entries: u64, trash: &mut Trash) {
-        self.cache_periods(now);
-        self.with_trackers(|trackers, board| {
-            for rolling in &mut trackers.windows {
-                let current = board.schedule().cached_index(rolling.window.step);
-                let steps = board.steps(rolling.window, Side::Ranked);
-                if rolling.at(current).is_none() && rolling.work_to(steps, current) <= most_entries
-                {
-                    rolling.move_to(steps, current, &mut { usize::MAX }, trash);
-                }
-            }
-            if let Some(scores) =
-                trackers.distinct_scores.as_mut().filter(|_| board.entries() <= most_entries)
-            {
-                scores.catch_up(|period| board.ranking(period), &mut { usize::MAX }, trash);
-            }
-        });
-    }
-
-    /// Builds what is missing and prepares each window for its next step, looking at about `budget`
-    /// entries. It changes no reply, so it may run on a replica and during a pause.
-    pub fn catch_up(&mut self, now: Time, mut budget: usize, trash: &mut Trash) {
-        self.cache_periods(now);
-        self.with_trackers(|trackers, board| {
-            let schedule = board.schedule();
-            for rolling in &mut trackers.windows {
-                let current = schedule.cached_index(rolling.window.step);
-                rolling.move_to(
-                    board.steps(rolling.window, Side::Ranked),
-                    current,
-                    &mut budget,
-                    trash,
-                );
-            }
-            if let Some(scores) = &mut trackers.distinct_scores {
-                scores.catch_up(|period| board.ranking(period), &mut budget, trash);
-            }
-            for rolling in &mut trackers.windows {
-                let next = next_step(schedule, rolling.window, now);
-                rolling.move_to(
-                    board.steps(rolling.window, Side::Ranked),
-                    next,
-                    &mut budget,
-                    trash,
-                );
-            }
-        });
-    }
-
-    /// When [`Board::catch_up`] next has something to do, unless a step ends first: `now` if it has at once.
-    pub fn next_catch_up(&self, now: Time) -> Option<Time> {
-        let (trackers, schedule) = (self.trackers()?, self.schedule());
-        let windows = trackers.windows.iter().filter_map(|rolling| {
-            let (current, next) = (
-                schedule.period_at(rolling.window.step, now),
-                next_step(schedule, rolling.window, now),
-            );
-            match [current.index, next].map(|step| rolling.at(step)) {
-                [None, _] | [_, None] => Some(now),
-                _ if next == current.index => {
-                    Some(schedule.bounds(current)[0]?.plus_millis(LINGER_MILLIS))
-                }
-                _ => None,
-            }
-        });
-        let scores = trackers.distinct_scores.as_ref().filter(|scores| !scores.is_complete());
-        windows.chain(scores.map(|_| now)).min()
     }
 }

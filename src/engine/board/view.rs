@@ -3,7 +3,7 @@
 use super::state::{Board, Side, Standing};
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::{Kind, Period, PeriodArg, Window};
-use crate::engine::tracking::{DenseRanks, Past, fold_steps};
+use crate::engine::tracking::{DenseRanks, Past, RollingWindow, fold_steps};
 use crate::engine::value::{Entry, Time};
 use crate::error::{Error, Result};
 
@@ -39,20 +39,18 @@ impl Board {
         View { board: self, ranking: self.ranking(period), period, window: None }
     }
 
-    fn window_at(&self, window: Window, last_step: i32) -> Result<(&Ranking, DenseRanks<'_>)> {
-        let mut windows = self.trackers().into_iter().flat_map(|trackers| &trackers.windows);
-        let rolling = windows.find(|rolling| rolling.window == window);
-        rolling
-            .ok_or_else(|| Error::NoSuchWindow(window.to_string().into()))?
-            .at(last_step)
-            .ok_or(BUILDING)
+    #[inline]
+    fn rolling(&self, window: Window) -> Result<&RollingWindow> {
+        let windows = self.trackers().map_or(&[][..], |trackers| &trackers.windows);
+        let rolling = windows.iter().find(|rolling| rolling.window == window);
+        rolling.ok_or_else(|| Error::NoSuchWindow(window.to_string().into()))
     }
 
     #[inline]
     fn view_of_window(&self, window: Window, now: Time) -> Result<View<'_>> {
         let period = self.schedule().period_at(window.step, now);
-        let ranking =
-            Some(self.window_at(window, period.index)?.0).filter(|ranking| !ranking.is_empty());
+        let ranking = Some(self.rolling(window)?.at(period.index).ok_or(BUILDING)?)
+            .filter(|ranking| !ranking.is_empty());
         Ok(View { board: self, ranking, period, window: Some(window) })
     }
 
@@ -116,7 +114,9 @@ impl<'a> View<'a> {
         let scores = self.board.trackers().and_then(|trackers| trackers.distinct_scores.as_ref());
         let scores = scores.ok_or(Error::NotDense)?;
         match self.window {
-            Some(window) => Ok(self.board.window_at(window, self.period.index)?.1),
+            Some(window) => {
+                self.board.rolling(window)?.dense_ranks(self.period.index).ok_or(BUILDING)
+            }
             None => scores.ranks(self.period).ok_or(BUILDING),
         }
     }

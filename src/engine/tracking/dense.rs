@@ -37,7 +37,7 @@ fn add(scores: &mut Ranking, score: &[u64], trash: &mut Trash) {
 }
 
 /// Follows a change of one entry's words, which `ranking` has undergone.
-pub fn follow(
+fn follow(
     scores: &mut Ranking,
     ranking: Option<&Ranking>,
     [old, new]: [Option<&Entry>; 2],

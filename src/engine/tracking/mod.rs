@@ -8,6 +8,7 @@ mod dense;
 mod movement;
 mod sum;
 mod window;
+mod window_copy;
 
 pub use dense::{DenseRanks, DistinctScores};
 pub use movement::{Movement, Part, Past};

@@ -6,40 +6,20 @@
 //! window will be in the next. A write goes to both.
 
 use std::mem::take;
-use std::ops::Range;
 
-use super::dense::{self, DenseRanks};
-use super::sum::{Steps, fold_steps, window_entry};
+use super::dense::DenseRanks;
+use super::sum::Steps;
+use super::window_copy::WindowCopy;
 use crate::engine::Trash;
-use crate::engine::ranking::{Ranking, SIDE_BY_SIDE};
-use crate::engine::schedule::Window;
-use crate::engine::value::{Entry, Time, Words};
+use crate::engine::ranking::Ranking;
+use crate::engine::schedule::{Period, Settings, Window};
+use crate::engine::value::Entry;
 
 #[derive(Clone)]
 pub struct RollingWindow {
     pub window: Window,
     /// The first serves while the current step's index is even, and the second while it is odd.
     copies: [WindowCopy; 2],
-}
-
-/// The window over one range of steps.
-#[derive(Clone, Default)]
-struct WindowCopy {
-    ranking: Ranking,
-    /// Empty unless the board has `DENSE`.
-    distinct_scores: Ranking,
-    /// The steps all of whose entries count.
-    steps: Range<i32>,
-    partial: Option<PartialStep>,
-}
-
-/// A step next to `steps` that is being added or shed, in the order of its entries.
-#[derive(Clone)]
-struct PartialStep {
-    index: i32,
-    is_entering: bool,
-    /// The entries before this key have been done.
-    next: Entry<'static>,
 }
 
 fn turn_of(last_step: i32) -> usize {
@@ -51,17 +31,46 @@ impl RollingWindow {
         Self { window, copies: Default::default() }
     }
 
+    #[inline]
     pub fn bytes(&self) -> usize {
-        let bytes = |copy: &WindowCopy| copy.ranking.bytes() + copy.distinct_scores.bytes();
-        size_of::<Self>() + self.copies.iter().map(bytes).sum::<usize>()
+        size_of::<Self>() + self.copies[0].bytes() + self.copies[1].bytes()
     }
 
     /// The window that ends with `last_step`, if a copy is there.
     #[inline]
-    pub fn at(&self, last_step: i32) -> Option<(&Ranking, DenseRanks<'_>)> {
+    pub fn at(&self, last_step: i32) -> Option<&Ranking> {
         let copy = &self.copies[turn_of(last_step)];
-        let is_there = copy.partial.is_none() && copy.steps == self.window.steps_to(last_step);
-        is_there.then_some((&copy.ranking, DenseRanks(Some(&copy.distinct_scores))))
+        copy.is_at(&self.window.steps_to(last_step)).then_some(&copy.ranking)
+    }
+
+    /// The dense ranks of what [`RollingWindow::at`] gives, unless they are still being built.
+    pub fn dense_ranks(&self, last_step: i32) -> Option<DenseRanks<'_>> {
+        let scores = self.copies[turn_of(last_step)].distinct_scores.as_ref();
+        scores.map_or(Some(DenseRanks(None)), |scores| scores.ranks(Period::TOTAL))
+    }
+
+    /// Follows a change of the board's `DENSE` setting. The window goes on serving meanwhile.
+    pub fn follow_dense_setting(&mut self, settings: &Settings, trash: &mut Trash) {
+        for copy in &mut self.copies {
+            trash.push(Box::new(copy.distinct_scores.take()));
+            if settings.dense {
+                let scores = copy.distinct_scores.insert(Box::default());
+                scores.adopt(Period::TOTAL, settings.order.words());
+            }
+        }
+    }
+
+    pub fn has_all_scores(&self) -> bool {
+        [0, 1].into_iter().all(|step| self.dense_ranks(step).is_some())
+    }
+
+    /// Reads entries for the dense ranks, and takes their number from `budget`.
+    pub fn catch_up_scores(&mut self, budget: &mut usize, trash: &mut Trash) {
+        for WindowCopy { ranking, distinct_scores, .. } in &mut self.copies {
+            if let Some(scores) = distinct_scores {
+                scores.catch_up(|_| Some(ranking), budget, trash);
+            }
+        }
     }
 
     /// The most entries that moving a copy to `last_step` has to look at.
@@ -94,6 +103,7 @@ impl RollingWindow {
 
     /// Follows a change of one entry of a step. Returns the best position that changed in the
     /// window that ends with `current_step`.
+    #[inline]
     pub fn follow(
         &mut self,
         steps: Steps,
@@ -102,11 +112,15 @@ impl RollingWindow {
         current_step: i32,
         trash: &mut Trash,
     ) -> Option<u64> {
-        let positions = self.copies.each_mut().map(|copy| {
-            let counted = change.map(|entry| entry.filter(|entry| copy.counts(step, entry)));
-            copy.follow(steps, step, counted, trash)
-        });
-        positions[turn_of(current_step)]
+        let mut position = None;
+        for (turn, copy) in self.copies.iter_mut().enumerate() {
+            let [old, new] = change.map(|entry| entry.filter(|entry| copy.counts(step, entry)));
+            let changed = copy.follow(steps, step, old, new, trash);
+            if turn == turn_of(current_step) {
+                position = changed;
+            }
+        }
+        position
     }
 
     /// Takes out a member who has left every step. Returns as [`RollingWindow::follow`] does.
@@ -117,7 +131,9 @@ impl RollingWindow {
         current_step: i32,
         trash: &mut Trash,
     ) -> Option<u64> {
-        self.copies.each_mut().map(|copy| copy.store(steps, member, None, trash))
+        self.copies
+            .each_mut()
+            .map(|copy| copy.store(steps, Some(copy.ranking.find(member)?), None, trash))
             [turn_of(current_step)]
     }
 
@@ -128,217 +144,6 @@ impl RollingWindow {
             if first < reach.end && reach.start <= last {
                 trash.push(Box::new(take(copy)));
             }
-        }
-    }
-}
-
-impl WindowCopy {
-    /// The steps of which some entries may count.
-    fn reach(&self) -> Range<i32> {
-        match self.partial {
-            Some(PartialStep { index, .. }) => {
-                self.steps.start.min(index)..self.steps.end.max(index + 1)
-            }
-            None => self.steps.clone(),
-        }
-    }
-
-    #[inline]
-    fn counts(&self, step: i32, entry: &Entry) -> bool {
-        match &self.partial {
-            Some(partial) if partial.index == step => {
-                (*entry < partial.next) == partial.is_entering
-            }
-            _ => self.steps.contains(&step),
-        }
-    }
-
-    /// The member's entries that count, oldest first, in the steps up to `last`.
-    fn entries<'a>(
-        &self,
-        steps: Steps<'a>,
-        last: i32,
-        member: &[u8],
-    ) -> impl DoubleEndedIterator<Item = Entry<'a>> {
-        let reach = self.reach();
-        let entries = steps.entries(reach.start, last.min(reach.end - 1), member);
-        entries.filter(|(step, entry)| self.counts(*step, entry)).map(|(_, entry)| entry)
-    }
-
-    /// Follows a change of an entry that counts, which `steps` have undergone.
-    fn follow(
-        &mut self,
-        steps: Steps,
-        step: i32,
-        change: [Option<&Entry>; 2],
-        trash: &mut Trash,
-    ) -> Option<u64> {
-        let member = &change[0].or(change[1])?.member;
-        let held = self.ranking.find(member).map(|spot| self.ranking.entry(spot));
-        let revised = match (held, change) {
-            (None, [None, Some(new)]) if steps.window.best || !steps.settings.drop_zero => {
-                Some(window_entry(new.words.clone(), member, &new.payload))
-            }
-            (Some(held), [_, Some(new)]) if steps.window.best && *new < held => {
-                Some(window_entry(new.words.clone(), member, &new.payload))
-            }
-            (Some(held), _) if steps.window.best && !change.contains(&Some(&held)) => return None,
-            // A sum at the end of the range may have been cut off there, so nothing can be taken from it.
-            (Some(held), _)
-                if !steps.window.best && !steps.settings.order.is_extreme(&held.words) =>
-            {
-                self.revise_sum(steps, step, &held, change, member)
-            }
-            _ => fold_steps(
-                steps.window,
-                steps.settings,
-                member,
-                self.entries(steps, i32::MAX, member),
-            ),
-        };
-        self.store(steps, member, revised, trash)
-    }
-
-    /// The sum after one of its terms has changed. Other steps are looked at only for a time or data
-    /// that the change does not tell, and then only those that can hold so early a time.
-    fn revise_sum<'m>(
-        &self,
-        steps: Steps,
-        step: i32,
-        held: &Entry,
-        [old, new]: [Option<&Entry>; 2],
-        member: &'m [u8],
-    ) -> Option<Entry<'m>> {
-        let up_to = |time: Time| self.entries(steps, steps.window.last_step_with(time), member);
-        let time = match new.map(Entry::time) {
-            Some(time) if time >= held.time() => time,
-            _ if old.is_none_or(|old| old.time() < held.time()) => held.time(),
-            _ => up_to(held.time()).map(|entry| entry.time()).max()?,
-        };
-        let terms = [(1, Some(held)), (-1, old), (1, new)].into_iter();
-        let order = steps.settings.order;
-        let words =
-            order.sum(terms.filter_map(|(sign, entry)| Some((sign, &entry?.words[..]))), time);
-        if steps.settings.drop_zero && order.is_zero(&words) {
-            return None;
-        }
-        let keeps_data = match new {
-            Some(new) => new.payload.is_empty() && held.payload.is_empty(),
-            None => step <= self.reach().start,
-        };
-        let latest = if keeps_data { None } else { up_to(time).next_back() };
-        Some(window_entry(words, member, &latest.as_ref().unwrap_or(held).payload))
-    }
-
-    /// Gives the member this entry, or none. Returns the best position that changed.
-    fn store(
-        &mut self,
-        steps: Steps,
-        member: &[u8],
-        new: Option<Entry>,
-        trash: &mut Trash,
-    ) -> Option<u64> {
-        let spot = self.ranking.find(member);
-        let old = spot.map(|spot| Entry::new(self.ranking.words(spot), member));
-        if old == new
-            && spot
-                .zip(new.as_ref())
-                .is_none_or(|(spot, new)| *self.ranking.payload(spot) == *new.payload)
-        {
-            return None;
-        }
-        let left = spot
-            .filter(|_| steps.settings.watch_top.is_some())
-            .map(|spot| self.ranking.position(spot));
-        let taken = match &new {
-            Some(new) => Some(self.ranking.put(spot, new, trash)),
-            None => spot.and_then(|spot| {
-                self.ranking.remove(spot, trash);
-                None
-            }),
-        };
-        if steps.settings.dense {
-            dense::follow(
-                &mut self.distinct_scores,
-                Some(&self.ranking),
-                [old.as_ref(), new.as_ref()],
-                trash,
-            );
-        }
-        left.into_iter().chain(taken).min()
-    }
-
-    fn move_to(&mut self, steps: Steps, wanted: Range<i32>, budget: &mut usize, trash: &mut Trash) {
-        let reach = self.reach();
-        if reach.is_empty() || reach.end <= wanted.start || wanted.end <= reach.start {
-            if !self.ranking.is_empty() {
-                trash.push(Box::new(take(self)));
-            }
-            (self.steps, self.partial) = (wanted.start..wanted.start, None);
-        }
-        while self.partial.is_some() || self.steps != wanted {
-            match self.partial.take() {
-                partial @ Some(_) if *budget == 0 => return self.partial = partial,
-                Some(partial) => self.continue_step(steps, partial, budget, trash),
-                None => self.start_step(steps, &wanted),
-            }
-        }
-    }
-
-    /// Picks the next step to shed or to add.
-    fn start_step(&mut self, steps: Steps, wanted: &Range<i32>) {
-        let Range { start, end } = self.steps;
-        let (index, is_entering) = match () {
-            () if start == end && !wanted.contains(&start) => {
-                return self.steps = wanted.start..wanted.start;
-            }
-            () if start < wanted.start && start < end => (start, false),
-            () if end > wanted.end => (end - 1, false),
-            () if end < wanted.end => (end, true),
-            () => (start - 1, true),
-        };
-        if !is_entering {
-            self.steps = if index == start { start + 1..end } else { start..end - 1 };
-        }
-        let next = Entry::new(Words::from_elem(0, steps.settings.order.words()), &[]);
-        let partial = PartialStep { index, is_entering, next };
-        match steps.stored(index, index).next() {
-            Some(_) => self.partial = Some(partial),
-            None => self.finish_step(&partial),
-        }
-    }
-
-    fn finish_step(&mut self, &PartialStep { index, is_entering, .. }: &PartialStep) {
-        if is_entering {
-            self.steps = self.steps.start.min(index)..self.steps.end.max(index + 1);
-        }
-    }
-
-    /// Adds or sheds the next few entries of a step.
-    fn continue_step(
-        &mut self,
-        steps: Steps,
-        partial: PartialStep,
-        budget: &mut usize,
-        trash: &mut Trash,
-    ) {
-        let group: Vec<Entry> = steps
-            .stored(partial.index, partial.index)
-            .flat_map(|(_, ranking)| {
-                let start = ranking.count_before(&partial.next);
-                ranking.entries(start..start + SIDE_BY_SIDE as u64)
-            })
-            .collect();
-        let Some(last) = group.last() else {
-            return self.finish_step(&partial);
-        };
-        *budget = budget.saturating_sub(group.len());
-        let PartialStep { index, is_entering, .. } = partial;
-        self.partial = Some(PartialStep { next: last.successor(), ..partial });
-        Ranking::prepare_finds(group.iter().map(|entry| (&self.ranking, &*entry.member)));
-        for entry in &group {
-            let change = if is_entering { [None, Some(entry)] } else { [Some(entry), None] };
-            self.follow(steps, index, change, trash);
         }
     }
 }

@@ -172,6 +172,33 @@ impl Order {
         words
     }
 
+    /// Gives the `sum` the term `new` in place of `old`, and the time of `new`. It fails, and spoils the
+    /// sum, near an end of the range, where [`Order::sum`] may cut off.
+    ///
+    /// A column's words are a fixed-point number, offset and perhaps negated, so they need no decoding.
+    #[inline]
+    pub fn replace_term(self, sum: &mut [u64], old: Option<&[u64]>, new: &[u64]) -> bool {
+        const ONE: i64 = NANOS as i64;
+        let is_inside = |whole: i128| 0 < whole && whole < u64::MAX.into();
+        let (columns, [time]) = sum.as_chunks_mut::<2>() else { return false };
+        for (column, (sum, new)) in columns.iter_mut().zip(new.as_chunks::<2>().0).enumerate() {
+            let old = match old {
+                Some(old) => old.as_chunks().0[column],
+                None => self.encode_column(column, Decimal::from(0)),
+            };
+            let nanos = (sum[1] + new[1]) as i64 - old[1] as i64;
+            let carry = i64::from(nanos >= ONE) - i64::from(nanos < 0);
+            let whole =
+                i128::from(sum[0]) + i128::from(new[0]) - i128::from(old[0]) + i128::from(carry);
+            if !is_inside(sum[0].into()) || !is_inside(whole) {
+                return false;
+            }
+            *sum = [whole as u64, (nanos - carry * ONE) as u64];
+        }
+        *time = new[new.len() - 1];
+        true
+    }
+
     /// Whether a column of the score in `words` is at an end of its range.
     #[inline]
     pub fn is_extreme(self, words: &[u64]) -> bool {
