@@ -55,9 +55,12 @@ fn engine(criterion: &mut Criterion) {
         let anyone = |rng: &mut SmallRng| member(rng.random_range(0..size));
         bench("increment", &mut |rng| game.increment(&anyone(rng), rng.random_range(1..=100)));
         bench("increments side by side", &mut |rng| {
-            let members = [(); SIDE_BY_SIDE].map(|()| anyone(rng));
-            Ranking::prepare_finds(members.iter().map(|member| (&game.ranking, &member[..])));
-            members.iter().map(|member| game.increment(member, rng.random_range(1..=100))).sum()
+            let updates = [(); SIDE_BY_SIDE].map(|()| (anyone(rng), rng.random_range(1..=100)));
+            let members = updates.iter().map(|(member, _)| &member[..]);
+            game.ranking.prepare_updates(members, |index, words| {
+                Some(Words::from_buf([words?[0] - updates[index].1, 0, game.time]))
+            });
+            updates.iter().map(|(member, delta)| game.increment(member, *delta)).sum()
         });
         let ranking = &game.ranking;
         bench("rank", &mut |rng| ranking.position(ranking.find(&anyone(rng)).unwrap()));

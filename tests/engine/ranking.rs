@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rankboard::engine::ranking::{
-    Builder, CheckedLeaf, MAX_MEMBER_BYTES, MAX_PAYLOAD_BYTES, MAX_WORDS, Ranking,
+    Builder, CheckedLeaf, MAX_MEMBER_BYTES, MAX_PAYLOAD_BYTES, MAX_WORDS, Ranking, SIDE_BY_SIDE,
 };
 use rankboard::engine::value::{Entry, Words};
 
@@ -413,4 +413,30 @@ fn a_growing_index_takes_fresh_pages_a_few_at_a_time() {
         assert!(taken < 150, "20 writes took {taken} pages at {first} members");
     }
     assert_eq!(ranking.check(), Ok(()));
+}
+
+/// Preparing leaves guesses behind, which the writes in between make wrong.
+#[test]
+fn prepared_updates_give_the_same_positions() {
+    let (rng, mut step) = (&mut StdRng::seed_from_u64(1), 0);
+    let (mut prepared, mut plain) = (Ranking::default(), Ranking::default());
+    while step < 70_000 {
+        let group = [(); SIDE_BY_SIDE].map(|()| {
+            step += 1;
+            let member = (SKEWED.member)(rng.random_range(0..60_000));
+            Entry::new((SKEWED.words)(rng, step).into(), &member).into_owned()
+        });
+        let mut revised = 0;
+        prepared.prepare_updates(group.iter().map(|entry| &*entry.member), |index, words| {
+            assert_eq!(words, plain.find(&group[index].member).map(|spot| plain.words(spot)));
+            revised += 1;
+            Some(group[index].words.clone())
+        });
+        assert_eq!(revised, if plain.outgrows_cache() { SIDE_BY_SIDE } else { 0 });
+        for entry in group.iter().rev() {
+            assert_eq!(prepared.set(entry, &mut Vec::new()), plain.set(entry, &mut Vec::new()));
+        }
+    }
+    assert!(prepared.outgrows_cache());
+    assert_holds(&prepared, &plain.entries(0..u64::MAX).collect::<Vec<_>>());
 }

@@ -1,28 +1,14 @@
 //! Several searches side by side, so that their cache misses overlap.
 
-use std::mem::take;
-
-use smallvec::SmallVec;
-
 use super::Ranking;
 use super::row::Row;
-use super::tree::{Descent, Tree};
-use crate::engine::value::Entry;
+use super::tree::{Group, Lookup, descend_all};
+use crate::engine::value::{Entry, Words};
 
 /// About as many searches as a core can wait for at once.
 pub const SIDE_BY_SIDE: usize = 16;
 /// Trees with fewer entries than this tend to stay in the cache, where loading ahead only costs.
 const CACHED_ENTRIES: u32 = 1 << 15;
-
-type Group<T> = SmallVec<[T; SIDE_BY_SIDE]>;
-
-/// Takes every walk to its leaf, a level at a time.
-fn descend_all<'a>(walks: &mut [(&'a Tree, Descent<'a>, Row)]) {
-    let mut moving = true;
-    while take(&mut moving) {
-        walks.iter_mut().for_each(|(tree, descent, key)| moving |= tree.step(descent, key));
-    }
-}
 
 impl Ranking {
     /// Whether the ranking is so large that [`Ranking::prepare_finds`] and
@@ -31,31 +17,58 @@ impl Ranking {
         self.tree().is_some_and(|tree| tree.len() >= CACHED_ENTRIES)
     }
 
-    /// Starts loading what [`Ranking::find`] will need for each pair.
+    /// Starts loading what [`Ranking::find`] will need, for up to [`SIDE_BY_SIDE`] pairs.
     pub fn prepare_finds<'a>(pairs: impl Iterator<Item = (&'a Self, &'a [u8])>) {
-        let (mut hashes, mut leaves) = (Group::new(), Group::new());
-        for (tree, member) in pairs.filter_map(|(ranking, member)| Some((ranking.tree()?, member)))
-        {
-            hashes.push((tree, tree.prefetch_bucket(member)));
+        let mut lookups = Group::new();
+        let pairs = pairs.filter_map(|(ranking, member)| Some((ranking.tree()?, member)));
+        for (tree, member) in pairs.take(SIDE_BY_SIDE) {
+            lookups.push(Lookup::new(tree, member));
         }
-        for &(tree, hash) in &hashes {
-            if let Some(leaf) = tree.likely_leaf(hash) {
-                leaves.push((tree, leaf));
-            }
-        }
-        leaves.iter().for_each(|&(tree, leaf)| _ = tree.prefetch_leaf(leaf));
+        Lookup::advance_all(&mut lookups);
     }
 
-    /// Starts loading the leaf that [`Ranking::put`] will need for an entry with these words, for
-    /// each pair. It costs a second descent, so it skips rankings that fit in the cache.
+    /// Starts loading the leaf that [`Ranking::put`] will need for an entry with these words, for up
+    /// to [`SIDE_BY_SIDE`] pairs. It skips rankings that fit in the cache.
     pub fn prepare_puts<'a>(pairs: impl Iterator<Item = (&'a Self, &'a [u64])>) {
         let mut walks = Group::new();
-        for (ranking, words) in pairs.filter(|(ranking, _)| ranking.outgrows_cache()) {
+        for (ranking, words) in
+            pairs.filter(|(ranking, _)| ranking.outgrows_cache()).take(SIDE_BY_SIDE)
+        {
             walks.extend(
                 ranking.tree().map(|tree| (tree, tree.start_descent(), Row::first_with(words))),
             );
         }
         descend_all(&mut walks);
+        for (tree, descent, key) in &walks {
+            tree.remember(key, descent);
+            tree.prefetch_counts(descent.link);
+        }
+    }
+
+    /// Starts loading all that a find and a put will need, for up to [`SIDE_BY_SIDE`] members.
+    /// `revise` gets a member's index and its present words, and gives about the words that it will
+    /// get, or `None` if it will keep them. Does nothing if the ranking fits in the cache.
+    #[inline]
+    pub fn prepare_updates<'a>(
+        &'a self,
+        members: impl Iterator<Item = &'a [u8]>,
+        mut revise: impl FnMut(usize, Option<Words>) -> Option<Words>,
+    ) {
+        let Some(tree) = self.tree().filter(|_| self.outgrows_cache()) else { return };
+        let (mut lookups, mut leaving) = (Group::new(), Group::new());
+        members.take(SIDE_BY_SIDE).for_each(|member| lookups.push(Lookup::new(tree, member)));
+        Lookup::advance_all(&mut lookups);
+        for (index, lookup) in lookups.iter().enumerate() {
+            let spot = lookup.finish();
+            let Some(words) = revise(index, spot.map(|spot| self.words(spot))) else { continue };
+            match spot {
+                Some(spot) if tree.page(spot.leaf).surrounds(&words) => continue,
+                Some(spot) => tree.prefetch_counts(spot.leaf),
+                None => {}
+            }
+            leaving.push(words);
+        }
+        Self::prepare_puts(leaving.iter().map(|words| (self, &words[..])));
     }
 
     /// [`Ranking::count_before`] for each of `rankings`.

@@ -1,6 +1,6 @@
 //! Loading memory ahead of its use, so that cache misses overlap instead of following each other.
 
-const LINE: usize = 64;
+pub const LINE: usize = 64;
 
 /// Starts loading the cache line in which `value` begins.
 #[inline(always)]

@@ -68,15 +68,27 @@ impl Index {
             + self.old.as_ref().map_or(0, |old| old.bytes())
     }
 
-    /// Hashes the members in `range` of a leaf, and starts loading their buckets.
+    /// Adds the hashes of the members in `range` of a leaf, and starts loading their buckets.
     #[inline(always)]
-    pub fn hash_all(&self, leaf: View, range: Range<usize>) -> ArrayVec<u64, MAX_ENTRIES> {
+    pub fn hash_all<const MOST: usize>(
+        &self,
+        leaf: View,
+        range: Range<usize>,
+        hashes: &mut ArrayVec<u64, MOST>,
+    ) {
+        let first = hashes.len();
+        leaf.for_each_member(
+            range,
+            #[inline(always)]
+            |member| hashes.push(hash(member)),
+        );
+        hashes[first..].iter().for_each(|&hash| self.prefetch(hash));
+    }
+
+    /// [`Index::hash_all`] for a whole leaf.
+    pub fn hash_leaf(&self, leaf: View) -> ArrayVec<u64, MAX_ENTRIES> {
         let mut hashes = ArrayVec::new();
-        for index in range {
-            let hash = hash(leaf.member(index));
-            self.prefetch(hash);
-            hashes.push(hash);
-        }
+        self.hash_all(leaf, 0..leaf.count(), &mut hashes);
         hashes
     }
 
@@ -136,9 +148,13 @@ impl Index {
         }
     }
 
-    /// Notes that the members in `range` of a leaf have gone from one leaf number to another.
-    pub fn relabel_all(&mut self, leaf: View, range: Range<usize>, from: u32, to: u32) {
-        self.hash_all(leaf, range).iter().for_each(|&hash| self.relabel(hash, from, to));
+    /// Notes that the members with these hashes have gone from one leaf to another.
+    pub fn relabel_all(&mut self, hashes: &[u64], from: u32, to: u32) {
+        if self.old.is_none() {
+            hashes.iter().for_each(|&hash| self.table.relabel(hash, from, to));
+        } else {
+            hashes.iter().for_each(|&hash| self.relabel(hash, from, to));
+        }
     }
 
     /// Whether a whole leaf of new members can be added in one write.
@@ -151,6 +167,12 @@ impl Index {
     pub fn needs_resize(&self, members: u32, leaves: u32) -> bool {
         !self.suits.contains(&members.into())
             || leaves + leaves / 8 + LEAF_RESERVE > self.table.leaves()
+    }
+
+    /// About the leaves that [`Index::resize`] will read next.
+    pub fn next_to_copy(&self) -> Range<u32> {
+        const LEAVES_IN_A_STEP: u32 = 4;
+        self.uncopied.saturating_sub(LEAVES_IN_A_STEP)..self.uncopied
     }
 
     /// Starts or continues a change of size. `leaves` is the count of leaf numbers, and `leaf` gives
@@ -191,17 +213,24 @@ impl Index {
         }
         self.uncopied = self.uncopied.min(leaves);
         let mut hashes = ArrayVec::<_, { STEP + MAX_ENTRIES }>::new();
-        let last = self.uncopied.saturating_sub(STEP as u32);
-        while hashes.len() < STEP && self.uncopied > last {
+        let mut ends = ArrayVec::<_, STEP>::new();
+        while hashes.len() < STEP && self.uncopied > 0 && !ends.is_full() {
             self.uncopied -= 1;
-            let Some(view) = leaf(self.uncopied) else { continue };
-            for index in 0..view.count() {
-                let hash = hash(view.member(index));
-                self.table.prefetch(hash);
-                hashes.push((hash, self.uncopied));
+            if let Some(view) = leaf(self.uncopied) {
+                view.for_each_member(
+                    0..view.count(),
+                    #[inline(always)]
+                    |member| hashes.push(hash(member)),
+                );
             }
+            ends.push((hashes.len(), self.uncopied));
         }
-        hashes.iter().for_each(|&(hash, number)| self.table.insert(hash, number));
+        hashes.iter().for_each(|&hash| self.table.prefetch(hash));
+        let mut start = 0;
+        for (end, number) in ends {
+            self.table.insert_all(&hashes[start..end], number);
+            start = end;
+        }
         let replaced = self.old.take_if(|_| self.uncopied == 0);
         if let Some(old) = replaced.filter(|old| old.bytes() >= TRASH_BYTES) {
             trash.push(old);

@@ -168,6 +168,11 @@ impl Table {
         self.taken += 1;
     }
 
+    #[inline(never)]
+    pub fn insert_all(&mut self, hashes: &[u64], leaf: u32) {
+        hashes.iter().for_each(|&hash| self.insert(hash, leaf));
+    }
+
     pub fn remove(&mut self, hash: u64, leaf: u32) {
         self.swap(hash, self.slot(hash, leaf), EMPTY, -1);
         self.taken -= 1;

@@ -118,7 +118,17 @@ impl Page {
     /// A quicker [`Page::prefetch`] for a leaf of a tree.
     #[inline(always)]
     pub fn prefetch_leaf(&self) {
-        prefetch_bytes::<LEAF_BYTES>(self.0.as_ptr().addr());
+        Self::prefetch_leaf_at(self.address());
+    }
+
+    #[inline(always)]
+    pub fn prefetch_leaf_at(address: usize) {
+        prefetch_bytes::<LEAF_BYTES>(address);
+    }
+
+    #[inline(always)]
+    pub fn address(&self) -> usize {
+        self.0.as_ptr().addr()
     }
 }
 
@@ -219,6 +229,17 @@ impl<'a> View<'a> {
             #[inline(always)]
             move |index| self.member(index),
         )
+    }
+
+    #[inline(always)]
+    pub fn for_each_member(self, range: Range<usize>, mut visit: impl FnMut(&[u8])) {
+        let has_payloads = self.has_payloads();
+        self.for_each_record(
+            range,
+            false,
+            #[inline(always)]
+            |record| visit(record.member_and_payload(has_payloads).0),
+        );
     }
 
     #[inline(always)]

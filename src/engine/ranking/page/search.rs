@@ -43,6 +43,12 @@ impl Page {
         view.find(member, hash(member))
     }
 
+    /// Whether a key with these words surely lies between the first entry and the last.
+    #[inline]
+    pub fn surrounds(&self, words: &[u64]) -> bool {
+        self.capacity() > 0 && self.filled().surrounds(self.filled().probe(words))
+    }
+
     /// How many entries are less than `key`.
     pub fn count_before(&self, key: &Row) -> u64 {
         let view = self.view();

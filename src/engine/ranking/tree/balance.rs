@@ -80,11 +80,14 @@ impl Tree {
 
     /// Tells the children of a branch where they hang.
     fn claim_children(&mut self, parent: u32) {
-        let Branch { height, len, children, .. } = self.branches[parent];
-        for (slot, &child) in children[..len.into()].iter().enumerate() {
-            let link =
-                if height == 1 { &mut self.links[child] } else { &mut self.branches[child].up };
-            *link = Link::new(parent, slot);
+        for slot in 0..usize::from(self.branches[parent].len).min(FANOUT) {
+            let (branch, link) = (&self.branches[parent], Link::new(parent, slot));
+            let child = branch.children[slot];
+            if branch.height == 1 {
+                self.leaves.set(child, link, &branch.pages[slot]);
+            } else {
+                self.branches[child].up = link;
+            }
         }
     }
 
@@ -194,6 +197,6 @@ impl Tree {
     }
 
     pub fn first_leaf(&self) -> &Page {
-        self.page(self.links[0])
+        self.page(self.leaves.link(0))
     }
 }

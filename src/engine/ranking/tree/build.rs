@@ -3,8 +3,8 @@
 use super::Tree;
 use super::balance::{Child, SEPARATOR_BYTES};
 use super::branch::FANOUT;
+use super::directory::Directory;
 use super::separator::separator_between;
-use super::slab::Slab;
 use crate::engine::Trash;
 use crate::engine::ranking::fill::Role;
 use crate::engine::ranking::index::Index;
@@ -19,8 +19,7 @@ impl Tree {
         let separators = separators.collect::<Option<_>>()?;
         let len = pages.iter().map(Page::count).sum::<usize>().try_into().ok()?;
         let mut tree = Self {
-            links: Slab::new(),
-            unused: Default::default(),
+            leaves: Directory::near(&pages[0]),
             branches: Default::default(),
             root: 0,
             root_page: Page::default(),
@@ -29,8 +28,11 @@ impl Tree {
             page_bytes: 0,
             other_bytes: 0,
         };
-        let leaf =
-            |page: Page| Child { number: tree.new_leaf_number(), count: page.count() as u32, page };
+        let leaf = |page: Page| Child {
+            number: tree.leaves.new_number(),
+            count: page.count() as u32,
+            page,
+        };
         let leaves = pages.into_iter().map(leaf).collect();
         tree.raise(leaves, separators);
         tree.other_bytes = tree.sum_other_bytes();
@@ -65,10 +67,10 @@ impl Tree {
     /// members are new and distinct.
     pub fn push_leaf(&mut self, page: Page, trash: &mut Trash) -> Result<(), Page> {
         let (view, last) = (page.view(), self.spot_at(self.len - 1).leaf);
-        let hashes = self.index.hash_all(view, 0..view.count());
+        let hashes = self.index.hash_leaf(view);
         let is_new = |(index, &hash)| {
             let member = view.member(index);
-            let holds = |leaf| self.page(self.links[leaf]).view().find(member, hash);
+            let holds = |leaf| self.page(self.leaves.link(leaf)).view().find(member, hash);
             view.find(member, hash) == Some(index) && self.index.find(hash, holds).is_none()
         };
         let Some(separator) = separator_between(self.page(last), &page)
@@ -76,7 +78,7 @@ impl Tree {
         else {
             return Err(page);
         };
-        let (number, count) = (self.new_leaf_number(), hashes.len());
+        let (number, count) = (self.leaves.new_number(), hashes.len());
         hashes.iter().for_each(|&hash| self.index.insert(hash, number));
         self.count(last, count as i32);
         self.hang_after(last, Child { number, count: count as u32, page }, &separator);
@@ -106,7 +108,7 @@ fn index_of(pages: &[Page], len: u32) -> Option<Index> {
     let mut index = Index::new(len.into(), pages.len() as u32);
     for (page, number) in pages.iter().zip(0..) {
         let view = page.view();
-        for (at, &hash) in index.hash_all(view, 0..view.count()).iter().enumerate() {
+        for (at, &hash) in index.hash_leaf(view).iter().enumerate() {
             let earlier = index.find(hash, |other| {
                 let found = pages[other as usize].view().find(view.member(at), hash)?;
                 ((other, found) != (number, at)).then_some(())

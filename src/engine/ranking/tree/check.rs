@@ -28,11 +28,11 @@ impl Tree {
     pub fn check(&self) -> Checked {
         let mut tally = Tally::default();
         let len = self.check_branch(self.root, Link::ROOT, (None, None), &mut tally)?;
-        let numbers = tally.leaves + self.unused.len() as u32;
+        let numbers = tally.leaves + self.leaves.unused().len() as u32;
         ensure(len == self.len, "the length counts every entry")?;
-        ensure(numbers == self.links.len(), "every leaf hangs in the tree")?;
+        ensure(numbers == self.leaves.len(), "every leaf hangs in the tree")?;
         ensure(
-            self.unused.iter().all(|&leaf| self.links[leaf].is_root()),
+            self.leaves.unused().iter().all(|&leaf| self.leaves.link(leaf).is_root()),
             "unused numbers have no link",
         )?;
         ensure(tally.branches == self.branches.len(), "every branch hangs in the tree")?;
@@ -84,7 +84,7 @@ impl Tree {
     ) -> Checked<u32> {
         let page = self.page(leaf);
         page.check_leaf()?;
-        ensure(self.links[number] == leaf, "a leaf's number leads to it")?;
+        ensure(self.leaves.link(number) == leaf, "a leaf's number leads to it")?;
         ensure((number == 0) == (tally.leaves == 0), "leaf 0 is the first")?;
         let entries = entries_within(page, bounds)?;
         let is_current = bounds.0.is_none_or(|low| low.member.is_empty() || *low == entries[0]);
@@ -119,6 +119,9 @@ fn the_validator_names_what_is_broken() {
         broken(|tree| tree.branches[0].starts[1] += 1),
         "a branch counts its children's entries"
     );
-    assert_eq!(broken(|tree| tree.links[1].0 += 1), "a leaf's number leads to it");
+    assert_eq!(
+        broken(|tree| tree.leaves.set(1, Link(0), &Page::default())),
+        "a leaf's number leads to it"
+    );
     assert_eq!(broken(|tree| tree.index.remove(hash(&[0; 8]), 0)), "the index finds every member");
 }

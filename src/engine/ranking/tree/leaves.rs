@@ -10,7 +10,7 @@ use arrayvec::ArrayVec;
 use super::balance::Child;
 use super::separator::separator_between;
 use super::{Link, Tree};
-use crate::engine::ranking::fill::{LEAF_BYTES, Role};
+use crate::engine::ranking::fill::{LEAF_BYTES, MAX_ENTRIES, Role};
 use crate::engine::ranking::page::{Page, Run};
 use crate::engine::ranking::row::Row;
 
@@ -36,6 +36,7 @@ impl Tree {
             .filter(|&other| may_share && other < parent.len.into())
             .min_by_key(|&other| parent.count(other))
             .filter(|&other| parent.count(other) + 2 < parent.count(slot))
+            .inspect(|&other| parent.pages[other].prefetch_leaf())
             .filter(|&other| parent.pages[other].view().size() + SHARED_BYTES <= LEAF_BYTES);
         match roomy {
             Some(other) => self.share(leaf.parent(), slot.min(other)),
@@ -51,7 +52,10 @@ impl Tree {
         let separator = separator_between(&new[0].page, &new[1].page).expect("leaves are in order");
         let starts = &mut self.branches[parent].starts;
         starts[left + 1] = starts[left] + new[0].count;
-        links.into_iter().zip(new).for_each(|(link, leaf)| self.put_page(link, leaf.page));
+        for (link, leaf) in links.into_iter().zip(new) {
+            self.leaves.set(leaf.number, link, &leaf.page);
+            self.put_page(link, leaf.page);
+        }
         self.replace_separator(parent, left, &separator);
     }
 
@@ -88,7 +92,7 @@ impl Tree {
         // The outer leaves keep their numbers, so that few members are relabelled.
         let freed = (len < old.len()).then(|| numbers.remove(old.len() / 2));
         if len > old.len() {
-            numbers.push(self.new_leaf_number());
+            numbers.push(self.leaves.new_number());
         }
         let new = self.deal(old, &numbers);
 
@@ -100,7 +104,7 @@ impl Tree {
         children.splice(slots, new);
         self.refill(parent, children, separators);
         if let Some(freed) = freed {
-            self.merge_branches(self.links[numbers[0]].parent());
+            self.merge_branches(self.leaves.link(numbers[0]).parent());
             self.release_leaf_number(freed);
         }
         self.other_bytes = self.sum_other_bytes();
@@ -108,50 +112,52 @@ impl Tree {
 
     /// Deals the entries of `old` out to leaves with these `numbers`, and tells the index.
     fn deal(&mut self, old: &[Child], numbers: &[u32]) -> ArrayVec<Child, GROUP> {
-        old.iter().for_each(|leaf| leaf.page.prefetch());
+        old.iter().for_each(|leaf| leaf.page.prefetch_leaf());
         let total: usize = old.iter().map(|leaf| leaf.page.count()).sum();
         let edge = |leaf: usize| leaf * total / numbers.len();
-        let deal_one = |(leaf, &number)| {
+        let (mut new, mut hashes) =
+            (ArrayVec::new(), ArrayVec::<_, { GROUP * MAX_ENTRIES }>::new());
+        let mut moves = ArrayVec::<_, { 2 * GROUP }>::new();
+        for (leaf, &number) in numbers.iter().enumerate() {
             let (wanted, mut passed) = (edge(leaf)..edge(leaf + 1), 0);
             let mut runs = ArrayVec::<_, GROUP>::new();
             for source in old {
                 let view = source.page.view();
                 let within = |position: usize| position.saturating_sub(passed).min(view.count());
                 let range = within(wanted.start)..within(wanted.end);
-                if source.number != number && !range.is_empty() {
-                    self.index.relabel_all(view, range.clone(), source.number, number);
-                }
-                if !range.is_empty() {
-                    runs.push(Run::Of(view, range));
-                }
                 passed += view.count();
+                if range.is_empty() {
+                    continue;
+                }
+                if source.number != number {
+                    moves.push((hashes.len()..hashes.len() + range.len(), source.number, number));
+                    self.index.hash_all(view, range.clone(), &mut hashes);
+                }
+                runs.push(Run::Of(view, range));
             }
-            Child { number, count: wanted.len() as u32, page: Page::pack(&runs, Role::Leaf) }
-        };
-        numbers.iter().enumerate().map(deal_one).collect()
-    }
-
-    pub(super) fn new_leaf_number(&mut self) -> u32 {
-        self.unused.pop_first().unwrap_or_else(|| self.links.push(Link::ROOT))
+            new.push(Child {
+                number,
+                count: wanted.len() as u32,
+                page: Page::pack(&runs, Role::Leaf),
+            });
+        }
+        // The index's buckets have been loading while the pages were packed.
+        moves
+            .into_iter()
+            .for_each(|(range, from, to)| self.index.relabel_all(&hashes[range], from, to));
+        new
     }
 
     /// Notes that no leaf has `number`. While too many numbers are unused, the leaf with the highest
-    /// takes a lower one, so that the links and the index can shrink.
+    /// takes a lower one, so that the directory and the index can shrink.
     fn release_leaf_number(&mut self, number: u32) {
-        self.links[number] = Link::ROOT;
-        self.unused.insert(number);
-        while self.unused.len() > self.links.len() as usize / 8 {
-            let last = self.links.len() - 1;
-            if self.unused.remove(&last) {
-                self.links.swap_remove(last);
-                continue;
-            }
-            let (number, link) = (self.new_leaf_number(), self.links[last]);
-            self.links.swap_remove(number);
-            let parent = &mut self.branches[link.parent()];
+        self.leaves.release(number);
+        while let Some((dropped, link)) = self.leaves.shrink() {
+            let (number, parent) = (self.leaves.new_number(), &mut self.branches[link.parent()]);
+            let page = &parent.pages[link.slot()];
             parent.children[link.slot()] = number;
-            let view = parent.pages[link.slot()].view();
-            self.index.relabel_all(view, 0..view.count(), last, number);
+            self.leaves.set(number, link, page);
+            self.index.relabel_all(&self.index.hash_leaf(page.view()), dropped, number);
         }
     }
 }

@@ -4,36 +4,32 @@
 //! left, and not greater than any to its right.
 
 mod balance;
+mod batch;
 mod branch;
 mod build;
 mod check;
+mod directory;
 mod leaves;
 mod separator;
-mod slab;
 mod write;
 
-use std::collections::BTreeSet;
-
+pub use batch::{Group, Lookup, descend_all};
 pub use branch::Link;
 use branch::{Branch, Branches, FANOUT};
+use directory::Directory;
 pub use separator::separator_between;
-use slab::Slab;
 
 use super::Spot;
 use super::hash::hash;
 use super::index::Index;
 use super::page::Page;
-use super::prefetch::{prefetch, prefetch_all};
+use super::prefetch::{prefetch, prefetch_all, prefetch_bytes};
 use super::row::Row;
 
 /// The root is always a branch. Between writes it has at least two children.
 #[derive(Clone)]
 pub struct Tree {
-    /// Where each leaf hangs. The index knows a leaf by its number, which outlasts changes to the
-    /// branches. Leaf 0 is the first.
-    links: Slab<Link, 4096>,
-    /// The leaf numbers that no leaf has. Their link is [`Link::ROOT`].
-    unused: BTreeSet<u32>,
+    leaves: Directory,
     branches: Branches,
     root: u32,
     root_page: Page,
@@ -52,7 +48,7 @@ pub struct Descent<'a> {
     /// The branch that the walk has reached, or `None` at a leaf.
     branch: Option<(u32, &'a Branch)>,
     pub page: &'a Page,
-    link: Link,
+    pub link: Link,
     /// The entries left of `page`.
     pub passed: u32,
 }
@@ -69,8 +65,7 @@ impl Tree {
     }
 
     fn sum_other_bytes(&self) -> usize {
-        let numbers = self.links.bytes() + 2 * size_of::<u32>() * self.unused.len();
-        size_of::<Self>() + numbers + self.branches.bytes() + self.index.bytes()
+        size_of::<Self>() + self.leaves.bytes() + self.branches.bytes() + self.index.bytes()
     }
 
     /// The page of a node that is not the root.
@@ -110,9 +105,19 @@ impl Tree {
     #[inline(never)]
     pub fn find(&self, member: &[u8]) -> Option<Spot> {
         let hash = hash(member);
-        // The index's first answer is nearly always right, and code without a loop around it is shorter.
-        self.find_in(self.index.find(hash, Some)?, member, hash)
-            .or_else(|| self.find_in_any(member, hash))
+        self.find_from(self.likely_leaf(hash)?, member, hash)
+    }
+
+    /// The number of the leaf that probably holds the member with this hash. `None` if none does.
+    #[inline(always)]
+    fn likely_leaf(&self, hash: u64) -> Option<u32> {
+        self.index.find(hash, Some)
+    }
+
+    /// The likely leaf is nearly always right, and code without a loop around it is shorter.
+    #[inline(always)]
+    fn find_from(&self, likely: u32, member: &[u8], hash: u64) -> Option<Spot> {
+        self.find_in(likely, member, hash).or_else(|| self.find_in_any(member, hash))
     }
 
     #[cold]
@@ -122,36 +127,20 @@ impl Tree {
 
     #[inline(always)]
     fn find_in(&self, number: u32, member: &[u8], hash: u64) -> Option<Spot> {
-        let leaf = self.links[number];
-        let index = self.prefetch_leaf(leaf).filled().find(member, hash)? as u32;
-        Some(Spot { leaf, index })
+        let leaf = self.prefetch_leaf(number);
+        let page = self.page(leaf);
+        self.leaves.correct(number, page);
+        Some(Spot { leaf, index: page.filled().find(member, hash)? as u32 })
     }
 
-    /// Starts loading a leaf and what a climb from it needs first.
+    /// Starts loading a leaf and what a climb from it needs first. Returns its link.
     #[inline(always)]
-    pub fn prefetch_leaf(&self, leaf: Link) -> &Page {
+    fn prefetch_leaf(&self, number: u32) -> Link {
+        let leaf = self.leaves.prefetch_page(number);
         let parent = &self.branches[leaf.parent()];
         prefetch(&parent.up);
         prefetch(&parent.starts[leaf.slot()]);
-        let page = &parent.pages[leaf.slot()];
-        page.prefetch_leaf();
-        page
-    }
-
-    /// Starts loading the index's bucket for `member`, and returns its hash.
-    #[inline(always)]
-    pub fn prefetch_bucket(&self, member: &[u8]) -> u64 {
-        let hash = hash(member);
-        self.index.prefetch(hash);
-        hash
-    }
-
-    /// The leaf that probably holds the member with this hash. Starts loading its page's address.
-    #[inline(always)]
-    pub fn likely_leaf(&self, hash: u64) -> Option<Link> {
-        let leaf = self.links[self.index.find(hash, Some)?];
-        prefetch(self.page(leaf));
-        Some(leaf)
+        leaf
     }
 
     /// How many entries precede `spot`: a climb through the counts, with no key compared.
@@ -170,7 +159,7 @@ impl Tree {
     #[inline]
     pub fn spot_at(&self, position: u32) -> Spot {
         // A top list over many boards takes a few entries from the start of each.
-        let first = self.links[0];
+        let first = self.leaves.link(0);
         if position < self.branches[first.parent()].starts[1] {
             return Spot { leaf: first, index: position };
         }
@@ -208,30 +197,38 @@ impl Tree {
         Descent { branch, page: &self.root_page, link: Link::ROOT, passed: 0 }
     }
 
-    /// Goes down one level and starts loading it. Returns false, and stays, at a leaf.
+    /// Goes down to the child in `slot` of the branch that the walk has reached.
     #[inline(always)]
-    pub fn step<'a>(&'a self, descent: &mut Descent<'a>, key: &Row) -> bool {
-        let Some((node, branch)) = descent.branch else { return false };
-        let separators = descent.page.view();
-        let slot = separators.count_through(key, separators.probe(key.words)) % FANOUT;
+    fn enter<'a>(&'a self, descent: &mut Descent<'a>, slot: usize) {
+        let Some((node, branch)) = descent.branch else { return };
         let (child, page) = (branch.children[slot], &branch.pages[slot]);
         let below = (branch.height > 1).then(|| (child, &self.branches[child]));
-        if let Some((_, below)) = below {
-            page.prefetch();
-            prefetch_all(below);
-        } else {
-            page.prefetch_leaf();
-        }
         let passed = descent.passed + branch.starts[slot];
         *descent = Descent { branch: below, page, link: Link::new(node, slot), passed };
-        true
     }
 
-    /// Walks to the leaf where `key` belongs.
+    /// Walks to the leaf where `key` belongs, and starts loading it.
     #[inline(always)]
     pub fn descend(&self, key: &Row) -> Descent<'_> {
         let mut descent = self.start_descent();
-        while self.step(&mut descent, key) {}
-        descent
+        loop {
+            let slot = descent.slot_for(key);
+            self.enter(&mut descent, slot);
+            let Some((_, branch)) = descent.branch else {
+                descent.page.prefetch_leaf();
+                return descent;
+            };
+            descent.page.prefetch();
+            prefetch_bytes::<{ size_of::<Branch>() }>(std::ptr::from_ref(branch).addr());
+        }
+    }
+}
+
+impl Descent<'_> {
+    /// The slot that leads to `key`, in the branch that the walk has reached.
+    #[inline(always)]
+    fn slot_for(&self, key: &Row) -> usize {
+        let separators = self.page.view();
+        separators.count_through(key, separators.probe(key.words)) % FANOUT
     }
 }

@@ -6,6 +6,7 @@ use crate::engine::ranking::Spot;
 use crate::engine::ranking::fill::{LEAF_BYTES, Role};
 use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::page::Page;
+use crate::engine::ranking::prefetch::prefetch;
 use crate::engine::ranking::row::Row;
 
 impl Tree {
@@ -73,13 +74,14 @@ impl Tree {
 
     #[inline(never)]
     fn leaf_for(&self, key: &Row) -> Link {
-        self.descend(key).link
+        self.remembered(key).unwrap_or_else(|| self.descend(key).link)
     }
 
     /// Removes the entry at `old`, and inserts `row` in the leaf where it belongs. That leaf is still
     /// being loaded, so it is read last.
     #[inline(never)]
     fn transfer(&mut self, old: Spot, row: &Row, trash: &mut Trash) -> u32 {
+        self.prefetch_counts(old.leaf);
         let leaf = self.leaf_for(row);
         if leaf == old.leaf
             && let Some(position) = self.replace_at_edge(old, row)
@@ -181,19 +183,25 @@ impl Tree {
     /// Must follow every write that changes the number of members or of leaves.
     #[inline(always)]
     pub(super) fn resize_index(&mut self, trash: &mut Trash) {
-        if self.index.needs_resize(self.len, self.links.len()) {
+        if self.index.needs_resize(self.len, self.leaves.len()) {
             self.continue_resize(trash);
         }
     }
 
     #[cold]
     fn continue_resize(&mut self, trash: &mut Trash) {
-        let Self { links, branches, index, len, .. } = self;
+        let Self { leaves, branches, index, len, .. } = self;
         let leaf = |number| {
-            let link = Some(links[number]).filter(|link| !link.is_root())?;
+            let link = Some(leaves.link(number)).filter(|link| !link.is_root())?;
             Some(branches[link.parent()].pages[link.slot()].view())
         };
-        index.resize(*len, links.len(), leaf, trash);
+        index.resize(*len, leaves.len(), leaf, trash);
+        for number in index.next_to_copy() {
+            let link = leaves.prefetch_page(number);
+            if !link.is_root() {
+                prefetch(&branches[link.parent()].pages[link.slot()]);
+            }
+        }
         self.other_bytes = self.sum_other_bytes();
     }
 }
