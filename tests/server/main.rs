@@ -19,6 +19,7 @@ mod native;
 mod reads;
 mod recipes;
 mod replay;
+mod sets;
 mod showcase;
 mod soak;
 mod timer;

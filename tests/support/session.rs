@@ -1,6 +1,6 @@
 //! Tests that read like a redis-cli session.
 
-use super::{Client, micros, millis};
+use super::{Client, Cluster, Reply, micros, millis};
 
 impl Client {
     /// Runs a script, line by line:
@@ -19,20 +19,58 @@ impl Client {
     /// [match](super::Reply::matches) what follows `->`; without an arrow it must not be an error.
     #[track_caller]
     pub fn session(&mut self, script: &str) {
-        let script = expand_instants(script);
-        let lines = script.lines().map(str::trim);
-        let mut lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).peekable();
-        while let Some(line) = lines.next() {
-            if let Some(instant) = line.strip_prefix("CLOCK ") {
-                self.set_clock(micros(instant));
-            } else if let Some((command, expected)) = line.split_once(" -> ") {
-                self.check(command, expected);
-            } else if let Some(arrow) = lines.next_if(|next| next.starts_with("-> ")) {
-                self.check(line, &arrow["-> ".len()..]);
-            } else {
-                self.ok(line);
+        for step in steps(script) {
+            match step {
+                Step::Clock(micros) => self.set_clock(micros),
+                Step::Call(command, expected) => judge(&command, &self.call(&*command), expected),
             }
         }
+    }
+}
+
+impl Cluster {
+    /// As [`Client::session`], following redirections.
+    #[track_caller]
+    pub fn session(&mut self, script: &str) {
+        for step in steps(script) {
+            match step {
+                Step::Clock(micros) => self.set_clock(micros),
+                Step::Call(command, expected) => judge(&command, &self.call(&*command), expected),
+            }
+        }
+    }
+}
+
+enum Step {
+    Clock(i64),
+    /// A command, and the pattern for its reply if the script has one.
+    Call(String, Option<String>),
+}
+
+fn steps(script: &str) -> Vec<Step> {
+    let (script, mut steps) = (expand_instants(script), Vec::new());
+    let lines = script.lines().map(str::trim);
+    let mut lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).peekable();
+    while let Some(line) = lines.next() {
+        steps.push(if let Some(instant) = line.strip_prefix("CLOCK ") {
+            Step::Clock(micros(instant))
+        } else if let Some((command, expected)) = line.split_once(" -> ") {
+            Step::Call(command.into(), Some(expected.into()))
+        } else {
+            let arrow = lines.next_if(|next| next.starts_with("-> "));
+            Step::Call(line.into(), arrow.map(|arrow| arrow["-> ".len()..].into()))
+        });
+    }
+    steps
+}
+
+#[track_caller]
+fn judge(command: &str, reply: &Reply, expected: Option<String>) {
+    match expected {
+        Some(expected) => {
+            assert!(reply.matches(&expected), "{command}\n     got: {reply}\nexpected: {expected}")
+        }
+        None => assert!(!reply.is_error(), "{command} -> {reply}"),
     }
 }
 

@@ -144,7 +144,7 @@ impl Request {
                 }
             }
             let is_level = survey.is_level(held);
-            let next = self.next_revision(held, is_level)?;
+            let next = self.next_revision(held, &survey)?;
             if held.bucket().growth.is_some() && (next.is_some() || !is_level) {
                 return Err(Error::SetIsGrowing);
             } else if !is_level {
@@ -202,12 +202,12 @@ impl Request {
     }
 
     /// What the set is to become. `None` if it is that already, once its buckets are level.
-    fn next_revision(&self, held: &Blueprint, is_level: bool) -> Result<Option<Blueprint>> {
+    fn next_revision(&self, held: &Blueprint, survey: &Survey) -> Result<Option<Blueprint>> {
         let now = now();
         let (clear, mut next) = held.rehearse(now, |writer| {
             self.write(writer)?;
             let Change::Clear(period) = &self.change else { return Ok(None) };
-            new_clear(writer.board(), period.as_ref(), is_level, now)
+            new_clear(writer.board(), period.as_ref(), survey.has_missed_clear(held), now)
         })?;
         let Bucket { revision, last_clear, .. } = *held.bucket();
         next.bucket_mut().last_clear = clear.or(last_clear);
@@ -235,15 +235,15 @@ impl Request {
 fn new_clear(
     board: &Board,
     period: Option<&PeriodArg>,
-    is_level: bool,
+    is_half_done: bool,
     now: Time,
 ) -> Result<Option<Clear>> {
     let period_at = |time| period.map(|period| board.schedule().resolve(period, time)).transpose();
     let (period, last) = (period_at(now)?, board.bucket().and_then(|bucket| bucket.last_clear));
-    let is_repeat = last.filter(|last| !last.is_confirmed).is_some_and(|last| {
-        let is_recent = now < last.at.plus_millis(REPEAT_WITHIN_MS);
+    let is_repeat = last.is_some_and(|last| {
+        let is_open = !last.is_confirmed && now < last.at.plus_millis(REPEAT_WITHIN_MS);
         // A repeat of `daily` after midnight still means the day before.
-        is_recent && period_at(last.at) == Ok(last.period) || !is_level && period == last.period
+        is_open && period_at(last.at) == Ok(last.period) || is_half_done && period == last.period
     });
     let number = last.map_or(0, |last| last.number) + 1;
     Ok((!is_repeat).then_some(Clear { number, period, at: now, is_confirmed: false }))

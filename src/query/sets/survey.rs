@@ -22,6 +22,7 @@ enum Holding {
     Bucket {
         set_id: u64,
         revision: Revision,
+        clears: u32,
     },
 }
 
@@ -40,7 +41,11 @@ pub(super) fn answer(site: &mut Site) -> Result<Survey> {
         let holding = match board.and_then(Board::bucket).filter(|own| own.belongs_under(key)) {
             Some(bucket) => {
                 board.and_then(Blueprint::of).into_iter().for_each(|found| survey.add(found));
-                Holding::Bucket { set_id: bucket.set_id, revision: bucket.revision }
+                Holding::Bucket {
+                    set_id: bucket.set_id,
+                    revision: bucket.revision,
+                    clears: bucket.clears(),
+                }
             }
             None => board
                 .map_or(Holding::Nothing, |board| Holding::Board { is_vacant: board.is_vacant() }),
@@ -76,7 +81,7 @@ impl Survey {
     fn buckets_of(&self, set: &Blueprint) -> impl Iterator<Item = (&[u8], Revision)> {
         let id = set.bucket().set_id;
         self.keys.iter().filter_map(move |(key, holding)| match *holding {
-            Holding::Bucket { set_id, revision } if set_id == id => Some((&key[..], revision)),
+            Holding::Bucket { set_id, revision, .. } if set_id == id => Some((&key[..], revision)),
             _ => None,
         })
     }
@@ -92,6 +97,14 @@ impl Survey {
     pub(super) fn is_level(&self, set: &Blueprint) -> bool {
         let level = self.buckets_of(set).filter(|&(_, revision)| revision == set.bucket().revision);
         level.count() == self.keys.len()
+    }
+
+    /// Whether some bucket has not taken the last clear of `set`.
+    pub(super) fn has_missed_clear(&self, set: &Blueprint) -> bool {
+        let last = set.bucket().clears();
+        self.keys
+            .iter()
+            .any(|(_, holding)| matches!(*holding, Holding::Bucket { clears, .. } if clears < last))
     }
 
     /// Fails with the first key that does not hold its bucket of `set`.

@@ -1,82 +1,32 @@
 //! A node survives damaged messages. A relay in front of its bus port makes them from real ones.
 
-use std::io::{self, Read, Write};
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::thread;
 
 use rand::prelude::*;
 
+use super::PATIENT;
 use super::ladder::Ladder;
-use super::{MODULE_MESSAGE, PATIENT};
-use crate::support::{Cluster, Server, wait_until};
+use crate::support::{Cluster, wait_until};
 
 const DAMAGED_MESSAGES: usize = 40_000;
 const COPIES: usize = 12;
 
-// The framing of the server's cluster bus. Valkey has a short header too, marked in the type.
-const SHORT_HEADER_FLAG: u16 = 0x8000;
-const HEADER_BYTES: [usize; 2] = [2256, 16];
-/// The module's id, the length of the payload, and the module's own type of message.
-const MODULE_HEADER_BYTES: usize = 8 + 4 + 1;
-
-/// Passes the bus traffic for one node on to it.
 #[derive(Default)]
 struct Relay {
     is_damaging: AtomicBool,
     damaged: AtomicUsize,
 }
 
-impl Relay {
-    fn start(listener: TcpListener, bus_port: u16) -> Arc<Self> {
-        let relay = Arc::<Self>::default();
-        let shared = relay.clone();
-        thread::spawn(move || -> io::Result<()> {
-            loop {
-                let peer = listener.accept()?.0;
-                let node = TcpStream::connect((Ipv4Addr::LOCALHOST, bus_port))?;
-                node.set_nodelay(true)?;
-                peer.set_nodelay(true)?;
-                let (mut from_node, mut to_peer) = (node.try_clone()?, peer.try_clone()?);
-                let relay = shared.clone();
-                thread::spawn(move || io::copy(&mut from_node, &mut to_peer));
-                thread::spawn(move || relay.forward(peer, node));
-            }
-        });
-        relay
-    }
-
-    /// Sends damaged copies ahead of each of the module's messages. The true one follows, so that no
-    /// read has to wait for its time-out.
-    fn forward(&self, mut peer: TcpStream, mut node: TcpStream) -> io::Result<()> {
-        let mut rng = StdRng::seed_from_u64(4);
-        loop {
-            let mut frame = vec![0; 16];
-            peer.read_exact(&mut frame)?;
-            frame.resize(u32::from_be_bytes(frame[4..8].try_into().unwrap()) as usize, 0);
-            peer.read_exact(&mut frame[16..])?;
-            let kind = u16::from_be_bytes([frame[12], frame[13]]);
-            if kind & !SHORT_HEADER_FLAG == MODULE_MESSAGE && self.is_damaging.load(Relaxed) {
-                let header = HEADER_BYTES[usize::from(kind & SHORT_HEADER_FLAG != 0)];
-                let (head, payload) = frame.split_at(header + MODULE_HEADER_BYTES);
-                for _ in 0..COPIES {
-                    node.write_all(&reframe(head, &damage(payload, &mut rng)))?;
-                }
-                self.damaged.fetch_add(COPIES, Relaxed);
-            }
-            node.write_all(&frame)?;
-        }
-    }
-}
-
-/// A frame that the server takes for sound, around another payload.
-fn reframe(head: &[u8], payload: &[u8]) -> Vec<u8> {
-    let mut frame = [head, payload].concat();
-    for (at, len) in [(4, frame.len()), (head.len() - 5, payload.len())] {
-        frame[at..at + 4].copy_from_slice(&(len as u32).to_be_bytes());
-    }
-    frame
+/// Node 1 gets damaged copies ahead of each of the module's messages. The true one follows, so that
+/// no read has to wait for its time-out.
+fn start(relay: Arc<Relay>) -> Cluster {
+    let mut rng = StdRng::seed_from_u64(4);
+    Cluster::with_relay(&[PATIENT], move |payload| {
+        let copies = if relay.is_damaging.load(Relaxed) { COPIES } else { 0 };
+        relay.damaged.fetch_add(copies, Relaxed);
+        (0..copies).map(|_| damage(payload, &mut rng)).chain([payload.to_vec()]).collect()
+    })
 }
 
 /// Most damage keeps the length, since such a message gets furthest. Both ends are favoured: that is
@@ -101,12 +51,8 @@ fn damage(payload: &[u8], rng: &mut StdRng) -> Vec<u8> {
 
 #[test]
 fn a_node_survives_damaged_asks_and_answers() {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
-    let announce = format!("cluster-announce-bus-port {}", listener.local_addr().unwrap().port());
-    let node = |more| Server::with(&["cluster-enabled yes", PATIENT, more]);
-    let nodes = vec![node(""), node(&announce)];
-    let relay = Relay::start(listener, nodes[1].bus_port());
-    let mut cluster = Cluster::of(nodes, 2);
+    let relay = Arc::<Relay>::default();
+    let mut cluster = start(relay.clone());
     let ladder = Ladder::SPREAD.fill(&mut cluster);
     let homes = [0, 1].map(|node| ladder.key_on(&mut cluster, node));
 

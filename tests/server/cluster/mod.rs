@@ -15,14 +15,12 @@ mod traffic;
 mod waiting;
 mod writer;
 
-use crate::support::{Client, Cluster, Reply};
+use crate::support::{Client, Cluster, MODULE_MESSAGE, Reply};
 
 /// So that a loaded machine times nothing out. A test that wants a time-out sets its own.
-const PATIENT: &str = "rankboard.cluster-timeout 60000";
+pub const PATIENT: &str = "rankboard.cluster-timeout 60000";
 /// So that reads keep waiting for a paused node, which is not taken to be down.
 const NO_FAILURES: &str = "cluster-node-timeout 120000";
-/// The type that the cluster bus gives to the messages of modules.
-const MODULE_MESSAGE: u16 = 9;
 
 /// Three masters, with `replicas` each.
 fn start(replicas: usize, config: &[&str]) -> Cluster {
@@ -43,12 +41,12 @@ fn set_timeout(cluster: &mut Cluster, millis: u32) {
 }
 
 /// How many of the module's messages a node has put on the bus.
-fn messages_sent(cluster: &mut Cluster, node: usize) -> u64 {
+pub fn messages_sent(cluster: &mut Cluster, node: usize) -> u64 {
     let count = cluster.nodes[node].info("CLUSTER INFO", "cluster_stats_messages_module_sent");
     count.map_or(0, |count| count.parse().unwrap())
 }
 
 /// Whether a reply tells the client to come back, as opposed to giving an answer or a lasting error.
-fn is_refusal(reply: &Reply) -> bool {
+pub fn is_refusal(reply: &Reply) -> bool {
     reply.is_error() && (reply.matches("TRYAGAIN ...") || reply.matches("CLUSTERDOWN ..."))
 }

@@ -1,0 +1,97 @@
+//! Years of events go to a set while its masters fail and its slots move.
+
+use super::{insist, three_masters};
+use crate::cluster::is_refusal;
+use crate::cluster::migration::{Method, Migration};
+use crate::events::{self, Event, NOW, SETTINGS, Standings};
+use crate::support::{Cluster, Server, micros, wait_until};
+
+const BUCKETS: u32 = 8;
+
+/// Writes a stream a little at a time, and changes the set meanwhile.
+struct Feeder<'a> {
+    events: &'a [Event],
+    written: usize,
+    changes: u64,
+}
+
+impl Feeder<'_> {
+    fn write(&mut self, cluster: &mut Cluster, count: usize) {
+        for event in self.events[self.written..].iter().take(count) {
+            let write = event.increment(&format!("g:{}", event.bucket(BUCKETS)));
+            assert!(!insist(cluster, write).is_error());
+            self.written += 1;
+        }
+    }
+
+    /// The change may be refused, or reach only some buckets. A read is then right or refused.
+    fn step(&mut self, cluster: &mut Cluster) {
+        self.write(cluster, 20);
+        self.changes += 1;
+        let key = format!("g:{}", self.changes % u64::from(BUCKETS));
+        let reply = cluster.call(format!("LB.ALTER {key} IDWINDOW {}", self.changes));
+        assert!(reply.matches("OK") || is_refusal(&reply), "{reply}");
+        let mut members: Vec<_> =
+            self.events[..self.written].iter().map(|event| &event.member).collect();
+        members.sort_unstable();
+        members.dedup();
+        let reply = cluster.call(format!("LB.CARD {key}"));
+        assert!(reply == members.len().into() || is_refusal(&reply), "{reply}");
+    }
+
+    fn move_slots(&mut self, cluster: &mut Cluster, method: Method, from: usize, to: usize) {
+        let keys = (0..BUCKETS).map(|number| format!("g:{number}"));
+        let keys: Vec<_> = keys.filter(|key| cluster.owner(key) == from).take(2).collect();
+        method(&Migration::of(cluster, &keys, to), cluster, &mut |cluster| self.step(cluster));
+        wait_until("node 0 knows", || keys.iter().all(|key| cluster.owner(key) == to));
+    }
+}
+
+fn is_master(node: &mut Server) -> bool {
+    node.ok("ROLE")[0].text() == "master"
+}
+
+#[test]
+fn a_set_gives_the_standings_of_an_independent_computation_through_failovers_and_slot_moves() {
+    for events in events::streams() {
+        let mut cluster = three_masters(1, &["rankboard.cluster-timeout 5000"]);
+        cluster.set_clock(micros(NOW));
+        cluster.session(&format!("LB.CREATE g:0 BUCKETS {BUCKETS} {SETTINGS}"));
+        let (mut feeder, share) =
+            (Feeder { events: &events, written: 0, changes: 0 }, events.len() / 6);
+
+        feeder.write(&mut cluster, share);
+        feeder.move_slots(&mut cluster, Migration::classic, 0, 2);
+        feeder.write(&mut cluster, share);
+        feeder.move_slots(&mut cluster, Migration::atomic, 2, 1);
+        feeder.write(&mut cluster, share);
+
+        cluster.nodes[4].ok("CLUSTER FAILOVER");
+        wait_until("the two have changed places", || {
+            feeder.step(&mut cluster);
+            !is_master(&mut cluster.nodes[1])
+        });
+        feeder.write(&mut cluster, share);
+
+        let [master, replica] = cluster.pair(2, 5);
+        replica.assert_mirrors(master);
+        master.kill();
+        assert!(is_refusal(&cluster.call("LB.ALTER g:1 IDWINDOW 1")));
+        cluster.nodes[5].ok("CLUSTER FAILOVER TAKEOVER");
+        for node in [0, 1, 3, 4] {
+            let new_master = format!("...:{}", cluster.nodes[5].port());
+            let knows = || cluster.nodes[node].call("EXISTS g:3").matches(&new_master);
+            wait_until("the nodes know the new master", knows);
+        }
+        assert!(insist(&mut cluster, "LB.ALTER g:1 IDWINDOW 77").matches("OK"));
+        feeder.write(&mut cluster, events.len());
+
+        for number in 0..BUCKETS {
+            cluster.session(&format!("LB.INFO g:{number} -> [...'idwindow', 77, ...]"));
+        }
+        let owner = cluster.owner("g:5");
+        Standings::of(&events).assert_read_from(&mut cluster.nodes[owner], "g:5", "");
+        let [master, replica] = cluster.pair(4, 1);
+        replica.assert_mirrors(master);
+    }
+}
