@@ -2,7 +2,6 @@
 
 use super::args::{Args, Keyword};
 use super::settings::Amendment;
-use crate::engine::board::Board;
 use crate::engine::schedule::Settings;
 use crate::engine::value::Time;
 use crate::error::{Error, Result};
@@ -52,8 +51,12 @@ pub fn clear(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
 
 pub fn bucket(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (key, member) = (args.key()?, args.name("member")?);
-    let bucket = keyspace.board(key)?.and_then(Board::bucket);
-    let bucket = bucket.ok_or_else(|| Error::NotInSet(key.bytes().into()))?;
+    let not_in_set = || Error::NotInSet(key.bytes().into());
+    let Some(board) = keyspace.board(key)? else {
+        let reply = sets::unless_lost(ctx, keyspace, key.bytes(), || Err(not_in_set()));
+        return reply.unwrap_or_else(|| Err(not_in_set()));
+    };
+    let bucket = board.bucket().ok_or_else(not_in_set)?;
     sets::require_in_place(bucket, key.bytes())?;
     ctx.bulk(&bucket.key(bucket.number_of(member)));
     Ok(())

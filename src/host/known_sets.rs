@@ -13,8 +13,14 @@ use super::former_boards;
 use crate::engine::schedule::Bucket;
 use crate::limits;
 
-/// The count for each hash of a prefix. When the first generation is full, it replaces the second.
-type Generations = [HashMap<u64, u16>; 2];
+struct Known {
+    count: u16,
+    /// A bit for each of the first 64 databases in which the set has been looked for in vain.
+    absent_from: u64,
+}
+
+/// By the hash of the prefix. When the first generation is full, it replaces the second.
+type Generations = [HashMap<u64, Known>; 2];
 
 fn with<T>(prefix: &[u8], use_it: impl FnOnce(&mut Generations, u64) -> T) -> T {
     thread_local! {
@@ -29,7 +35,7 @@ pub(super) fn remember(prefix: &[u8], count: u16) {
         if newer.len() >= limits::FORMER_BOARDS {
             *older = std::mem::take(newer);
         }
-        newer.insert(hash, count);
+        newer.insert(hash, Known { count, absent_from: 0 });
     });
 }
 
@@ -42,15 +48,25 @@ pub fn note_lost(database: i32, key: &[u8], count: u16) {
     }
 }
 
-/// The count of the set that `key` may belong to.
-pub fn count_for(key: &[u8]) -> Option<u16> {
-    let (prefix, number) = Bucket::split_key(key)?;
-    let count = with(prefix, |sets, hash| sets.iter().find_map(|sets| sets.get(&hash).copied()));
-    count.filter(|&count| number < count)
+/// Calls `use_it` with the set that `key` may belong to, and the bit of `database`.
+fn with_set_of<T>(
+    database: i32,
+    key: &[u8],
+    use_it: impl FnOnce(&mut Known, u64) -> T,
+) -> Option<T> {
+    let ((prefix, number), bit) = (Bucket::split_key(key)?, 1u64.unbounded_shl(database as u32));
+    with(prefix, |sets, hash| {
+        let known = sets.iter_mut().find_map(|sets| sets.get_mut(&hash));
+        known.filter(|known| number < known.count).map(|known| use_it(known, bit))
+    })
 }
 
-pub fn forget(key: &[u8]) {
-    if let Some((prefix, _)) = Bucket::split_key(key) {
-        with(prefix, |sets, hash| sets.iter_mut().for_each(|sets| _ = sets.remove(&hash)));
-    }
+/// The count of the set that `key` may belong to.
+pub fn count_for(database: i32, key: &[u8]) -> Option<u16> {
+    with_set_of(database, key, |known, bit| (known.absent_from & bit == 0).then_some(known.count))?
+}
+
+/// Notes that the database has no bucket of that set, so that the search is not repeated.
+pub fn note_absent(database: i32, key: &[u8]) {
+    with_set_of(database, key, |known, bit| known.absent_from |= bit);
 }

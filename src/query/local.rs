@@ -7,7 +7,7 @@ use super::single::Single;
 use super::slice::{Anchor, Slice, SliceRequest};
 use crate::engine::board::Board;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
-use crate::engine::schedule::{PeriodArg, Settings};
+use crate::engine::schedule::{Bucket, PeriodArg, Settings};
 use crate::engine::tracking::DenseRanks;
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
@@ -108,9 +108,16 @@ impl<'a> Local<'a> {
         Ok(positions)
     }
 
-    /// The member's entry on the command's key, or else its best on any other board.
+    /// The member's entry in its own bucket of a set. Outside a set, it is that on the command's key,
+    /// or else its best on any other board.
     fn locate(&self, member: &[u8]) -> Option<(&'a Ranking, Spot)> {
         let find = |&ranking: &&'a Ranking| Some((ranking, ranking.find(member)?));
+        if self.boards.first()?.board.bucket().is_some() {
+            let hash = Bucket::hash(member);
+            let holds =
+                |single: &&Single| single.board.bucket().is_some_and(|own| own.holds_hash(hash));
+            return find(&self.boards.iter().find(holds)?.ranking?);
+        }
         let (home, others) = self.rankings.split_at(usize::from(self.starts_at_home));
         home.first().and_then(find).or_else(|| {
             let groups = others.chunks(SIDE_BY_SIDE).inspect(|group| {

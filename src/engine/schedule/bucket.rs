@@ -64,9 +64,14 @@ impl Bucket {
         Some((prefix, crate::engine::value::digits(number)?))
     }
 
+    /// Clients work this out too, so it must never change.
+    pub fn hash(member: &[u8]) -> u32 {
+        crc32fast::hash(member)
+    }
+
     /// The bucket of `member` in a set of `count`.
     pub fn pick(member: &[u8], count: u16) -> u16 {
-        (crc32fast::hash(member) % u32::from(count)) as u16
+        (Self::hash(member) % u32::from(count)) as u16
     }
 
     /// The count by which this bucket sends writers to a member's bucket.
@@ -98,7 +103,12 @@ impl Bucket {
 
     /// Whether reads find `member` here, if anywhere.
     pub fn holds(&self, member: &[u8]) -> bool {
-        self.is_counted() && self.number_of(member) == self.number
+        self.holds_hash(Self::hash(member))
+    }
+
+    #[inline]
+    pub fn holds_hash(&self, hash: u32) -> bool {
+        self.is_counted() && hash % u32::from(self.own_count()) == u32::from(self.number)
     }
 
     pub fn clears(&self) -> u32 {

@@ -8,7 +8,7 @@ use crate::engine::board::Board;
 use crate::engine::schedule::Revision;
 use crate::engine::write::Blueprint;
 use crate::error::{Error, Result};
-use crate::host::{Ctx, Keyspace, known_sets};
+use crate::host::{Arg, Ctx, Keyspace, known_sets};
 use crate::query::cluster::{MALFORMED, Nodes, Site};
 use crate::query::read::Outcome;
 
@@ -125,17 +125,21 @@ pub fn unless_lost(
     key: &[u8],
     outcome: impl FnOnce() -> Result<Outcome>,
 ) -> Option<Result<()>> {
-    let set = Set::named(key, known_sets::count_for(key)?).ok()?;
-    let is_lost = |board: Option<&Board>, key| {
-        board.and_then(Board::bucket).is_some_and(|bucket| bucket.belongs_under(key))
-    };
+    let database = ctx.database();
+    let set = Set::named(key, known_sets::count_for(database, key)?).ok()?;
     if Site::is_here(ctx.flags(), key, &set.names) {
-        let mut keys = set.names.iter().map(|name| &name.key);
-        let is_lost = keys.any(|key| is_lost(keyspace.board(key).ok().flatten(), key.bytes()));
-        return is_lost.then(|| Err(Error::LostBucket(key.into())));
+        let holds_bucket = |key: &Arg| {
+            let bucket = keyspace.board(key).ok().flatten().and_then(Board::bucket);
+            bucket.is_some_and(|bucket| bucket.belongs_under(key.bytes()))
+        };
+        if set.keys().any(holds_bucket) {
+            return Some(Err(Error::LostBucket(key.into())));
+        }
+        known_sets::note_absent(database, key);
+        return None;
     }
     let outcome = outcome();
-    Some(set.call(ctx, keyspace, async |set, nodes| {
+    Some(set.call(ctx, keyspace, async move |set, nodes| {
         let survey = Survey::take(nodes).await?;
         match survey.set(set.key()) {
             Some(found) if survey.buckets_of(found).any(|(key, _)| key == set.key()) => {
@@ -143,7 +147,7 @@ pub fn unless_lost(
             }
             Some(_) => Err(Error::LostBucket(set.key().into())),
             None => {
-                known_sets::forget(set.key());
+                known_sets::note_absent(database, set.key());
                 outcome
             }
         }

@@ -39,6 +39,7 @@ fn a_deleted_bucket_is_an_error_until_it_is_remade() {
         servers.session("DEL g:2");
         assert_set_fails(&mut servers, "g:0", MISSING);
         assert_set_fails(&mut servers, "g:2", MISSING);
+        servers.session(&format!("LB.BUCKET g:2 amy -> {MISSING}"));
         servers.session("LB.INCRBY g:2 1 eve -> ERR the board of this name had settings...");
         servers.session(REMAKE);
     }
@@ -102,6 +103,8 @@ fn a_server_that_loads_part_of_a_set_knows_of_the_rest() {
         LB.TOP g:4 3  -> []
         SELECT 1
         LB.TOP g:2 3  -> []
+        SELECT 0
+        LB.TOP g:2 3  -> ERR bucket 'g:2' of the set is missing...
         ",
     );
 }

@@ -45,6 +45,23 @@ fn any_bucket_answers_for_the_set() {
 }
 
 #[test]
+fn earlier_ranks_are_those_of_the_set() {
+    for mut servers in both() {
+        servers.session(FILL);
+        servers.session(
+            "
+            LB.ALTER g:0 MOVEMENT daily DENSE
+            CLOCK 2026-08-23T12:00Z
+            LB.INCRBY g:3 25 amy
+            LB.RANGE g:1 2 3 WITHMOVE  -> [[2, 'amy', '35', 4], [3, 'ivy', '30', 2]]
+            LB.RANK g:3 amy DENSE      -> ERR ...
+            LB.RANK g:3 amy DENSE LOCAL -> 1
+            ",
+        );
+    }
+}
+
+#[test]
 fn a_misrouted_write_names_the_right_bucket_and_changes_nothing() {
     for mut servers in both() {
         servers.session(FILL);

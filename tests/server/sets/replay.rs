@@ -17,11 +17,18 @@ struct Feeder<'a> {
 
 impl Feeder<'_> {
     fn write(&mut self, cluster: &mut Cluster, count: usize) {
-        for event in self.events[self.written..].iter().take(count) {
-            let write = event.increment(&format!("g:{}", event.bucket(BUCKETS)));
-            assert!(!insist(cluster, write).is_error());
-            self.written += 1;
+        let events = &self.events[self.written..self.events.len().min(self.written + count)];
+        for bucket in 0..BUCKETS {
+            let key = format!("g:{bucket}");
+            let own = events.iter().filter(|event| event.bucket(BUCKETS) == bucket);
+            let writes: Vec<_> = own.map(|event| event.increment(&key)).collect();
+            let owner = cluster.owner(&key);
+            // A write that is redirected or refused has changed nothing, and is sent again.
+            for (reply, write) in cluster.nodes[owner].pipeline(&writes).iter().zip(&writes) {
+                assert!(!reply.is_error() || !insist(cluster, write).is_error(), "{write}");
+            }
         }
+        self.written += events.len();
     }
 
     /// The change may be refused, or reach only some buckets. A read is then right or refused.
