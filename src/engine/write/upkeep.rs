@@ -136,6 +136,10 @@ impl Writer<'_> {
     /// Does a bounded share of what is due, for a board that nobody writes to.
     pub fn tick(&mut self) {
         if self.board.needs_tick(self.now, self.settled) {
+            if self.settled < self.now {
+                // The clock is in doubt, and after a restart a stamp drawn from it would vouch for it.
+                self.stamp = self.board.stamp().max(self.settled);
+            }
             self.require_upkeep();
             self.start_changing();
             self.forget_ids(IDS_PER_TICK);

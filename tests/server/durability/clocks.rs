@@ -50,21 +50,24 @@ fn a_step_back_neither_unseals_a_period_nor_brings_one_back() {
 }
 
 #[test]
-fn a_leap_ahead_costs_nothing_until_a_write_and_never_closes_the_future() {
-    Server::start().session(
+fn a_leap_ahead_that_is_believed_frees_periods_but_never_closes_the_future() {
+    let mut server = Server::start();
+    server.session(
         "
         CLOCK 2026-03-09T12:00Z
         LB.CREATE game DAILY 2 GRACE 0
         LB.INCRBY game 1 ann
         CLOCK 2027-03-09T12:00Z
-        LB.SCORE game ann PERIOD 2026-03-09  -> ERR ...no longer kept...
+        ",
+    );
+    server.settle();
+    server.session(
+        "
         CLOCK 2026-03-09T12:01Z
-        LB.SCORE game ann PERIOD 2026-03-09  -> '1'
-
+        LB.SCORE game ann PERIOD 2026-03-09  -> ERR ...no longer kept...
         CLOCK 2027-03-09T12:00Z
         LB.INCRBY game 2 ann
         CLOCK 2026-03-10T12:00Z
-        LB.SCORE game ann PERIOD 2026-03-09  -> ERR ...no longer kept...
         LB.INCRBY game 4 ann WITHPERIODS     -> [['total', 1, '7'], ['2026-03-10', 1, '4']]
         ",
     );

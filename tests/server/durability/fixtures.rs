@@ -13,8 +13,15 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1").join(name)
 }
 
-fn open(name: &str, config: &[&str], place: fn(&Server) -> PathBuf) -> Server {
+/// The test clock is on the files' last day from the start, or the timer would free their periods.
+fn start(config: &[&str]) -> Server {
     let mut server = Server::with(config);
+    server.session("CLOCK 2026-03-09T12:00Z");
+    server
+}
+
+fn open(name: &str, config: &[&str], place: fn(&Server) -> PathBuf) -> Server {
+    let mut server = start(config);
     server.kill();
     fs::copy(fixture(name), place(&server)).unwrap();
     server.relaunch();
@@ -82,14 +89,14 @@ fn the_large_rewritten_aof_opens() {
 
 #[test]
 fn the_dump_payloads_are_restored() {
-    let mut server = Server::start();
+    let mut server = start(&[]);
     server.all_ok(commands_in("large/dumps.resp"));
     finish_import_and_write(server);
 }
 
 #[test]
 fn the_export_chunks_are_imported() {
-    let mut master = Server::start();
+    let mut master = start(&[]);
     let mut replica = master.replica();
     master.all_ok(commands_in("large/exports.resp"));
     replica.assert_mirrors(&mut master);

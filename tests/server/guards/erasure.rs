@@ -137,8 +137,10 @@ fn periods_that_are_sealed_or_no_longer_kept_are_erased_too() {
         )
     };
     assert_erased(&days("DAILY 2 GRACE 0"), "LB.REM k ? -> 1");
+    // The transaction keeps the timer from freeing the periods first.
+    let removal = "MULTI \n CLOCK 2026-08-30T12:00Z \n LB.REM k ? \n EXEC -> [OK, 0]";
     for settings in ["DAILY 2", "DAILY 2 CAP 1"] {
-        assert_erased(&days(settings), "CLOCK 2026-08-30T12:00Z \n LB.REM k ? -> 0");
+        assert_erased(&days(settings), removal);
     }
 }
 

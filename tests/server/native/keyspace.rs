@@ -78,8 +78,8 @@ fn an_expired_board_is_missing_to_whichever_command_meets_it_first() {
 fn a_write_pause_holds_writes_and_lets_reads_through() {
     let mut master = showcase::server(&[]);
     let mut replica = master.replica();
-    // Work that is due, which a read must not do during the pause.
-    master.session("CLOCK 2026-03-10T12:00Z \n PEXPIRE bans 1 \n CLIENT PAUSE 600000 WRITE");
+    // Work that is due, which neither a read nor the timer may do during the pause.
+    master.session("PEXPIRE bans 1 \n CLIENT PAUSE 600000 WRITE \n CLOCK 2026-03-10T12:00Z");
     let mut writer = master.client();
     writer.send(["LB.INCRBY game 1 ann"]);
     wait_until("the write is held", || master.stat("blocked_clients") == 1);
@@ -91,5 +91,6 @@ fn a_write_pause_holds_writes_and_lets_reads_through() {
     assert!(writer.receive().matches("[1, '10']"));
     // Otherwise the server might expire it between the two digests.
     master.check("EXISTS bans", "0");
+    master.settle();
     replica.assert_mirrors(&mut master);
 }

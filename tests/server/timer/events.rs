@@ -179,6 +179,9 @@ fn a_server_that_starts_under_a_leaped_clock_frees_nothing_until_its_patience_en
     server.move_wall_clock(30 * 86_400);
     server.relaunch();
     server.settle();
+    // The tick that has announced the day's end does not count as proof of the time.
+    server.restart();
+    server.settle();
     assert_eq!(server.stat("rankboard_entries"), 1);
     server.ok("CONFIG SET rankboard.clock-patience 0");
     server.settle();
