@@ -1,4 +1,4 @@
-//! What a run has exercised. A generator that drifted into sending only errors, or only tiny boards,
+//! What the runs have exercised. A generator that drifted into sending only errors, or only tiny boards,
 //! would prove little.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,7 +9,7 @@ use crate::support::{Command, Reply};
 
 /// Each must be in a command that is accepted, and whose reply is not empty.
 const OPTIONS: &str = "
-    LB.CREATE ROLLING MOVEMENT WATCHTOP DROPZERO DENSE
+    LB.CREATE BUCKETS ROLLING MOVEMENT WATCHTOP DROPZERO DENSE
     LB.ALTER ROLLING MOVEMENT WATCHTOP DROPZERO DENSE FORCE
     LB.SEASON AT UNTIL
     LB.SET BEST FORCE DATA NX XX KEEPTIME SHARED WITHPREV WITHPERIODS
@@ -17,10 +17,10 @@ const OPTIONS: &str = "
     LB.MSET WITHTIME WITHDATA
     LB.SETDATA PERIOD
     LB.MERGE BEST
-    LB.REMRANGE BYSCORE PERIOD
+    LB.REMRANGE BYSCORE PERIOD LOCAL
     LB.STORE PERIOD BEST ACROSS REPLACE
     LB.HISTORY SHARED DENSE
-    LB.RANK SHARED DENSE BUCKETS ACROSS
+    LB.RANK SHARED DENSE LOCAL BUCKETS ACROSS
     LB.RANKOF SHARED DENSE
     LB.GET DENSE WITHMOVE WITHDATA
     LB.TOP DENSE WITHMOVE WITHDATA JSON
@@ -32,7 +32,7 @@ const OPTIONS: &str = "
 /// A state that some audit must find on a board.
 type Sight = (&'static str, fn(&Board, i64) -> bool);
 
-const SIGHTS: [Sight; 8] = [
+const SIGHTS: [Sight; 9] = [
     ("a ranking of over 400", |board, _| board.rankings.values().any(|r| r.entries.len() > 400)),
     ("a sum over days", |board, now| combines(board, now, "d")),
     ("a sum over hours", |board, now| combines(board, now, "h")),
@@ -45,6 +45,9 @@ const SIGHTS: [Sight; 8] = [
                 .earlier(&period)
                 .any(|old| board.entry(&period, &old.member).is_some_and(|new| new != old))
         })
+    }),
+    ("a set of over 100", |board, _| {
+        board.bucket.is_some() && board.rankings.values().any(|r| r.entries.len() > 100)
     }),
     ("data", |board, _| {
         board.rankings.values().flat_map(|r| r.entries.values()).any(|held| held.data.is_some())
@@ -98,10 +101,10 @@ impl Coverage {
         }
     }
 
-    pub fn assert_complete(&self, steps: usize) {
+    pub fn assert_complete(&self) {
         let Self { accepted, refused, skipped, .. } = *self;
         println!("{accepted} commands accepted, {refused} refused and {skipped} skipped");
-        assert!(accepted > steps / 2 && refused > steps / 20);
+        assert!(accepted > 2 * (refused + skipped) && refused > accepted / 20);
         let mut missing: Vec<_> = generator::command_names()
             .filter(|&name| !self.keywords.contains_key(name))
             .map(String::from)
@@ -114,6 +117,6 @@ impl Coverage {
         }
         let unseen = SIGHTS.iter().filter(|(name, _)| !self.sights.contains(name));
         missing.extend(unseen.map(|(name, _)| name.to_string()));
-        assert!(missing.is_empty(), "the run never had {missing:?}");
+        assert!(missing.is_empty(), "no run had {missing:?}");
     }
 }

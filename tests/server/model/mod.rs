@@ -10,16 +10,19 @@ mod run;
 use std::env;
 
 use crate::support::Server;
+use coverage::Coverage;
 pub use run::Run;
 
 const STEPS: usize = 10_000;
 
-fn agrees_with_the_model(seed: u64) -> Run {
+/// Returns `coverage` with what this run adds to it.
+fn agrees_with_the_model(seed: u64, coverage: Coverage) -> Coverage {
     let mut master = Server::start();
     // The replica's own clock is years away from the master's.
     let mut replica = master.replica();
     let mut client = if seed.is_multiple_of(2) { master.client() } else { master.resp3() };
     let mut run = Run::new(seed);
+    run.coverage = coverage;
     for step in 1..=STEPS {
         run.step(&mut client);
         if step % 250 == 0 {
@@ -29,15 +32,15 @@ fn agrees_with_the_model(seed: u64) -> Run {
     }
     run.audit(&mut client);
     replica.assert_mirrors(&mut master);
-    run
+    run.coverage
 }
 
 #[test]
 fn every_reply_is_the_models() {
     let seeds = env::var("RANKBOARD_SEEDS").unwrap_or("0..4".into());
     let (first, end) = seeds.split_once("..").expect("a range of seeds, such as 100..200");
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
-        println!("seed {seed}");
-        agrees_with_the_model(seed).coverage.assert_complete(STEPS);
-    }
+    let seeds = first.parse().unwrap()..end.parse().unwrap();
+    seeds
+        .fold(Coverage::default(), |coverage, seed| agrees_with_the_model(seed, coverage))
+        .assert_complete();
 }

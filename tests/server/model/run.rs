@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{fs, mem};
 
 use super::coverage::Coverage;
-use super::generator::{Generator, Step, Vehicle};
+use super::generator::{Generator, SET, Step, Vehicle};
 use super::naive::{ANYTHING, Bytes, Doubt, Model, Refusal, TICK};
 use crate::support::{Client, Command, Reply, cmd, micros};
 
@@ -68,7 +68,9 @@ impl Run {
     }
 
     fn audit_board(&mut self, client: &mut Client, key: &[u8]) {
-        let Some(board) = self.model.boards.get(key).cloned() else { return };
+        let Some(board) = self.model.whole(key).ok().filter(|board| !board.is_void()) else {
+            return;
+        };
         self.coverage.note_board(&board, self.model.now);
         self.call(client, cmd("LB.INFO").arg(key));
         self.call(client, cmd("LB.PERIODS").arg(key));
@@ -79,7 +81,7 @@ impl Run {
             let with_move = board.has_past(period.kind).then_some("WITHMOVE");
             self.call(client, all.clone().words("WITHTIME WITHDATA").arg(with_move));
             if board.settings.dense {
-                self.call(client, all.arg("DENSE"));
+                self.call(client, all.words("DENSE LOCAL"));
             }
         }
     }
@@ -127,7 +129,12 @@ impl Run {
         let agreed = if expected.is_error() {
             let mixes_types = command.0.iter().any(|word| self.model.zsets.contains_key(word))
                 || name == "LB.FROMZSET";
-            actual.matches("ERR ...") || (mixes_types && actual.matches("WRONGTYPE ..."))
+            // A write to the wrong bucket may have other faults too.
+            let names_bucket =
+                command.0.iter().any(|word| SET.iter().any(|key| key.as_bytes() == word));
+            actual.matches("ERR ...")
+                || (names_bucket && actual.matches("WRONGBUCKET set:... 3"))
+                || (mixes_types && actual.matches("WRONGTYPE ..."))
         } else {
             if pages {
                 self.swap_cursor(&expected, &mut actual);
@@ -153,6 +160,9 @@ impl Run {
     }
 
     fn list_hidden(&mut self, client: &mut Client, key: &[u8], count: usize) {
+        if self.model.boards.get(key).is_some_and(|board| board.bucket.is_some()) {
+            return;
+        } // GLOBAL
         let pages = client.scan(|cursor| cmd("LB.HIDDEN").arg(key).arg(cursor).arg(count));
         let mut actual: Vec<_> = pages.iter().flat_map(Reply::items).cloned().collect();
         actual.sort_by(|a, b| a.bytes().cmp(b.bytes()));

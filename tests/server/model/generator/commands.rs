@@ -3,7 +3,7 @@
 use rand::prelude::*;
 
 use super::values::{Target, quoted};
-use super::{BUCKETS, Generator, OTHER_KEYS, Step, ZSET};
+use super::{BUCKETS, Generator, OTHER_KEYS, SET, Step, ZSET};
 use crate::model::naive::{Board, DAY, HOUR, Kind, MINUTE, Model};
 use crate::support::{Command, cmd, millis};
 
@@ -11,16 +11,17 @@ use crate::support::{Command, cmd, millis};
 type Arguments = fn(&mut Generator, Target) -> String;
 
 /// Name, weight and arguments.
-const COMMANDS: [(&str, u32, Arguments); 37] = [
+const COMMANDS: [(&str, u32, Arguments); 38] = [
     ("LB.CREATE", 8, Generator::create),
     ("LB.ALTER", 16, |g, _| {
         format!("{} {} {}", g.alterable(12), g.rolling(25), g.options(&[(35, "FORCE")]))
     }),
     ("LB.SEASON", 25, Generator::season),
+    ("LB.BUCKET", 5, Generator::anyone),
     ("LB.SET", 140, |g, t| if g.chance(25) { g.set_again(t) } else { g.write(t, false) }),
     ("LB.INCRBY", 130, |g, t| if g.chance(12) { g.undo(t) } else { g.write(t, true) }),
     ("LB.MSET", 35, |g, t| g.batch(t, false)),
-    ("LB.MINCRBY", 35, |g, t| g.batch(t, true)),
+    ("LB.MINCRBY", 55, |g, t| if g.chance(45) { g.backlog(t) } else { g.batch(t, true) }),
     ("LB.INCRBYALL", 20, Generator::increment_all),
     ("LB.FEED", 30, Generator::feed),
     ("LB.OFFSET", 8, |g, _| g.source().into()),
@@ -53,9 +54,9 @@ const COMMANDS: [(&str, u32, Arguments); 37] = [
     ("LB.CARD", 15, |g, t| g.read(t, &[])),
     ("LB.COUNT", 25, |g, t| format!("{} {} {}", g.bound("-inf"), g.bound("+inf"), g.read(t, &[]))),
     ("LB.RANKOF", 35, Generator::rank_of),
-    ("LB.STANDINGS", 20, Generator::member),
+    ("LB.STANDINGS", 20, |g, t| format!("{} {}", g.anyone(t), g.local(t))),
     ("LB.HISTORY", 20, Generator::history),
-    ("LB.PERIODS", 15, |_, _| String::new()),
+    ("LB.PERIODS", 15, Generator::local),
     ("LB.INFO", 15, |_, _| String::new()),
 ];
 
@@ -94,14 +95,16 @@ impl Generator {
     /// Usually a key on which a command that few boards take can succeed.
     fn suitable_key(&mut self, model: &Model, name: &str) -> Option<&'static str> {
         let suits = |key: &&str| match name {
-            "LB.MOVE" => BUCKETS.contains(key) || ["spare", "capped"].contains(key),
+            "LB.MOVE" => BUCKETS.contains(key) || ["spare", "capped", "set:1"].contains(key),
+            "LB.BUCKET" => SET.contains(key),
             "LB.SEASON" => model
                 .boards
                 .get(key.as_bytes())
                 .is_some_and(|board| board.settings.keep.contains_key(&Kind::Season)),
             _ => false,
         };
-        let key = BUCKETS.into_iter().chain(OTHER_KEYS).filter(suits).choose(&mut self.rng);
+        let key =
+            BUCKETS.into_iter().chain(OTHER_KEYS).chain(SET).filter(suits).choose(&mut self.rng);
         key.filter(|_| self.chance(75))
     }
 
@@ -113,8 +116,11 @@ impl Generator {
         words.splice(index..index + removed, cmd(inserted).0);
     }
 
-    fn create(&mut self, _: Target) -> String {
+    fn create(&mut self, target: Target) -> String {
         match self.rng.random_range(0..10) {
+            0..3 if SET.contains(&target.key) => {
+                format!("BUCKETS {} {}", self.pick(&[3, 3, 4]), self.settings)
+            }
             0..4 => self.settings.clone(),
             4..6 => {
                 self.options(&[(60, "CAP 5"), (40, "DAILY 2"), (30, "NOTOTAL"), (20, "ORDER asc")])
@@ -196,7 +202,8 @@ impl Generator {
         if self.chance(55) {
             return self.known_member(target);
         }
-        let key = if self.chance(40) { target.key } else { self.pick(&BUCKETS) };
+        let others = if SET.contains(&target.key) { &SET[..] } else { &BUCKETS };
+        let key = if self.chance(40) { target.key } else { self.pick(others) };
         self.member(Target { key, ..target })
     }
 }

@@ -23,7 +23,13 @@ impl Generator {
             false => self.selection(),
         };
         let period = self.period(target);
-        format!("{span} {}", self.options(&[(60, &period), (15, "LOCAL")]))
+        format!(
+            "{span} {}",
+            self.options(&[
+                (60, &period),
+                (if target.board.bucket.is_some() { 85 } else { 5 }, "LOCAL")
+            ])
+        )
     }
 
     /// `target` is the source.
@@ -37,7 +43,13 @@ impl Generator {
             _ => format!("{}..{}", self.period(target), self.period_name(target)),
         };
         let across = self.across();
-        let options = self.options(&[(75, &period), (35, "BEST"), (30, &across), (80, "REPLACE")]);
+        let options = self.options(&[
+            (75, &period),
+            (35, "BEST"),
+            (30, &across),
+            (15, "LOCAL"),
+            (80, "REPLACE"),
+        ]);
         format!("{} {options}", target.key)
     }
 }

@@ -24,6 +24,8 @@ const ERA_STEPS: usize = 1000;
 
 /// Boards with the same settings, which hold different members for the most part.
 const BUCKETS: [&str; 4] = ["game:0", "game:1", "game:2", "game:3"];
+/// A bucket set, with the settings of those boards.
+pub const SET: [&str; 3] = ["set:0", "set:1", "set:2"];
 /// The first two are created in each era, and the others come and go.
 const OTHER_KEYS: [&str; 4] = ["solo", "capped", "plain", "spare"];
 const ZSET: &str = "zset";
@@ -156,8 +158,11 @@ impl Generator {
         let (solo, capped) = (self.settings(solo_zone), self.settings_without_windows(capped_zone));
         let cap = self.pick(&[1, 3, 10, 40]);
         let buckets = BUCKETS.map(|key| format!("LB.CREATE {key} {}", self.settings));
-        let others =
-            [format!("LB.CREATE solo {solo}"), format!("LB.CREATE capped {capped} CAP {cap}")];
+        let others = [
+            format!("LB.CREATE {} BUCKETS 3 {}", self.pick(&SET), self.settings),
+            format!("LB.CREATE solo {solo}"),
+            format!("LB.CREATE capped {capped} CAP {cap}"),
+        ];
         self.planned = [Step::Audit, Step::Call(cmd("FLUSHALL"))].into();
         self.planned.extend(buckets.iter().chain(&others).map(|line| Step::Call(cmd(line))));
         let zset = self.new_zset();
@@ -198,8 +203,11 @@ impl Generator {
     }
 
     fn key(&mut self) -> &'static str {
-        let keys = if self.chance(50) { BUCKETS } else { OTHER_KEYS };
-        self.pick(&keys)
+        match self.rng.random_range(0..10) {
+            0..4 => self.pick(&BUCKETS),
+            4..6 => self.pick(&SET),
+            _ => self.pick(&OTHER_KEYS),
+        }
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {

@@ -48,7 +48,12 @@ impl Generator {
         };
         let (member, kind, count) =
             (self.anyone(target), self.pick(&kinds), self.pick(&[1, 2, 5, 99]));
-        format!("{member} {} {count} {}", kind.name(), self.pick(&["", "", "SHARED", "DENSE"]))
+        format!(
+            "{member} {} {count} {} {}",
+            kind.name(),
+            self.local(target),
+            self.pick(&["", "", "SHARED", "DENSE"])
+        )
     }
 
     pub(super) fn bound(&mut self, infinity: &str) -> String {
@@ -61,7 +66,13 @@ impl Generator {
     pub(super) fn read(&mut self, target: Target, own: &[&str]) -> String {
         let period = if self.chance(55) { self.read_period(target) } else { String::new() };
         let (scope, settings) = (self.scope(target), &target.board.settings);
-        let dense = self.chance(if settings.dense && scope.is_empty() { 35 } else { 1 });
+        let dense = self.chance(
+            if settings.dense && scope == if target.board.bucket.is_some() { "LOCAL" } else { "" } {
+                35
+            } else {
+                1
+            },
+        );
         let may_move = settings.movement.is_some() && !period.contains("last:");
         let mut options = vec![(100, period.as_str()), (100, &scope)];
         options.extend(own.iter().map(|&option| match option {

@@ -109,6 +109,19 @@ impl Generator {
         format!("{options} {}", entries.join(" "))
     }
 
+    /// Late increments for the busy members, spread over the steps of a window and a little beyond.
+    pub(super) fn backlog(&mut self, target: Target) -> String {
+        let Some(window) = target.board.windows(target.now).into_iter().choose(&mut self.rng)
+        else {
+            return self.batch(target, true);
+        };
+        let entries = self.repeat(12, |g| {
+            let time = millis(g.rng.random_range(window.start - MINUTE..target.now + MINUTE));
+            format!("{} {} {time}", g.score(target, false), g.member_below(6, target))
+        });
+        format!("WITHTIME {}", entries.join(" "))
+    }
+
     pub(super) fn increment_all(&mut self, target: Target) -> String {
         let count = self.pick(&[0, 1, 1, 1, 2]);
         let keys = self.repeat(count, |g| g.sibling().into()).join(" ");

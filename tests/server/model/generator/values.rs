@@ -2,7 +2,7 @@
 
 use rand::prelude::*;
 
-use super::{BUCKETS, Generator};
+use super::{BUCKETS, Generator, SET};
 use crate::model::naive::{Board, DAY, HORIZON, HOUR, Kind, MINUTE};
 use crate::support::{Reply, millis};
 
@@ -73,7 +73,11 @@ impl Generator {
         let bucket = BUCKETS.iter().position(|&key| key == target.key).unwrap_or(0);
         let number = self.rng.random_range(0..count) * BUCKETS.len() + bucket;
         let tail = if number % 7 == 6 { "-with-a-name-that-is-a-good-deal-longer" } else { "" };
-        format!("m{number}{tail}")
+        let Some(bucket) = SET.iter().position(|&key| key == target.key) else {
+            return format!("m{number}{tail}");
+        };
+        let mut names = (0..).map(|salt| format!("s{number}.{salt}{tail}"));
+        names.find(|name| crc32fast::hash(name.as_bytes()) as usize % SET.len() == bucket).unwrap()
     }
 
     /// A `wild` one may be too long, or no text.
@@ -193,11 +197,19 @@ impl Generator {
         }
     }
 
-    /// `BUCKETS n`, `ACROSS n key ...` or nothing.
+    /// Sometimes `LOCAL`, which only matters to a set.
+    pub(super) fn local(&mut self, target: Target) -> String {
+        self.options(&[(if SET.contains(&target.key) { 25 } else { 2 }, "LOCAL")])
+    }
+
+    /// `LOCAL`, `BUCKETS n`, `ACROSS n key ...` or nothing.
     pub(super) fn scope(&mut self, target: Target) -> String {
+        if SET.contains(&target.key) && self.chance(15) {
+            return "BUCKETS 3".into();
+        }
         let is_bucket = BUCKETS.contains(&target.key);
         if !self.chance(if is_bucket { 65 } else { 6 }) {
-            return String::new();
+            return self.local(target);
         }
         if self.chance(60) {
             return format!("BUCKETS {}", self.pick(&[2, 4, 4, 4, 4, 11, 130]));
@@ -216,7 +228,7 @@ impl Generator {
         if self.chance(85) {
             self.pick(&BUCKETS)
         } else {
-            self.pick(&["spare", "spare", "plain", "solo", "capped", super::ZSET])
+            self.pick(&["spare", "spare", "plain", "solo", "capped", "set:0", super::ZSET])
         }
     }
 

@@ -9,6 +9,7 @@ use super::calendar::{Kind, Period};
 use super::entries::Ranking;
 use super::movement::Past;
 use super::seasons::Season;
+use super::sets::Bucket;
 use super::settings::Settings;
 use super::{Bytes, Doubt, Result, require, unspecified_if};
 
@@ -23,6 +24,7 @@ pub struct Id {
 pub struct Board {
     pub created: bool,
     pub settings: Settings,
+    pub bucket: Option<Bucket>,
     pub seasons: Vec<Season>,
     /// By label.
     pub rankings: BTreeMap<Bytes, Arc<Ranking>>,

@@ -29,6 +29,7 @@ impl Model {
         let word = word.filter(|word| !word.eq_ignore_ascii_case(b"all"));
         let only = word.map(|word| self.named_period(key, word)).transpose()?;
         let (board, mut count) = (self.board_mut(key)?, 0_usize);
+        board.require_own(member)?;
         for period in board.periods() {
             let is_meant = only.as_ref().is_none_or(|only| only.as_ref() == Some(&period));
             if let Some(held) = board.held_mut(&period, member).filter(|_| is_meant) {
@@ -43,6 +44,7 @@ impl Model {
         let (from, into, best) =
             (args.sought()?, args.member()?, args.options("BEST")?.has("BEST"));
         let (board, mut count) = (self.board_mut(key)?, 0_usize);
+        require(board.owns(from) && board.owns(into), "a member belongs elsewhere")?;
         require(from != into, "one member")?;
         require(board.hidden.contains(from) == board.hidden.contains(into), "one is hidden")?;
         require(best || board.settings.cap.is_none(), "a capped board takes no sums")?;
@@ -68,6 +70,7 @@ impl Model {
         let options = args.options("BYSCORE PERIOD= LOCAL")?;
         let selection = Selection::parse(ends, options.has("BYSCORE"))?;
         let board = self.board(key)?;
+        require(board.bucket.is_none() || options.has("LOCAL"), "a span of a set")?;
         let period = match options.get("PERIOD", Args::next)? {
             Some(word) => self.named_period(key, word)?,
             None => board.resolve(None, self.now)?,

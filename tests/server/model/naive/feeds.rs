@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Refusal::{Invalid, Unspecified};
 use super::args::Args;
-use super::{ANYTHING, Board, Model, Result, ok, require, unspecified_if};
+use super::{ANYTHING, Board, Model, Result, WRONG_BUCKET, ok, require, unspecified_if};
 use crate::support::Reply;
 
 impl Board {
@@ -43,17 +43,20 @@ impl Model {
                 [&taken, &previous].into_iter().flatten().all(|other| other.len() == offset.len());
             require(same_form, "two forms of offset")?;
             require(previous.as_ref() < Some(&offset), "the offsets do not rise")?;
-            let fields = Args::new(args.take(3)?);
+            let words = args.take(3)?;
             previous = Some(offset);
             if previous <= taken {
                 repeats += 1;
                 continue;
             }
             let before = self.boards.clone();
-            match self.feed_event(key, fields) {
+            match self.feed_event(key, Args::new(words)) {
                 Ok(()) => applied += 1,
                 Err(Unspecified) => return Err(Unspecified),
+                Err(Invalid(WRONG_BUCKET)) => return Err(Invalid(WRONG_BUCKET)),
                 Err(Invalid(_)) => {
+                    // An event that is both bad and misrouted may be listed, or refuse the batch.
+                    unspecified_if(!board.owns(&words[2]))?;
                     self.boards = before;
                     rejected.push(Reply::Array(vec![Reply::bulk(text), ANYTHING]));
                 }

@@ -40,6 +40,7 @@ impl Model {
         change: impl Fn(&mut Board, &[u8]) -> bool,
     ) -> Result {
         let (members, board) = (member_list(args)?, self.board_mut(key)?);
+        members.iter().try_for_each(|member| board.require_own(member))?;
         Ok(members.into_iter().filter(|member| change(board, member)).count().into())
     }
 
@@ -90,6 +91,11 @@ impl Model {
             unspecified_if(self.is_guarded(target_key))?;
             return Ok(Reply::Int(0));
         };
+        require(target.is_some() || source.bucket.is_none(), "a bucket makes no board")?;
+        [Some(source), target]
+            .into_iter()
+            .flatten()
+            .try_for_each(|board| board.require_own(member))?;
         let mut target = target.map_or_else(|| source.emptied(), |board| Board::clone(board));
         let mut source = Board::clone(source);
         require(source.settings.shape == target.settings.shape, "the boards differ")?;

@@ -18,6 +18,7 @@ mod reports;
 mod rows;
 mod scoring;
 mod seasons;
+mod sets;
 mod settings;
 mod spans;
 mod store;
@@ -34,6 +35,7 @@ pub use board::Board;
 pub use calendar::Kind;
 pub use keys::Doubt;
 pub use reads::Cursor;
+pub use sets::WRONG_BUCKET;
 
 pub type Bytes = Vec<u8>;
 
@@ -126,9 +128,10 @@ impl Model {
         }
         let key = args.next()?;
         let reply = match name {
-            "LB.CREATE" => self.create(key, &mut args),
-            "LB.ALTER" => self.alter(key, &mut args),
-            "LB.SEASON" => self.season(key, &mut args),
+            "LB.CREATE" => self.administer(key, &mut args, Self::create),
+            "LB.ALTER" => self.administer(key, &mut args, Self::alter),
+            "LB.SEASON" => self.administer(key, &mut args, Self::season),
+            "LB.BUCKET" => self.bucket(key, &mut args),
             "LB.SET" => self.write_one(key, &mut args, false),
             "LB.INCRBY" => self.write_one(key, &mut args, true),
             "LB.MSET" => self.write_batch(key, &mut args, false),
@@ -142,7 +145,7 @@ impl Model {
             "LB.SETDATA" => self.set_data(key, &mut args),
             "LB.MERGE" => self.merge(key, &mut args),
             "LB.STORE" => self.store(key, &mut args),
-            "LB.CLEAR" => self.clear(key, &mut args),
+            "LB.CLEAR" => self.administer(key, &mut args, Self::clear),
             "LB.HIDE" => self.each_member(key, &mut args, Board::hide),
             "LB.UNHIDE" => self.each_member(key, &mut args, Board::unhide),
             "LB.MOVE" => self.move_member(key, &mut args),
@@ -161,7 +164,9 @@ impl Model {
             "LB.OFFSET" => self.offset(key, &mut args),
             "LB.STANDINGS" => self.standings(key, &mut args),
             "LB.HISTORY" => self.history(key, &mut args),
-            "LB.PERIODS" => self.board(key)?.list_periods(self.now, self.max_rows),
+            "LB.PERIODS" => {
+                self.overview(key, &args.options("LOCAL")?)?.list_periods(self.now, self.max_rows)
+            }
             "LB.INFO" => Ok(self.board(key)?.info(self.now)),
             "EXISTS" => self.exists(key),
             "DEL" => Ok(self.delete(key)),
@@ -177,7 +182,7 @@ impl Model {
     fn existing(&self, key: &[u8]) -> Result<Option<&Arc<Board>>> {
         require(!self.zsets.contains_key(key), "wrong type")?;
         let board = self.boards.get(key);
-        unspecified_if(board.is_some_and(|board| board.may_be_gone()))?;
+        unspecified_if(board.is_some_and(|board| board.may_be_gone() || board.is_astray(key)))?;
         Ok(board)
     }
 

@@ -13,11 +13,17 @@ fn bound(time: i64) -> Reply {
 
 impl Board {
     /// `[rank, score]`
-    pub(super) fn standing(&self, period: &Period, member: &[u8], ties: Ties) -> [Reply; 2] {
+    pub(super) fn standing(
+        &self,
+        period: &Period,
+        member: &[u8],
+        ties: Option<Ties>,
+    ) -> [Reply; 2] {
         let ranking = self.ranking(period);
         let entry = ranking.entries.get(member).map(|held| &held.entry);
         let ranked = entry.filter(|_| !self.hidden.contains(member));
-        let rank = ranked.map(|entry| ties.rank(entry, self.shown(Some(&ranking))));
+        let rank =
+            ranked.zip(ties).map(|(entry, ties)| ties.rank(entry, self.shown(Some(&ranking))));
         [rank.into(), entry.map(|entry| self.settings.shape.order.show(&entry.score)).into()]
     }
 
@@ -25,7 +31,7 @@ impl Board {
         &self,
         periods: &[Period],
         member: &[u8],
-        ties: Ties,
+        ties: Option<Ties>,
     ) -> Reply {
         let row = |period: &Period| {
             let [rank, score] = self.standing(period, member, ties);
@@ -94,8 +100,8 @@ impl Board {
             ("watchtop", settings.watch_top.into()),
             ("dropzero", usize::from(settings.drop_zero).into()),
             ("dense", usize::from(settings.dense).into()),
-            ("buckets", Reply::Nil),
-            ("bucket", Reply::Nil),
+            ("buckets", self.bucket.as_ref().map(|bucket| bucket.keys.len()).into()),
+            ("bucket", self.bucket.as_ref().map(|bucket| bucket.number).into()),
             ("exists", usize::from(!self.is_void()).into()),
             ("scheduled", scheduled.collect()),
         ];
@@ -106,21 +112,22 @@ impl Board {
 
 impl Model {
     pub(super) fn standings(&self, key: &[u8], args: &mut Args) -> Result {
-        let (board, member) = (self.board(key)?, args.sought()?);
+        let (member, board) = (args.sought()?, self.overview(key, &args.options("LOCAL")?)?);
         let periods = [board.named_periods_at(self.now), board.windows(self.now)].concat();
-        Ok(board.labelled_standings(&periods, member, Ties::Apart))
+        Ok(board.labelled_standings(&periods, member, Some(Ties::Apart)))
     }
 
     pub(super) fn history(&self, key: &[u8], args: &mut Args) -> Result {
         let (member, word, count) = (args.sought()?, args.text()?, args.count()?);
+        let options = args.options("SHARED DENSE LOCAL")?;
         let mut kinds = Kind::RECURRING.into_iter().chain([Kind::Total]);
         let kind = kinds.find(|kind| kind.name().eq_ignore_ascii_case(word));
-        let (kind, ties) =
-            (kind.ok_or(Invalid("not a kind"))?, Ties::parse(&args.options("SHARED DENSE")?)?);
+        let (kind, ties) = (kind.ok_or(Invalid("not a kind"))?, Ties::parse(&options)?);
         require(count >= 1, "no periods")?;
-        let Some(board) = self.existing(key)? else {
+        let board = self.overview(key, &options)?;
+        if board.is_void() {
             return Ok(Reply::Array(Vec::new()));
-        };
+        }
         require(board.settings.kinds().contains(&kind), "the board lacks the kind")?;
         let count = if kind == Kind::Total { 1 } else { count };
         let periods = (0..count).map_while(|back| board.counting_back(kind, self.now, back));
@@ -128,6 +135,8 @@ impl Model {
         require(periods.len() <= self.max_rows, "too many rows")?;
         unspecified_if(ties == Ties::Dense && periods.is_empty())?;
         require(ties != Ties::Dense || board.settings.dense, "no dense ranks")?;
-        Ok(board.labelled_standings(&periods, member, ties))
+        let is_global = board.bucket.is_some() && !options.has("LOCAL");
+        require(ties != Ties::Dense || !is_global, "dense ranks are not global")?;
+        Ok(board.labelled_standings(&periods, member, Some(ties)))
     }
 }

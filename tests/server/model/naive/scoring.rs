@@ -32,7 +32,8 @@ pub struct Mode<'a> {
     keep_time: bool,
     /// `XX` or `NX`: whether the member must be there, or must not.
     exists: Option<bool>,
-    pub ties: Ties,
+    /// `None` if the reply gives no ranks.
+    pub ties: Option<Ties>,
 }
 
 impl<'a> Mode<'a> {
@@ -56,7 +57,8 @@ impl<'a> Mode<'a> {
             id: options.get("ID", Args::name)?,
             keep_time: options.has("KEEPTIME"),
             exists: (options.has("NX") || options.has("XX")).then(|| options.has("XX")),
-            ties: Ties::parse(options)?,
+            ties: Some(Ties::parse(options)?)
+                .filter(|_| board.bucket.is_none() || options.has("LOCAL")),
         };
         let deliberate = increment || mode.best || period.is_some();
         require(deliberate || board.settings.kinds().len() == 1, "a set must say PERIOD")?;

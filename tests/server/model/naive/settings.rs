@@ -130,7 +130,11 @@ impl Settings {
 
 impl Model {
     pub(super) fn create(&mut self, key: &[u8], args: &mut Args) -> Result {
-        let new = Settings::parse(&args.options(&format!("{ALTERABLE} {FIXED}"))?)?;
+        let options = args.options(&format!("{ALTERABLE} {FIXED} BUCKETS= FORCE"))?;
+        let new = Settings::parse(&options)?;
+        if self.create_buckets(key, &options, &new)? {
+            return Ok(Reply::Int(1));
+        }
         let (now, board) = (self.now, self.board_mut(key)?);
         let (old, was_created) = (board.settings.clone(), board.created);
         if was_created {

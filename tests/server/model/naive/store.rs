@@ -7,18 +7,18 @@ use super::Refusal::Unspecified;
 use super::args::Args;
 use super::calendar::{Kind, Period};
 use super::entries::{Held, Ranking};
-use super::view::{check_period_form, scope};
+use super::view::check_period_form;
 use super::{Board, Bytes, Model, Result, require};
 
 impl Model {
     pub(super) fn store(&mut self, destination: &[u8], args: &mut Args) -> Result {
         let key = args.next()?;
-        let options = args.options("PERIOD= BEST ACROSS* REPLACE")?;
+        let options = args.options("PERIOD= BEST ACROSS* REPLACE LOCAL")?;
         let words = match options.get("PERIOD", Args::text)? {
             Some(text) => text.splitn(2, "..").map(|word| Some(word.as_bytes())).collect(),
             None => vec![None],
         };
-        let boards = self.all_existing(&scope(key, &options)?)?;
+        let boards = self.scope(key, &options)?;
         let mut stored = Board { created: true, ..Board::default() };
         let mut entries = BTreeMap::<Bytes, Held>::new();
         match boards.first() {
@@ -47,6 +47,7 @@ impl Model {
             }
         }
         require(self.existing(destination)?.is_none() || options.has("REPLACE"), "it exists")?;
+        require(self.board(destination)?.bucket.is_none(), "the destination is a bucket")?;
         let count = entries.len();
         stored.rankings.insert(Period::total().label, Arc::new(Ranking { entries, floor: None }));
         self.boards.insert(destination.to_vec(), Arc::new(stored));

@@ -35,21 +35,18 @@ pub struct View<'a> {
 
 /// The options of every read, besides its `own`.
 pub fn read_options<'a>(args: &mut Args<'a>, own: &str) -> Result<Options<'a>> {
-    args.options(&format!("PERIOD= BUCKETS= ACROSS* {own}"))
+    args.options(&format!("PERIOD= LOCAL BUCKETS= ACROSS* {own}"))
 }
 
-/// The keys that a read covers, its own first and the others in byte order.
-pub fn scope(key: &[u8], options: &Options) -> Result<Vec<Bytes>> {
-    let mut others = options.list("ACROSS").unwrap_or_default().to_vec();
-    if let Some(count) = options.get("BUCKETS", Args::count)? {
-        require(!options.has("ACROSS") && count <= 1024, "a bad scope")?;
-        let digits = key.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-        let prefix = &key[..key.len() - digits];
-        others = (0..count).map(|index| [prefix, index.to_string().as_bytes()].concat()).collect();
-        require(others.iter().any(|other| other == key), "the key is not one of the buckets")?;
-    }
-    let others = BTreeSet::from_iter(others).into_iter().filter(|other| other != key);
-    Ok([key.to_vec()].into_iter().chain(others).collect())
+/// The keys with the prefix of `key` and each number below `count`.
+pub fn numbered(key: &[u8], count: usize) -> Result<Vec<Bytes>> {
+    require(count <= 1024, "too many buckets")?;
+    let digits = key.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    let prefix = &key[..key.len() - digits];
+    let keys: Vec<_> =
+        (0..count).map(|index| [prefix, index.to_string().as_bytes()].concat()).collect();
+    require(keys.iter().any(|other| other == key), "the key is not one of the buckets")?;
+    Ok(keys)
 }
 
 /// A missing board has every period that some board could have.
@@ -66,6 +63,29 @@ pub fn check_period_form(word: &[u8]) -> Result<()> {
 }
 
 impl Model {
+    /// The boards that a read covers, its own first and the others in the order of their keys.
+    pub(super) fn scope(&self, key: &[u8], options: &Options) -> Result<Vec<&Board>> {
+        options.exclusive("BUCKETS", "ACROSS")?;
+        options.exclusive("BUCKETS", "LOCAL")?;
+        options.exclusive("ACROSS", "LOCAL")?;
+        let (set, is_bucket) = (self.set_of(key)?, self.board(key)?.bucket.is_some());
+        let others = match (options.get("BUCKETS", Args::count)?, options.list("ACROSS")) {
+            (Some(count), _) => numbered(key, count)?,
+            (_, Some(others)) => others.to_vec(),
+            _ if options.has("LOCAL") => return self.all_existing(&[key.to_vec()]),
+            _ => set.clone(),
+        };
+        require(!is_bucket || others == set && !options.has("ACROSS"), "not the set")?;
+        let others = BTreeSet::from_iter(others).into_iter().filter(|other| other != key);
+        let boards =
+            self.all_existing(&Vec::from_iter([key.to_vec()].into_iter().chain(others)))?;
+        require(
+            is_bucket || boards.iter().all(|board| board.bucket.is_none()),
+            "a bucket among boards",
+        )?;
+        Ok(boards)
+    }
+
     pub(super) fn read<'a>(
         &'a self,
         key: &[u8],
@@ -82,9 +102,9 @@ impl Model {
         options: Options<'a>,
         pinned: Option<&[u8]>,
     ) -> Result<View<'a>> {
-        let (boards, ties) = (self.all_existing(&scope(key, &options)?)?, Ties::parse(&options)?);
+        let (boards, ties) = (self.scope(key, &options)?, Ties::parse(&options)?);
         let settings = boards.first().map(|board| board.settings.clone()).unwrap_or_default();
-        let is_global = options.has("BUCKETS") || options.has("ACROSS");
+        let is_global = boards.len() > 1 || options.has("BUCKETS") || options.has("ACROSS");
         require(!is_global || ties != Ties::Dense, "dense ranks are not global")?;
         for Board { settings: own, .. } in &boards {
             require(own.shape == settings.shape, "the boards differ")?;

@@ -13,6 +13,7 @@ impl Model {
     fn write(&mut self, key: &[u8], event: &Event, mode: Mode) -> Result<Vec<Period>> {
         let (now, stamp) = (self.now, self.next_stamp);
         let periods = self.board_mut(key)?.write(event, mode, now, stamp)?;
+        self.boards[key].require_own(event.member)?;
         self.next_stamp += i64::from(event.at.is_none());
         Ok(periods)
     }
