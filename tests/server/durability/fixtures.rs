@@ -42,9 +42,9 @@ fn commands_in(name: &str) -> Vec<Command> {
 
 #[test]
 fn the_small_files_open() {
-    showcase::check_and_write(&mut open_rdb("dump.rdb"));
+    showcase::check_and_write_format_1(&mut open_rdb("dump.rdb"));
     for name in ["logged.aof", "rewritten.aof"] {
-        showcase::check_and_write(&mut open_aof(name));
+        showcase::check_and_write_format_1(&mut open_aof(name));
     }
 }
 

@@ -2,9 +2,9 @@
 
 use rand::prelude::*;
 
-use super::Fuzzer;
 use super::damage::{damage, damage_bytes};
-use crate::showcase::{self, READS, WRITES};
+use super::{Fuzzer, boards};
+use crate::showcase::{self, READS, SET_CALLS, WRITES};
 use crate::support::{Client, Command, cmd};
 
 const OPAQUE: [&str; 3] = ["LB.IMPORT game chunk", "LB.APPLY game changes", "LB.RENDER"];
@@ -23,6 +23,9 @@ const ODD_WORDS: &str = r"
     0000 0001 9998 9999 0001-W01 9998-W53 9999-W52 2026-W53 2026-00 2026-02-30 2026-03-08 9999-12-31
     0001-01-01T00:00Z 2026-03-09T11:00Z 2026-03-09T11:30Z 9999-12-31T23:59Z
     UTC Z +23:59 -23:59 +24:00 Pacific/Apia Australia/Lord_Howe Factory Etc/Unknown 23:59 24:00 sunday
+    0% -0% 100% 100.000000001% 1e-400% % 2d 1440m 1441h 65538d 0m 7d, , 2d,2h,2m,3d,3h 1440d:best :best
+    last: last:1440d last:3d:best .. daily.. total..total daily-29..daily 0001..9998 season-1..season
+    hourly DENSE NX LIMIT set:2 set:00
     ALL period BUCKETS NOTOTAL WEEKSTART WEEKLY MONTHLY YEARLY IDWINDOW {} {a}1 bucket:0 bucket:00 pending";
 
 /// Makes a key of every type that the server has, named after it.
@@ -43,7 +46,7 @@ fn other_types(client: &mut Client) -> Vec<&'static str> {
 }
 
 fn calls() -> Vec<Command> {
-    READS.into_iter().chain(WRITES).chain(OPAQUE).map(cmd).collect()
+    READS.into_iter().chain(WRITES).chain(SET_CALLS).chain(OPAQUE).map(cmd).collect()
 }
 
 #[test]
@@ -96,7 +99,7 @@ fn damaged_arguments() {
     let mut words = cmd(ODD_WORDS).arg(&["x".repeat(4096), "9".repeat(4097)]).0;
     words.extend(calls.iter().flat_map(|call| call.0[1..].to_vec()));
     Fuzzer::run("damaged arguments", |fuzzer| {
-        let keys = [&other_types(&mut fuzzer.master)[..], &showcase::BOARDS].concat();
+        let keys = [&other_types(&mut fuzzer.master)[..], &boards()].concat();
         let fresh = |rng: &mut StdRng| {
             let (word, call) = (words.choose(rng).unwrap(), calls.choose(rng).unwrap());
             match rng.random_range(0..10) {
@@ -121,6 +124,6 @@ fn damaged_arguments() {
             let counted = inputs.iter().filter(|input| input.0[0] == b"LB.INCRBYALL");
             fuzzer.master.pipeline(counted.map(|input| cmd("COMMAND GETKEYS").arg(&input.0)));
         }
-        showcase::BOARDS.into_iter().for_each(|key| fuzzer.exercise(key));
+        boards().into_iter().for_each(|key| fuzzer.exercise(key));
     });
 }

@@ -5,8 +5,8 @@ use crc::{CRC_64_REDIS, Crc};
 use rand::prelude::*;
 
 use super::damage::damage_bytes;
-use super::{EXTRA_WRITES, Fuzzer};
-use crate::showcase::{self, BOARDS, signed};
+use super::{EXTRA_WRITES, Fuzzer, boards, without_timer};
+use crate::showcase::{self, signed};
 use crate::support::{Client, Command, Reply, Server, cmd};
 
 const INPUTS_PER_ROUND: usize = 200;
@@ -27,7 +27,7 @@ fn offer_on_new_keys(fuzzer: &mut Fuzzer, mut input: impl FnMut(&mut Fuzzer, &st
 
 /// The one chunk of each board, without its checksum.
 fn chunk_bodies(client: &mut Client) -> Vec<Vec<u8>> {
-    BOARDS.map(|key| unsigned(client.export(key).remove(0))).into()
+    boards().into_iter().map(|key| unsigned(client.export(key).remove(0))).collect()
 }
 
 fn unsigned(mut bytes: Vec<u8>) -> Vec<u8> {
@@ -70,7 +70,8 @@ impl Dump {
 #[test]
 fn damaged_dumps() {
     Fuzzer::run("damaged dumps", |fuzzer| {
-        let dumps = BOARDS.map(|key| Dump::of(&mut fuzzer.master, key));
+        let dumps: Vec<_> =
+            boards().into_iter().map(|key| Dump::of(&mut fuzzer.master, key)).collect();
         let bodies = chunk_bodies(&mut fuzzer.master);
         offer_on_new_keys(fuzzer, |Fuzzer { rng, .. }, key| {
             let (dump, body) = (dumps.choose(rng).unwrap(), bodies.choose(rng).unwrap());
@@ -133,49 +134,53 @@ struct Logged {
 }
 
 impl Logged {
-    fn prepare(&self, client: &mut Client, key: &str) {
-        client.ok(match &self.before {
+    fn prepare(&self, key: &str) -> Command {
+        match &self.before {
             Some(dump) => cmd("RESTORE").arg(key).arg(0).arg(dump).arg("REPLACE"),
             None => cmd("DEL").arg(key),
-        });
+        }
     }
 }
 
 /// Each write that makes the data set, or is made on it.
 fn logged_writes() -> Vec<Logged> {
     let mut server = showcase::server(&["appendonly yes", "appendfsync always"]);
-    server.all_ok(EXTRA_WRITES.into_iter().chain(showcase::WRITES));
+    server.all_ok(EXTRA_WRITES.into_iter().chain(showcase::WRITES).chain(showcase::SET_CALLS));
+    // The timer's own writes end and drop periods, and start the movement afresh.
+    server.session("CLOCK 2026-03-16T12:00Z");
+    server.settle();
     let (log, mut parser) =
         (std::fs::File::open(server.aof("incr")).unwrap(), redis::Parser::new());
-    let (mut replay, mut writes) = (Server::start(), Vec::new());
+    let mut commands = Vec::new();
     while let Ok(words) = parser.parse_value(&log).map(Reply::from) {
         let command = Command(words.items().iter().map(|word| word.bytes().to_vec()).collect());
         match &command.0[0][..] {
-            b"MULTI" | b"EXEC" => continue,
-            b"LB.APPLY" => {
-                let dump = replay.ok(cmd("DUMP").arg(&command.0[1]));
-                let before = (dump != Reply::Nil).then(|| dump.bytes().to_vec());
-                writes.push(Logged { before, journal: command.0[2].clone() });
-            }
-            _ => {}
+            b"MULTI" | b"EXEC" => {}
+            b"LB.APPLY" => commands.extend([cmd("DUMP").arg(&command.0[1]), command]),
+            _ => commands.push(command),
         }
-        replay.ok(command);
     }
-    assert_eq!(replay.digest(), server.digest());
-    writes
+    commands.push(cmd("DEBUG DIGEST"));
+    let replies = without_timer(&mut Server::start(), &commands);
+    assert!(!replies.iter().any(Reply::is_error));
+    assert_eq!(replies[replies.len() - 1].text(), server.digest());
+    let applies = commands[1..].iter().zip(replies).filter(|(next, _)| next.0[0] == b"LB.APPLY");
+    let logged = |(apply, dump): (&Command, Reply)| Logged {
+        before: (dump != Reply::Nil).then(|| dump.bytes().to_vec()),
+        journal: apply.0[2].clone(),
+    };
+    applies.map(logged).collect()
 }
 
 #[test]
 fn a_journal_applies_only_to_the_version_that_it_was_written_for() {
     let mut server = Server::start();
     for write in logged_writes() {
-        let apply = cmd("LB.APPLY k").arg(&write.journal);
-        server.ok("FLUSHALL");
-        write.prepare(&mut server, "k");
-        server.ok(&apply);
-        let digest = server.digest();
-        server.check(&apply, "ERR ...");
-        assert_eq!(server.digest(), digest);
+        let (apply, digest) = (cmd("LB.APPLY k").arg(&write.journal), cmd("DEBUG DIGEST"));
+        let commands = [&cmd("FLUSHALL"), &write.prepare("k"), &apply, &digest, &apply, &digest];
+        let replies = without_timer(&mut server, commands);
+        assert!(!replies[2].is_error() && replies[4].matches("ERR ..."), "{apply} -> {replies:?}");
+        assert_eq!(replies[3], replies[5]);
     }
 }
 
@@ -184,10 +189,10 @@ fn damaged_journals() {
     let writes = logged_writes();
     let journals: Vec<_> = writes.iter().map(|write| write.journal.clone()).collect();
     Fuzzer::run("damaged journals", |fuzzer| {
-        offer_on_new_keys(fuzzer, |Fuzzer { rng, master, .. }, key| {
+        offer_on_new_keys(fuzzer, |Fuzzer { rng, setup, .. }, key| {
             // On any other board, a journal would fail at the check of its version.
             let write = writes.choose(rng).unwrap();
-            write.prepare(master, key);
+            setup.push(write.prepare(key));
             cmd("LB.APPLY").arg(key).arg(damage_bytes(rng, &write.journal, &journals))
         });
     });
@@ -201,6 +206,8 @@ fn damaged_cursors() {
         "LB.PAGE game 0 1 PERIOD season",
         "LB.PAGE game 0 1 PERIOD hourly WITHTIME",
         "LB.PAGE game 0 1",
+        "LB.PAGE arena 0 1 PERIOD last:3d DENSE",
+        "LB.PAGE set:0 0 1 WITHMOVE",
         "LB.HIDDEN game 0 1",
         "LB.EXPORT large 0",
     ]

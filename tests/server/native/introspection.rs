@@ -1,6 +1,6 @@
 //! `COMMAND`, `INFO` and `CONFIG`.
 
-use crate::showcase::{self, READS, WRITES};
+use crate::showcase::{self, READS, SET_CALLS, WRITES};
 use crate::support::{Reply, Server, cmd, wait_until};
 
 /// The keywords among `arguments`, at any depth.
@@ -16,7 +16,7 @@ fn tokens(arguments: &Reply) -> Vec<String> {
 #[test]
 fn every_command_is_documented_with_its_keywords() {
     let mut server = Server::start();
-    for call in READS.into_iter().chain(WRITES) {
+    for call in READS.into_iter().chain(WRITES).chain(SET_CALLS) {
         let (name, arguments) = call.split_once(' ').unwrap();
         let docs = server.ok(cmd("COMMAND DOCS").arg(name));
         for field in ["summary", "since", "complexity"] {
@@ -51,6 +51,7 @@ fn the_server_knows_each_commands_keys_and_flags() {
         "
         COMMAND GETKEYSANDFLAGS LB.MOVE a b m  -> [['a', [RW, access, update]], ['b', [RW, access, update]]]
         COMMAND GETKEYSANDFLAGS LB.FROMZSET a z -> [['a', [RW, access, update]], ['z', [RO, access]]]
+        COMMAND GETKEYSANDFLAGS LB.STORE a b   -> [['a', [RW, access, update]], ['b', [RO, access]]]
         COMMAND GETKEYS LB.INCRBYALL a 2 b c 1 m -> ['a']
         COMMAND GETKEYS LB.INCRBYALL a 0 1 m     -> ['a']
         COMMAND INFO LB.MOVE                     -> ...module], 1, 2, 1,...
@@ -72,7 +73,7 @@ fn both_protocols_give_the_same_replies_but_for_maps() {
     let mut resp3 = other.resp3();
     resp3.check("LB.GET race bob", "{'rank': 1, 'score': '61.5#7', ...}");
     resp3.check("LB.INFO game", "{...'offsets': {'kafka': '42', 'stream': '1700000000000-3'}...}");
-    for call in READS.into_iter().chain(WRITES) {
+    for call in READS.into_iter().chain(WRITES).chain(SET_CALLS) {
         assert_eq!(flatten(resp3.ok(call)), resp2.ok(call), "{call}");
     }
 }
@@ -126,7 +127,7 @@ fn info_returns_to_zero_however_boards_go() {
         master.ok("FLUSHALL");
         showcase::fill(&mut master);
         master.all_ok(WRITES);
-        assert_eq!(master.stat("rankboard_boards"), 13);
+        assert_eq!(master.stat("rankboard_boards"), 15);
         master.all_ok(ending);
         wait_until("the master counts nothing", || totals(&mut master) == [0; 3]);
         replica.catch_up(&mut master);

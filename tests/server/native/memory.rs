@@ -9,7 +9,7 @@ fn at_maxmemory_only_writes_that_grow_are_refused() {
     let mut server = showcase::server(&[]);
     server.ok("CONFIG SET maxmemory 1");
     server.all_ok(READS);
-    let shrinking = ["LB.REM", "LB.REMFROM", "LB.CLEAR", "LB.UNHIDE", "LB.ALTER"];
+    let shrinking = ["LB.REM", "LB.REMFROM", "LB.REMRANGE", "LB.CLEAR", "LB.UNHIDE", "LB.ALTER"];
     for write in WRITES.into_iter().chain(["LB.IMPORT new chunk"]) {
         if shrinking.contains(&write.split(' ').next().unwrap()) {
             server.ok(write);

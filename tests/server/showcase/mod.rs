@@ -1,17 +1,19 @@
 //! A small data set that uses every feature, and one valid call of every command on it.
 //!
-//! The files in `tests/fixtures/format-1` hold this data set, so what [`fill`] writes and [`check`]
-//! expects must stay as it is.
+//! The files in `tests/fixtures/format-1` hold the part of it that is in this file, so what is
+//! written and expected here must stay as it is. Newer features go into [`later`].
 
 mod calls;
+mod later;
 
-pub use calls::{READS, WRITES};
+pub use calls::{READS, SET_CALLS, WRITES};
 
 use crate::support::{Client, Server, cmd};
 
 /// Every board that [`fill`] makes, but for the half-imported `pending`.
-pub const BOARDS: [&str; 11] = [
+pub const BOARDS: [&str; 13] = [
     "plain", "race", "game", "league", "PERIOD", "AT", "copied", "empty", "bans", "brief", "crowd",
+    "arena", "stored",
 ];
 
 /// A server that holds the data set.
@@ -77,6 +79,7 @@ pub fn fill(client: &mut Client) {
     // Only a large board has several chunks. The byte before a chunk's checksum says if it is the last.
     let chunk = client.export("plain").remove(0);
     client.import("pending", &[signed(&[&chunk[..chunk.len() - 5], &[0]].concat())]);
+    later::fill(client);
 }
 
 /// `body` with the checksum that chunks and cursors end in.
@@ -87,10 +90,16 @@ pub fn signed(body: &[u8]) -> Vec<u8> {
 /// Holds the server to have the data set, by ordinary reads.
 #[track_caller]
 pub fn check(client: &mut Client) {
+    check_format_1(client, 15);
+    later::check(client);
+}
+
+#[track_caller]
+fn check_format_1(client: &mut Client, keys: usize) {
+    client.check("DBSIZE", &keys.to_string());
     client.session(
         r"
         CLOCK 2026-03-09T12:01Z
-        DBSIZE                      -> 13
         PEXPIRETIME plain           -> @2200-01-01T00:00Z
         LB.TOP plain 9              -> [[1, '\x00\xff', '9223372036854775807'], [2, 'bob', '10'], [3, 'ann', '10'], [4, '', '-2.5']]
         LB.RANGE plain 3 3 WITHTIME -> [[3, 'ann', '10', '@2026-03-02T12:00:00.000001Z']]
@@ -133,6 +142,18 @@ pub fn check(client: &mut Client) {
 #[track_caller]
 pub fn check_and_write(client: &mut Client) {
     check(client);
+    check_by_writing(client);
+}
+
+/// As [`check_and_write`], for a server that has opened a file of format 1.
+#[track_caller]
+pub fn check_and_write_format_1(client: &mut Client) {
+    check_format_1(client, 13);
+    check_by_writing(client);
+}
+
+#[track_caller]
+fn check_by_writing(client: &mut Client) {
     client.session(
         "
         LB.INCRBY game 3 ann ID order-1   -> [1, '9']
