@@ -93,6 +93,14 @@ fn lengths() {
         "LB.HIDE k ?",
         "LB.UNHIDE k ?",
         "LB.MOVE k league ?",
+        "LB.SET k 1 ann BEST DATA ?",
+        "LB.INCRBY k 1 ann DATA ?",
+        "LB.MSET k BEST WITHDATA 9 ann ?",
+        "LB.SETDATA k ann ?",
+        "LB.SETDATA k ? x",
+        "LB.HISTORY k ? season 1",
+        "LB.MERGE k ann ?",
+        "LB.MERGE k ? ann",
         "LB.REM other ?",
         "LB.REMFROM other total ?",
     ] {
@@ -132,6 +140,14 @@ fn settings_scores_and_times() {
     for setting in ["GRACE", "IDWINDOW"] {
         server.holds(100 * 366 * 86_400_000, |n| cmd("LB.ALTER k").arg(setting).arg(n));
     }
+    for unit in ["d", "h", "m"] {
+        server.holds(1440, |n| cmd("LB.ALTER k FORCE ROLLING").arg(format!("{n}{unit}")));
+    }
+    server.holds(4, |n| {
+        cmd("LB.CREATE windows ROLLING").arg(["2d", "2h", "2m", "3d", "3h"][..n].join(","))
+    });
+    server.holds(1_000_000, |n| cmd("LB.ALTER k WATCHTOP").arg(n));
+    server.holds(1024, |n| cmd("LB.CREATE set:0 BUCKETS").arg(n));
     server.holds(4_000_000_000, |n| cmd("LB.CREATE capped CAP").arg(n));
 
     server.holds(i64::MAX as usize, |n| cmd("LB.INCRBY k").arg(n).arg("high"));
@@ -162,6 +178,26 @@ fn batches() {
     server.0.ok(listing("ZADD zset", "? m?", 100_001));
     server.holds(100_000, |to| cmd("LB.FROMZSET copy zset 1").arg(to));
     server.refuses("LB.FROMZSET copy zset", "100000");
+    server.0.ok("LB.SET copy -1 last");
+    server.holds(100_000, |to| cmd("LB.REMRANGE copy 1").arg(to));
+}
+
+#[test]
+fn entries_that_a_store_reads() {
+    let mut server = Confined::start();
+    server.0.ok(listing("LB.MSET k:0", "1 m?", 10_000));
+    server.0.all_ok((1..100).map(|n| format!("COPY k:0 k:{n}")));
+    server.0.ok("LB.SET k:100 1 last");
+    let store = |boards| listing("LB.STORE sum k:0 ACROSS ?", "k:?", boards);
+    server.holds_saying(100, "1000000", store);
+    server.0.check("LB.SCORE sum m9999", "'100'");
+}
+
+#[test]
+fn data_counts_towards_the_bytes_of_a_write() {
+    let mut server = Confined::start();
+    let entry = format!("1 '' {}", "d".repeat(4096));
+    server.holds_saying(4096, "too many bytes", |n| listing("LB.MSET k WITHDATA", &entry, n));
 }
 
 #[test]
@@ -179,6 +215,10 @@ fn rows() {
         server.holds(10_000, |n| cmd("LB.AROUND k:0 last 0").arg(n - 1).arg("FILL").words(spread));
         server.refuses(cmd("LB.TOP k:0").arg(i64::MAX).words(spread), "LB.PAGE");
     }
+    server.holds(10_000, |n| cmd("LB.RANGE k:0 -inf +inf BYSCORE LIMIT 0").arg(n));
+    server.holds(10_000, |n| cmd("LB.TOP k:0").arg(n).arg("JSON"));
+    server.0.ok("LB.CREATE days DAILY 100000");
+    server.holds(10_000, |n| cmd("LB.HISTORY days ann daily").arg(n));
     server.holds(10_000, |n| cmd("LB.HIDDEN bans 0").arg(n));
 }
 
@@ -216,7 +256,7 @@ fn members_times_periods() {
 fn a_huge_argument_costs_no_more_than_reading_it() {
     let mut server = Confined::start();
     server.0.ok("LB.CREATE k DAILY 1 SEASONS 1");
-    for filler in ["9", "#"] {
+    for filler in ["9", "#", "."] {
         let huge = filler.repeat(8 << 20);
         for (before, after) in [
             ("LB.INCRBY k", "ann"),
@@ -231,6 +271,13 @@ fn a_huge_argument_costs_no_more_than_reading_it() {
             ("LB.TOP k 1 PERIOD", ""),
             ("LB.TOP k 1", ""),
             ("LB.PAGE k", "1"),
+            ("LB.RANGE k 1", ""),
+            ("LB.REMRANGE k 1", "BYSCORE"),
+            ("LB.HISTORY k ann", "1"),
+            ("LB.SETDATA k ann", ""),
+            ("LB.STORE new k PERIOD", ""),
+            ("LB.SEASON k name UNTIL", ""),
+            ("LB.CREATE new ROLLING", ""),
             ("LB.CREATE new TZ", ""),
             ("LB.CREATE new ORDER", ""),
             ("LB.IMPORT new", ""),
