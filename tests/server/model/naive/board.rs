@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
+use std::mem;
 use std::sync::Arc;
 
 use super::Refusal::Invalid;
@@ -11,7 +12,7 @@ use super::movement::Past;
 use super::seasons::Season;
 use super::sets::Bucket;
 use super::settings::Settings;
-use super::{Bytes, Doubt, Result, require, unspecified_if};
+use super::{Bytes, Doubt, MINUTE, Result, require, unspecified_if};
 
 #[derive(Clone)]
 pub struct Id {
@@ -37,6 +38,8 @@ pub struct Board {
     /// The sources whose offset came from elsewhere, and has not been asked for since.
     pub unconfirmed: BTreeMap<Bytes, Doubt>,
     pub(super) kept_from: BTreeMap<Kind, i64>,
+    /// The minute and the retention for which that was worked out.
+    pub(super) last_counted: (i64, BTreeMap<Kind, usize>),
     /// A kind that is added later has no seals from an earlier, shorter grace.
     pub(super) sealed_through: BTreeMap<Kind, i64>,
 }
@@ -46,7 +49,12 @@ impl Board {
     pub fn age(&mut self, now: i64) {
         let before = self.kept_from.clone();
         self.kept_from.retain(|kind, _| self.settings.keep.contains_key(kind));
-        for (&kind, &count) in &self.settings.keep {
+        // Counting back is slow, and calendar periods start only on whole minutes.
+        let counted = (now / MINUTE, self.settings.keep.clone());
+        let is_news = mem::replace(&mut self.last_counted, counted.clone()) != counted;
+        for (&kind, &count) in
+            counted.1.iter().filter(|(kind, _)| is_news || **kind == Kind::Season)
+        {
             if let Some(oldest) = self.counting_back(kind, now, count - 1) {
                 let from = self.kept_from.entry(kind).or_insert(oldest.start);
                 *from = oldest.start.max(*from);
