@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::events::{self, Event, NOW, SETTINGS, Standings};
-use crate::support::{Client, Reply, Server, micros};
+use crate::support::{Client, Reply, Server, cmd, micros};
 
 const BUCKETS: u32 = 8;
 
@@ -129,26 +129,28 @@ fn windows_and_arrows_are_right_under_a_moving_clock() {
         master.ok(format!("LB.CREATE set:0 BUCKETS {BUCKETS} {settings}"));
         let mut replica = master.replica();
 
-        for (index, event) in events.iter().enumerate() {
-            if event.time_ms / DAY_MS > now_ms / DAY_MS {
-                yesterday = index;
+        let mut count = 0;
+        for (round, some) in events.chunks(149).enumerate() {
+            let mut commands = Vec::new();
+            for event in some {
+                if event.time_ms / DAY_MS > now_ms / DAY_MS {
+                    yesterday = count;
+                }
+                (now_ms, count) = (now_ms.max(event.time_ms), count + 1);
+                commands.push(cmd("CONFIG SET rankboard.test-clock").arg(now_ms * 1000));
+                let bucket = format!("set:{}", event.bucket(BUCKETS));
+                commands.extend([event.increment("one"), event.increment(&bucket)]);
             }
-            now_ms = now_ms.max(event.time_ms);
-            master.set_clock(now_ms * 1000);
-            master.all_ok(
-                ["one".into(), format!("set:{}", event.bucket(BUCKETS))]
-                    .map(|key| event.increment(&key)),
-            );
-            if index % 97 == 0 {
-                assert_windows_and_arrows(&mut master, &events[..=index], yesterday, now_ms);
-            }
-            if index % 1999 == 0 {
+            master.all_ok(commands);
+            assert_windows_and_arrows(&mut master, &events[..count], yesterday, now_ms);
+            if round % 10 == 0 {
                 replica.set_clock(now_ms * 1000);
                 master.settle();
                 replica.assert_mirrors(&mut master);
-                assert_windows_and_arrows(&mut replica, &events[..=index], yesterday, now_ms);
+                assert_windows_and_arrows(&mut replica, &events[..count], yesterday, now_ms);
             }
         }
+        master.set_clock(now_ms * 1000);
         drop(replica);
         master.restart();
         assert_windows_and_arrows(&mut master, &events, yesterday, now_ms);
