@@ -1,5 +1,7 @@
 //! Rows as one JSON string, which a server sends and a client parses much faster than nested arrays.
 
+use wide::i8x16;
+
 use super::rows::{self, Encoder, Format, RowLimit, Rows, data_of};
 use crate::error::{Error, Result};
 
@@ -41,10 +43,34 @@ fn first_not_utf8(Format { style, .. }: Format, rows: &impl Rows) -> Option<Erro
     first
 }
 
-/// Whether `bytes` are ASCII that a JSON string holds as it is.
+/// Whether `bytes` are at most 48 bytes of ASCII that a JSON string holds as it is. They are looked
+/// at 16 at a time, in pieces that may overlap.
 #[inline(always)]
-fn is_plain(bytes: &[u8]) -> bool {
-    bytes.iter().all(|&byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\')
+fn is_short_and_plain(bytes: &[u8]) -> bool {
+    let is_plain = |piece: [u8; 16]| {
+        // As signed numbers, the bytes beyond ASCII are less than a space too.
+        let piece: i8x16 = bytemuck::cast(piece);
+        let [space, quote, backslash] = [b' ', b'"', b'\\'].map(|byte| i8x16::splat(byte as i8));
+        (piece.simd_lt(space) | piece.simd_eq(quote) | piece.simd_eq(backslash)).none()
+    };
+    let len = bytes.len();
+    match len {
+        0 => true,
+        1..4 => is_plain(bytemuck::cast([[bytes[0], bytes[len / 2], bytes[len - 1], b' ']; 4])),
+        4..8 => is_plain(bytemuck::cast([ends::<4>(bytes); 2])),
+        8..16 => is_plain(bytemuck::cast(ends::<8>(bytes))),
+        16..=48 => {
+            ends::<16>(bytes).into_iter().all(is_plain)
+                && is_plain(ends::<16>(&bytes[len / 2 - 8..])[0])
+        }
+        _ => false,
+    }
+}
+
+/// The first and the last `N` of at least as many bytes.
+#[inline(always)]
+fn ends<const N: usize>(bytes: &[u8]) -> [[u8; N]; 2] {
+    [*bytes.first_chunk().expect("N bytes"), *bytes.last_chunk().expect("N bytes")]
 }
 
 impl Json {
@@ -79,7 +105,7 @@ impl Encoder for Json {
     /// Most members are short and need no escapes. The library would take several times as long over them.
     #[inline(always)]
     fn bulk(&mut self, bytes: &[u8]) {
-        if bytes.len() <= 64 && is_plain(bytes) { self.numeral(bytes) } else { self.escape(bytes) }
+        if is_short_and_plain(bytes) { self.numeral(bytes) } else { self.escape(bytes) }
     }
 
     fn nil(&mut self) {

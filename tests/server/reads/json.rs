@@ -22,7 +22,7 @@ fn any_text_comes_through_at_any_place_in_a_member_or_its_data() {
         let text = |(len, at): (usize, usize)| {
             "x".repeat(at) + &special.to_string() + &"y".repeat(len - at)
         };
-        let lens = [0, 1, 2, 3, 4, 6, 7, 8, 14, 15, 16, 23, 31, 32, 70];
+        let lens = [0, 1, 2, 3, 4, 6, 7, 8, 14, 15, 16, 23, 31, 32, 47, 48, 70];
         let places =
             lens.into_iter().flat_map(|len| [0, len / 3, len / 2, len].map(|at| (len, at)));
         let set = |text: String| cmd("LB.SET k -1.5").arg(&text).arg("DATA").arg(&text);
