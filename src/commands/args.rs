@@ -186,7 +186,7 @@ pub enum Selection {
 }
 
 impl Selection {
-    #[inline]
+    #[inline(always)]
     pub fn parse(ends: [&[u8]; 2], by_score: bool) -> Result<Self> {
         match by_score {
             true => Ok(Self::Scores(parse_bound(ends[0], false)?, parse_bound(ends[1], true)?)),
@@ -320,7 +320,7 @@ impl<'a> Args<'a> {
         if self.has(a) && self.has(b) { Err(Error::Conflict(a.name(), b.name())) } else { Ok(()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn end(&self) -> Result<()> {
         self.rest.first().map_or(Ok(()), |extra| {
             Err(Error::UnknownOption(extra.bytes().into(), self.syntax.line))

@@ -6,12 +6,13 @@ use std::task::{Context, Poll, Waker};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::range;
 use super::rows::{Format, Style};
 use super::slice::{Consecutive, SliceRequest};
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::tracking::DenseRanks;
-use crate::engine::value::{Entry, Order, Words};
+use crate::engine::value::{Entry, Order, Span, Words};
 use crate::error::{Error, Result};
 
 /// One or more boards in one period. Each answer reads each board at one instant.
@@ -72,6 +73,14 @@ pub trait Boards<'a> {
 
     /// `None` if the anchor is a member who is not ranked. It may also be `None` if there are no entries.
     async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<Self::Slice>>;
+    /// The rows of `span`. It may be `None` if there are none.
+    async fn rows(&self, span: Span, style: Style) -> Result<Option<Self::Slice>>
+    where
+        Self: Sized,
+    {
+        range::search(self, span, style).await
+    }
+
     /// `None` if no entry lies within the interval.
     async fn pivot(&self, interval: &Interval<'_>) -> Result<Option<Pivot<'a>>>;
 

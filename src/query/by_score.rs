@@ -4,7 +4,6 @@ use std::ops::{Bound, Range};
 
 use super::boards::Boards;
 use super::listing::Listing;
-use super::range;
 use super::read::Read;
 use super::rows::{RowLimit, Style};
 use super::slice::{Anchor, Consecutive, SliceRequest};
@@ -80,7 +79,7 @@ impl ByScore {
         };
         if self.offset > B::NEAR {
             let Range { start, end } = wanted(position);
-            return range::rows(boards, Span::ranks(start as i64 + 1, end as i64), style).await;
+            return boards.rows(Span::ranks(start as i64 + 1, end as i64), style).await;
         }
         let (before, after) = if style.reversed { (reach, 0) } else { (0, reach) };
         let request = SliceRequest::new(Anchor::Key(key.clone()), before, after, style);

@@ -1,32 +1,45 @@
 //! Rows as one JSON string, which a server sends and a client parses much faster than nested arrays.
 
+use std::io;
+
+use bytemuck::cast;
+use serde::Serialize;
 use wide::i8x16;
 
+use super::digits::Digits;
 use super::rows::{self, Encoder, Format, RowLimit, Rows, data_of};
 use crate::error::{Error, Result};
 
+/// The most bytes of a string that is copied without the library.
+const SHORT: usize = 48;
+/// Enough for such a string, with its quotes and comma.
+type Room = [u8; SHORT + 3];
+
 /// Each value is followed by a comma. The end of an array takes the place of the last one.
 struct Json {
-    text: Vec<u8>,
+    /// The text, and then room for more. So a value takes one check of the room and a few stores.
+    bytes: Vec<u8>,
+    len: usize,
     most_bytes: usize,
-    /// Whether a string has been left out, since it is not UTF-8 or the text is too long already.
-    has_failed: bool,
+    /// Whether a string has been left out for this reason.
+    is_too_long: bool,
+    is_not_utf8: bool,
 }
 
 pub fn encode(format: Format, rows: &impl Rows) -> Result<Vec<u8>> {
     // The text is held twice: here, and in the client's buffer.
     let most_bytes = RowLimit::configured().bytes() / 2;
-    let room = if format.style.with_data { 96 } else { 48 } * rows.len() + 4;
-    let mut json = Json { text: Vec::with_capacity(room), most_bytes, has_failed: false };
+    let guess = if format.style.with_data { 80 } else { 40 } * rows.len() + size_of::<Room>();
+    let mut json =
+        Json { bytes: vec![0; guess], len: 0, most_bytes, is_too_long: false, is_not_utf8: false };
     rows::encode(&mut json, format, rows);
-    json.text.pop();
-    if json.text.len() > most_bytes {
+    if json.is_too_long {
         return Err(Error::ReplyTooLarge(most_bytes));
+    } else if json.is_not_utf8 {
+        return Err(first_not_utf8(format, rows).expect("one was met"));
     }
-    if json.has_failed {
-        return Err(first_not_utf8(format, rows).unwrap_or(Error::ReplyTooLarge(most_bytes)));
-    }
-    Ok(json.text)
+    json.bytes.truncate(json.len - 1);
+    Ok(json.bytes)
 }
 
 #[cold]
@@ -43,79 +56,144 @@ fn first_not_utf8(Format { style, .. }: Format, rows: &impl Rows) -> Option<Erro
     first
 }
 
-/// Whether `bytes` are at most 48 bytes of ASCII that a JSON string holds as it is. They are looked
-/// at 16 at a time, in pieces that may overlap.
+/// Copies `text` if it is short, and is ASCII that a JSON string holds as it is. It goes in pieces of
+/// fixed sizes, which may overlap. The library would take several times as long over such a member.
 #[inline(always)]
-fn is_short_and_plain(bytes: &[u8]) -> bool {
-    let is_plain = |piece: [u8; 16]| {
-        // As signed numbers, the bytes beyond ASCII are less than a space too.
-        let piece: i8x16 = bytemuck::cast(piece);
-        let [space, quote, backslash] = [b' ', b'"', b'\\'].map(|byte| i8x16::splat(byte as i8));
-        (piece.simd_lt(space) | piece.simd_eq(quote) | piece.simd_eq(backslash)).none()
-    };
-    let len = bytes.len();
+fn copy_if_plain(text: &[u8], to: &mut [u8]) -> bool {
+    let len = text.len();
     match len {
-        0 => true,
-        1..4 => is_plain(bytemuck::cast([[bytes[0], bytes[len / 2], bytes[len - 1], b' ']; 4])),
-        4..8 => is_plain(bytemuck::cast([ends::<4>(bytes); 2])),
-        8..16 => is_plain(bytemuck::cast(ends::<8>(bytes))),
-        16..=48 => {
-            ends::<16>(bytes).into_iter().all(is_plain)
-                && is_plain(ends::<16>(&bytes[len / 2 - 8..])[0])
-        }
+        8..16 => is_plain(cast([copy::<8>(text, to, 0), copy(text, to, len - 8)])),
+        4..8 => is_plain(cast([[copy::<4>(text, to, 0), copy(text, to, len - 4)]; 2])),
+        1..4 => is_plain(cast([[0, 0, len / 2, len - 1].map(|at| copy::<1>(text, to, at)); 4])),
+        16..=SHORT => [0, len / 2 - 8, len - 16].iter().all(|&at| is_plain(copy(text, to, at))),
         _ => false,
     }
 }
 
-/// The first and the last `N` of at least as many bytes.
+/// Copies the `N` bytes from `at` on, and returns them.
 #[inline(always)]
-fn ends<const N: usize>(bytes: &[u8]) -> [[u8; N]; 2] {
-    [*bytes.first_chunk().expect("N bytes"), *bytes.last_chunk().expect("N bytes")]
+fn copy<const N: usize>(from: &[u8], to: &mut [u8], at: usize) -> [u8; N] {
+    let piece = *from[at..].first_chunk().expect("the piece lies within the text");
+    to[at..at + N].copy_from_slice(&piece);
+    piece
+}
+
+#[inline(always)]
+fn is_plain(piece: [u8; 16]) -> bool {
+    // As signed numbers, the bytes beyond ASCII are less than a space too.
+    let piece: i8x16 = cast(piece);
+    let [space, quote, backslash] = [b' ', b'"', b'\\'].map(|byte| i8x16::splat(byte as i8));
+    (piece.simd_lt(space) | piece.simd_eq(quote) | piece.simd_eq(backslash)).none()
 }
 
 impl Json {
+    /// Has `fill` write at the end of the text, and say how many bytes count.
+    #[inline(always)]
+    fn put(&mut self, fill: impl FnOnce(&mut Room) -> usize) {
+        let len = self.len;
+        let added = match self.bytes.get_mut(len..len + size_of::<Room>()) {
+            Some(room) => room.try_into(),
+            None => self.grow(size_of::<Room>()).try_into(),
+        };
+        self.len = len + fill(added.expect("it has that size"));
+    }
+
+    /// Makes room for `more` bytes, and returns it. The vector doubles its capacity as it must.
+    #[cold]
+    fn grow(&mut self, more: usize) -> &mut [u8] {
+        if self.bytes.len() < self.len + more {
+            self.bytes.resize(self.len + more + 4096, 0);
+        }
+        &mut self.bytes[self.len..self.len + more]
+    }
+
+    /// Has the library write a value.
+    #[inline(never)]
+    fn serialize(&mut self, value: impl Serialize) {
+        serde_json::to_writer(&mut *self, &value).expect("the text takes any bytes");
+        self.put(|room| write(room, b","));
+    }
+
     #[inline(never)]
     fn escape(&mut self, bytes: &[u8]) {
-        let has_room = !self.has_failed && self.text.len() <= self.most_bytes;
-        match has_room.then(|| str::from_utf8(bytes)) {
-            Some(Ok(string)) => {
-                serde_json::to_writer(&mut self.text, string).expect("a vector takes any bytes");
-                self.text.push(b',');
+        self.is_too_long |= self.len + bytes.len() > self.most_bytes;
+        if !self.is_too_long {
+            match str::from_utf8(bytes) {
+                Ok(string) => self.serialize(string),
+                Err(_) => self.is_not_utf8 = true,
             }
-            _ => self.has_failed = true,
         }
+    }
+}
+
+#[inline(always)]
+fn write<const N: usize>(to: &mut [u8], bytes: &[u8; N]) -> usize {
+    to[..N].copy_from_slice(bytes);
+    N
+}
+
+impl io::Write for Json {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.grow(bytes.len()).copy_from_slice(bytes);
+        self.len += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
 impl Encoder for Json {
     #[inline(always)]
-    fn array(&mut self, _: usize, items: impl FnOnce(&mut Self)) {
-        self.text.push(b'[');
+    fn array(&mut self, len: usize, items: impl FnOnce(&mut Self)) {
+        self.put(|room| write(room, b"["));
         items(self);
-        self.text.pop_if(|last| *last == b',');
-        self.text.extend_from_slice(b"],");
+        self.len -= usize::from(len > 0);
+        self.put(|room| write(room, b"],"));
     }
 
     #[inline(always)]
     fn integer(&mut self, number: u64) {
-        self.text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-        self.text.push(b',');
+        let Some(Digits { bytes, len }) = Digits::of(number) else {
+            return self.serialize(number);
+        };
+        self.put(|room| {
+            write(room, &bytes);
+            len + write(&mut room[len..], b",")
+        });
     }
 
-    /// Most members are short and need no escapes. The library would take several times as long over them.
     #[inline(always)]
     fn bulk(&mut self, bytes: &[u8]) {
-        if is_short_and_plain(bytes) { self.numeral(bytes) } else { self.escape(bytes) }
+        let mut is_copied = false;
+        self.put(
+            #[inline(always)]
+            |room| {
+                is_copied = copy_if_plain(bytes, &mut room[1..]);
+                if is_copied { quote(room, bytes.len()) } else { 0 }
+            },
+        );
+        if !is_copied {
+            self.escape(bytes);
+        }
     }
 
     fn nil(&mut self) {
-        self.text.extend_from_slice(b"null,");
+        self.put(|room| write(room, b"null,"));
     }
 
     #[inline(always)]
-    fn numeral(&mut self, text: &[u8]) {
-        self.text.push(b'"');
-        self.text.extend_from_slice(text);
-        self.text.extend_from_slice(b"\",");
+    fn digits(&mut self, Digits { bytes, len }: Digits) {
+        self.put(|room| {
+            write(&mut room[1..], &bytes);
+            quote(room, len)
+        });
     }
+}
+
+/// Makes a value of the `len` bytes that follow the first, and returns its length.
+#[inline(always)]
+fn quote(room: &mut Room, len: usize) -> usize {
+    write(room, b"\"") + len + write(&mut room[1 + len..], b"\",")
 }

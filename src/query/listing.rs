@@ -22,6 +22,18 @@ pub enum Listing<R> {
 impl<R: Rows> Listing<R> {
     #[inline]
     pub async fn new<'a>(boards: &impl Boards<'a>, rows: Option<R>, style: Style) -> Result<Self> {
+        if style.with_data || style.dense || style.with_move || style.json {
+            return Self::with_options(boards, rows, style).await;
+        }
+        let format = boards.format(style).await?;
+        Ok(rows.map_or(Self::Empty, |rows| Self::Plain(format, rows)))
+    }
+
+    async fn with_options<'a>(
+        boards: &impl Boards<'a>,
+        rows: Option<R>,
+        style: Style,
+    ) -> Result<Self> {
         if let Some(rows) = rows.as_ref().filter(|_| style.with_data) {
             require_few_bytes(rows)?;
         }

@@ -14,6 +14,7 @@ mod boards;
 mod by_score;
 mod cache;
 pub mod cluster;
+mod digits;
 mod earlier;
 mod json;
 mod keys;

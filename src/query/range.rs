@@ -31,7 +31,7 @@ impl Read for Range {
         if self.0.has_percent() && boards.is_capped() {
             return Err(Error::CappedPercent);
         }
-        let rows = rows(boards, self.0, style).await?;
+        let rows = boards.rows(self.0, style).await?;
         let listing = Listing::new(boards, rows, style).await?;
         Ok(move |ctx: Ctx| listing.send(ctx))
     }
@@ -39,7 +39,7 @@ impl Read for Range {
 
 /// The search only picks an anchor. The rows and their ranks come from one slice, so they are exact
 /// even if the boards have moved meanwhile. If they have moved too far, the search is repeated.
-pub async fn rows<'a, B: Boards<'a>>(
+pub async fn search<'a, B: Boards<'a>>(
     boards: &B,
     span: Span,
     style: Style,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::digits::Digits;
 use crate::engine::value::{Order, Payload, Words, time_of};
 use crate::error::{Error, Result};
 use crate::host::{Ctx, config};
@@ -120,10 +121,10 @@ pub trait Encoder {
     fn bulk(&mut self, bytes: &[u8]);
     fn nil(&mut self);
 
-    /// As [`Encoder::bulk`], for the text of a score or a time.
+    /// As [`Encoder::bulk`], for the digits of a score.
     #[inline(always)]
-    fn numeral(&mut self, text: &[u8]) {
-        self.bulk(text);
+    fn digits(&mut self, digits: Digits) {
+        self.bulk(&digits.bytes[..digits.len]);
     }
 }
 
@@ -149,30 +150,47 @@ impl Encoder for Ctx<'_> {
 
 /// Writes `[rank, member, score]` for each row, and then those that are wanted of its time, its
 /// earlier rank, its data and its rank in a list.
-pub fn encode(out: &mut impl Encoder, Format { order, style }: Format, rows: &impl Rows) {
-    let extras: usize =
-        [style.with_time, style.with_move, style.with_data].map(usize::from).iter().sum();
+pub fn encode(out: &mut impl Encoder, format: Format, rows: &impl Rows) {
+    let Style { with_time, with_move, with_data, reversed, .. } = format.style;
     out.array(rows.len(), |out| {
-        rows.for_each(style.reversed, |row| {
-            out.array(3 + extras + usize::from(row.list_rank.is_some()), |out| {
-                out.integer(row.rank);
-                out.bulk(row.member);
-                encode_score(out, order, row.words);
-                if extras > 0 {
-                    encode_extras(out, style, &row);
-                }
-                if let Some(rank) = row.list_rank {
-                    out.integer(rank);
-                }
-            });
-        });
+        // The usual format gets a loop of its own, from which the compiler drops all else.
+        if format.order == Order::HIGH_FIRST && !(with_time || with_move || with_data) {
+            rows.for_each(
+                reversed,
+                #[inline(always)]
+                |row| {
+                    encode_row(
+                        out,
+                        Format { order: Order::HIGH_FIRST, style: Style::default() },
+                        row,
+                    )
+                },
+            );
+        } else {
+            rows.for_each(reversed, |row| encode_row(out, format, row));
+        }
     });
+}
+
+#[inline(always)]
+fn encode_row(out: &mut impl Encoder, Format { order, style }: Format, row: Row) {
+    let extras = [style.with_time, style.with_move, style.with_data, row.list_rank.is_some()];
+    out.array(
+        3 + extras.map(usize::from).iter().sum::<usize>(),
+        #[inline(always)]
+        |out| {
+            out.integer(row.rank);
+            out.bulk(row.member);
+            encode_score(out, order, row.words);
+            encode_extras(out, style, &row);
+        },
+    );
 }
 
 #[inline(always)]
 fn encode_extras(out: &mut impl Encoder, style: Style, row: &Row) {
     if style.with_time {
-        out.numeral(&time_of(row.words).text());
+        out.bulk(&time_of(row.words).text());
     }
     if style.with_move {
         match row.was {
@@ -186,6 +204,9 @@ fn encode_extras(out: &mut impl Encoder, style: Style, row: &Row) {
             None => out.nil(),
         }
     }
+    if let Some(rank) = row.list_rank {
+        out.integer(rank);
+    }
 }
 
 #[inline]
@@ -195,12 +216,23 @@ pub fn data_of(payload: &[u8]) -> Option<&[u8]> {
 
 #[inline(always)]
 fn encode_score(out: &mut impl Encoder, order: Order, words: &[u64]) {
-    match order.whole(words) {
-        Some(whole) => out.numeral(itoa::Buffer::new().format(whole).as_bytes()),
-        None => out.numeral(&order.text(words)),
+    match order.whole(words).and_then(|whole| Digits::of(whole as u64)) {
+        Some(digits) => out.digits(digits),
+        // A copy, so that the words of the usual row can stay in registers.
+        None if words.len() == 3 => encode_long_score(out, order, &[words[0], words[1]]),
+        None => encode_long_score(out, order, words),
     }
 }
 
+#[inline(never)]
+fn encode_long_score(out: &mut impl Encoder, order: Order, words: &[u64]) {
+    match order.whole(words) {
+        Some(whole) => out.bulk(itoa::Buffer::new().format(whole).as_bytes()),
+        None => out.bulk(&order.text(words)),
+    }
+}
+
+#[inline]
 pub fn reply_score(mut ctx: Ctx, order: Order, words: &[u64]) {
     encode_score(&mut ctx, order, words);
 }

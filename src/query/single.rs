@@ -6,13 +6,13 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Ranked, Standing};
-use super::rows::{Row, Rows};
+use super::rows::{Row, RowLimit, Rows, Style};
 use super::slice::{Anchor, Consecutive, SliceRequest};
 use crate::engine::board::{Board, View};
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
 use crate::engine::schedule::PeriodArg;
 use crate::engine::tracking::DenseRanks;
-use crate::engine::value::{Entry, Order, Time};
+use crate::engine::value::{Entry, Order, Span, Time};
 use crate::error::Result;
 use crate::host;
 
@@ -171,6 +171,20 @@ impl<'a> Boards<'a> for Single<'a> {
         }))
     }
 
+    /// One ranking needs no search.
+    #[inline(always)]
+    fn rows(
+        &self,
+        span: Span,
+        style: Style,
+    ) -> impl Future<Output = Result<Option<RankingSlice<'a>>>> {
+        let slice = |ranking: &'a Ranking| {
+            let span = RowLimit::configured().check(span.positions(ranking.len()))?;
+            Ok(RankingSlice { ranking, anchor: span.start, span, shared: style.shared })
+        };
+        ready(self.ranking.map(slice).transpose())
+    }
+
     async fn pivot(&self, interval: &Interval<'_>) -> Result<Option<Pivot<'a>>> {
         let [low, high] = &interval.keys;
         let from = low.as_ref().map_or(0, |low| self.count_before(&low.successor()));
@@ -210,6 +224,7 @@ impl Consecutive for RankingSlice<'_> {
         self.span.contains(&position).then(|| self.ranking.at(position))?
     }
 
+    #[inline(always)]
     fn for_each_entry(&self, reversed: bool, visit: impl FnMut(&[u64], &[u8], &[u8])) {
         self.ranking.for_each_row(self.span(), reversed, visit);
     }

@@ -69,7 +69,7 @@ pub trait Consecutive: Rows + Sized {
     }
 
     /// [`Rows::for_each`], which gives the entries their ranks.
-    #[inline]
+    #[inline(always)]
     fn for_each_ranked(&self, reversed: bool, mut visit: impl FnMut(Row)) {
         let Range { start, end } = self.span();
         // A shared rank depends on the rows above it, which a reversed reply has not met yet.
@@ -80,11 +80,15 @@ pub trait Consecutive: Rows + Sized {
             all
         });
         let (mut unique, step) = if reversed { (end, -1) } else { (start + 1, 1) };
-        self.for_each_entry(reversed, |words, member, payload| {
-            let rank = shared.as_ref().map_or(unique, |all| all[(unique - 1 - start) as usize]);
-            unique = unique.wrapping_add_signed(step);
-            visit(Row { rank, words, member, payload, was: None, list_rank: None });
-        });
+        self.for_each_entry(
+            reversed,
+            #[inline(always)]
+            |words, member, payload| {
+                let rank = shared.as_ref().map_or(unique, |all| all[(unique - 1 - start) as usize]);
+                unique = unique.wrapping_add_signed(step);
+                visit(Row { rank, words, member, payload, was: None, list_rank: None });
+            },
+        );
     }
 }
 

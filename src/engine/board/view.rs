@@ -22,15 +22,22 @@ const BUILDING: Error =
 
 impl Board {
     /// What `arg` means at the time that `now` gives.
-    #[inline]
+    #[inline(always)]
     pub fn view(&self, arg: &PeriodArg, now: impl FnOnce() -> Time) -> Result<View<'_>> {
         match *arg {
             // The total is the same at any time, so the clock need not be read.
             PeriodArg::Default if self.settings().has(Kind::Total) => {
                 Ok(self.view_of(Period::TOTAL))
             }
-            PeriodArg::Window(window) => self.view_of_window(window, now()),
-            _ => Ok(self.view_of(self.schedule().resolve(arg, now())?)),
+            _ => self.view_at(arg, now()),
+        }
+    }
+
+    #[inline(never)]
+    fn view_at(&self, arg: &PeriodArg, now: Time) -> Result<View<'_>> {
+        match *arg {
+            PeriodArg::Window(window) => self.view_of_window(window, now),
+            _ => Ok(self.view_of(self.schedule().resolve(arg, now)?)),
         }
     }
 

@@ -50,7 +50,7 @@ impl Ranking {
 
     /// Gives `visit` the words, member and payload of each entry at the positions in `span`, as far
     /// as there are any. If `reversed`, the last of them comes first.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_row(
         &self,
         span: Range<u64>,
@@ -58,7 +58,12 @@ impl Ranking {
         mut visit: impl FnMut(&[u64], &[u8], &[u8]),
     ) {
         for (view, range) in self.runs(span, reversed) {
-            view.for_each_row(range, reversed, &mut visit);
+            view.for_each_row(
+                range,
+                reversed,
+                #[inline(always)]
+                |words, member, payload| visit(words, member, payload),
+            );
         }
     }
 

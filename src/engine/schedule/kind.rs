@@ -39,7 +39,12 @@ impl Kind {
     /// The kind that `name` stands for, in any case.
     #[inline]
     pub fn named(name: &[u8]) -> Option<Self> {
-        Self::NAMED.iter().copied().find(|kind| name.eq_ignore_ascii_case(kind.name().as_bytes()))
+        // Names have only letters, and the two cases of a letter differ in one bit.
+        let is_named = |kind: &Self| {
+            let own = kind.name().as_bytes();
+            own.len() == name.len() && own.iter().zip(name).all(|(&own, byte)| own == byte | 0x20)
+        };
+        Self::NAMED.iter().copied().find(is_named)
     }
 
     /// How `PERIOD` names the current period of this kind.

@@ -116,8 +116,8 @@ impl PeriodArg {
     pub fn parse(text: &[u8]) -> Result<Self> {
         if let Some(kind) = Kind::named(text) {
             return Ok(Self::Back(kind, 0));
-        } else if let Some((prefix, window)) = split_once(text, b':')
-            && prefix.eq_ignore_ascii_case(b"last")
+        } else if let Some((prefix, window)) = text.split_first_chunk::<5>()
+            && (prefix == b"last:" || prefix.eq_ignore_ascii_case(b"last:"))
         {
             return Window::parse(window).map(Self::Window);
         }

@@ -265,25 +265,30 @@ impl<'a> View<'a> {
         reversed: bool,
         mut visit: impl FnMut(&[u64], &[u8], &[u8]),
     ) {
-        let (short_keys, has_payloads) =
-            (ShortKeys::new(self.fields, self.key_bytes()), self.has_payloads());
-        self.for_each_record(
-            range,
-            reversed,
-            #[inline(always)]
-            |record| {
-                let (usual, mut buffer);
-                let words = if let Some(keys) = &short_keys {
-                    usual = keys.decode(record.unmasked_head());
-                    &usual
-                } else {
-                    buffer = [0; MAX_WORDS];
-                    buffer.iter_mut().zip(record.words()).for_each(|(place, word)| *place = word);
-                    &buffer[..self.fields.len()]
-                };
-                let (member, payload) = record.member_and_payload(has_payloads);
-                visit(words, member, payload);
-            },
-        );
+        let has_payloads = self.has_payloads();
+        // Two loops, so that in the first the words stay in registers, and unused ones are not decoded.
+        if let Some(keys) = ShortKeys::new(self.fields, self.key_bytes()) {
+            self.for_each_record(
+                range,
+                reversed,
+                #[inline(always)]
+                |record| {
+                    let (member, payload) = record.member_and_payload(has_payloads);
+                    visit(&keys.decode(record.unmasked_head()), member, payload);
+                },
+            );
+        } else {
+            let mut words = [0; MAX_WORDS];
+            self.for_each_record(
+                range,
+                reversed,
+                #[inline(always)]
+                |record| {
+                    words.iter_mut().zip(record.words()).for_each(|(place, word)| *place = word);
+                    let (member, payload) = record.member_and_payload(has_payloads);
+                    visit(&words[..self.fields.len()], member, payload);
+                },
+            );
+        }
     }
 }
