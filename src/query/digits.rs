@@ -3,6 +3,16 @@
 //! `itoa` takes twice the instructions, and leaves text that must be copied by a call. A row has two
 //! such numbers, and they were a third of its cost.
 
+/// The digits of each number, a byte for each, with the first in the lowest byte.
+static FOUR_DIGITS: [u32; 10_000] = {
+    let (mut table, mut n) = ([0; _], 0);
+    while n < 10_000 {
+        table[n as usize] = (n / 1000) | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
+        n += 1;
+    }
+    table
+};
+
 pub struct Digits {
     /// The digits, and then zero bytes.
     pub bytes: [u8; 8],
@@ -13,15 +23,10 @@ impl Digits {
     /// `None` if the number has more than eight digits.
     #[inline(always)]
     pub fn of(number: u64) -> Option<Self> {
-        let number = u32::try_from(number).ok().filter(|&number| number < 100_000_000)?;
-        // Each step splits every lane in two. A multiplication and a shift stand for a division.
-        let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
-        let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
-        let twos = hundreds | (fours - 100 * hundreds) << 16;
-        let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-        let ones = tens | (twos - 10 * tens) << 8;
-        let leading_zeros = (ones | 1 << 56).trailing_zeros() / 8;
-        let text = (ones | u64::from_le_bytes([b'0'; 8])) >> (8 * leading_zeros);
+        let high = FOUR_DIGITS.get(usize::try_from(number / 10_000).ok()?)?;
+        let values = u64::from(*high) | u64::from(FOUR_DIGITS[(number % 10_000) as usize]) << 32;
+        let leading_zeros = (values | 1 << 56).trailing_zeros() / 8;
+        let text = (values | u64::from_le_bytes([b'0'; 8])) >> (8 * leading_zeros);
         Some(Self { bytes: text.to_le_bytes(), len: 8 - leading_zeros as usize })
     }
 }

@@ -51,6 +51,7 @@ const ROWS: &[(Work, Data, Option<f64>)] = &[
     (work("Rank in a window", "", "LB.RANK {key} {member} PERIOD last:7d"), Data::Window, None),
     (SCORE, Data::OneBoard, Some(700.0)),
     (ROWS_25, Data::OneBoard, Some(4000.0)),
+    (ROWS_100_JSON, Data::OneBoard, None),
     (FEED, Data::OneBoard, None),
     (MSET, Data::OneBoard, None),
     (AROUND, Data::OneBoard, None),
@@ -64,6 +65,13 @@ const ROWS_25: Work = work(
     "25 rows",
     "ZREVRANGE {key} {depth} {depth+24} WITHSCORES",
     "LB.RANGE {key} {depth+1} {depth+25}",
+)
+.long_reply();
+
+const ROWS_100_JSON: Work = work(
+    "100 rows as JSON",
+    "ZREVRANGE {key} {depth} {depth+99} WITHSCORES",
+    "LB.RANGE {key} {depth+1} {depth+100} JSON",
 )
 .long_reply();
 
