@@ -120,13 +120,14 @@ pub static TABLE: &[Registration] = table! {
         c"O(log N) for each period"; c"Moves a member's entries to another board.";
 
     "LB.RANK" Read First -3 reads::rank;
-        "key member [PERIOD period] [SHARED|DENSE] [LOCAL|BUCKETS n|ACROSS n board ...]";
+        "key member [PERIOD period] [SHARED|DENSE] [ESTIMATE] [LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board"; c"Returns a member's rank, from 1.";
     "LB.SCORE" Read First -3 reads::score;
         "key member [PERIOD period] [LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(1) for each board"; c"Returns a member's score.";
     "LB.GET" Read First -3 reads::get;
-        "key member [PERIOD period] [SHARED|DENSE] [WITHMOVE] [WITHDATA] [LOCAL|BUCKETS n|ACROSS n board ...]";
+        "key member [PERIOD period] [SHARED|DENSE] [WITHMOVE] [WITHDATA] [ESTIMATE]"
+        "[LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board"; c"Returns a member's rank, score, time and percentile.";
     "LB.TOP" Read First -3 reads::top;
         "key count [PERIOD period] [SHARED|DENSE] [WITHTIME] [WITHMOVE] [WITHDATA] [JSON]"
@@ -158,17 +159,17 @@ pub static TABLE: &[Registration] = table! {
         "key score [AT time] [MEMBER member] [PERIOD period] [SHARED|DENSE] [LOCAL|BUCKETS n|ACROSS n board ...]";
         c"O(log N) for each board"; c"Returns the rank that a score has or would take.";
 
-    "LB.STANDINGS" Read First 3 overview::standings;
-        "key member";
+    "LB.STANDINGS" Read First -3 overview::standings;
+        "key member [LOCAL]";
         c"O(log N) for each kind of period"; c"Returns a member's rank and score in each current period.";
     "LB.HISTORY" Read First -5 overview::history;
-        "key member kind count [SHARED|DENSE]";
+        "key member kind count [SHARED|DENSE] [LOCAL]";
         c"O(log N) for each period"; c"Returns a member's rank and score in the last periods of a kind.";
-    "LB.PERIODS" Read First 2 overview::periods;
-        "key";
+    "LB.PERIODS" Read First -2 overview::periods;
+        "key [LOCAL]";
         c"O(P) for P periods"; c"Lists the kept periods that have entries.";
-    "LB.HIDDEN" Read First 4 overview::hidden;
-        "key cursor count";
+    "LB.HIDDEN" Read First -4 overview::hidden;
+        "key cursor count [LOCAL]";
         c"O(log N) plus the members returned"; c"Lists the hidden members.";
     "LB.INFO" Read First 2 info::info;
         "key";

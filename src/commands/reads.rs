@@ -9,7 +9,7 @@ use crate::engine::value::{Score, Span, Time};
 use crate::error::{Error, Result};
 use crate::host::{self, Ctx, Keyspace};
 use crate::limits;
-use crate::query::{self, BoardSet, PageCursor, Query, Read};
+use crate::query::{self, BoardSet, PageCursor, Query};
 
 /// Reads the options that follow a command's fixed arguments. `own` gets each keyword that only this
 /// command has, and reads its value.
@@ -28,6 +28,7 @@ fn parse_options_with<'a>(
             Keyword::WithData => query.style.with_data = true,
             Keyword::WithMove => query.style.with_move = true,
             Keyword::Dense => query.style.dense = true,
+            Keyword::Estimate => query.style.estimate = true,
             Keyword::Json => query.style.json = true,
             Keyword::Rev => query.style.reversed = true,
             Keyword::Buckets | Keyword::Across => query.others = Some(parse_set(keyword, args)?),
@@ -75,23 +76,34 @@ fn parse_members<'a>(args: &mut Args<'a>) -> Result<Vec<&'a [u8]>> {
     Ok(members)
 }
 
-#[inline]
-fn about_member(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args, read: impl Read) -> Result<()> {
-    let (mut query, member) = (Query::new(args.key()?), args.name("member")?);
-    parse_options(&mut args, &mut query)?;
-    query.answer(ctx, keyspace, read, &[member])
+#[inline(always)]
+fn parse_about_member<'a>(args: &mut Args<'a>, query: &mut Query<'a>) -> Result<&'a [u8]> {
+    let member = args.name("member")?;
+    parse_options(args, query).map(|()| member)
 }
 
-pub fn rank(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
-    about_member(ctx, keyspace, args, query::Rank)
+pub fn rank(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
+    let mut query = Query::new(args.key()?);
+    let member = parse_about_member(&mut args, &mut query)?;
+    if query.style.estimate && query.estimate(ctx, keyspace, member, |own| ctx.integer(own.rank))? {
+        return Ok(());
+    }
+    query.answer(ctx, keyspace, query::Rank, &[member])
 }
 
-pub fn score(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
-    about_member(ctx, keyspace, args, query::Score)
+pub fn score(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
+    let mut query = Query::new(args.key()?);
+    let member = parse_about_member(&mut args, &mut query)?;
+    query.answer(ctx, keyspace, query::Score, &[member])
 }
 
-pub fn get(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<()> {
-    about_member(ctx, keyspace, args, query::Get)
+pub fn get(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
+    let mut query = Query::new(args.key()?);
+    let (member, style) = (parse_about_member(&mut args, &mut query)?, query.style);
+    if style.estimate && query.estimate(ctx, keyspace, member, |own| own.send(ctx, style))? {
+        return Ok(());
+    }
+    query.answer(ctx, keyspace, query::Get, &[member])
 }
 
 pub fn top(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {

@@ -24,6 +24,8 @@ pub struct Events {
     /// Called `hz` times a second in a cluster, between commands. The server's timers go by the wall
     /// clock and stall if it steps back, whereas this goes by a monotonic one.
     pub tick: fn(Ctx, &mut Keyspace),
+    /// Called as often on any server, to free what reads have left behind.
+    pub sweep: fn(),
     /// The blocked client with this id has gone, or has had `CLIENT UNBLOCK` and needs a reply.
     pub abandoned: fn(Ctx, usize, bool),
 }
@@ -65,6 +67,7 @@ pub(super) fn listen(ctx: Ctx, events: &'static Events) {
         timer::poll();
         // SAFETY: the context is valid, and this is the only keyspace of the callback.
         unsafe {
+            dispatch(ctx, |events, _| (events.sweep)());
             if Ctx::new(ctx).flags().is_cluster() {
                 dispatch(ctx, |events, ctx| (events.tick)(ctx, &mut Keyspace::new(ctx)));
             }

@@ -37,6 +37,8 @@ counters! {
     REPLY_CACHE_BYTES c"reply_cache_bytes",
     REPLY_CACHE_HITS c"reply_cache_hits",
     TIMER_STEPS c"timer_steps",
+    ESTIMATES c"estimates",
+    SUMMARIES c"estimate_summaries",
     PANICS c"panics",
     CLUSTER_READS c"cluster_reads",
     CLUSTER_READS_WAITING c"cluster_reads_waiting",

@@ -88,6 +88,10 @@ fn require_short(key: &[u8]) -> Result<&[u8]> {
 }
 
 impl BoardSet<'_> {
+    pub(super) fn is_count(&self, buckets: u16) -> bool {
+        matches!(*self, Self::Buckets(count) if count == usize::from(buckets))
+    }
+
     /// All the boards, and the index of `key` among them.
     pub(super) fn names(&self, key: &[u8]) -> Result<(BoardKeys, usize)> {
         require_short(key)?;

@@ -5,7 +5,7 @@ use std::ops::Bound;
 use super::boards::{Boards, Found, Lookup, RankMode, Ranked, Standing};
 use super::read::Read;
 use super::rows::{Style, data_of, reply_score};
-use crate::engine::value::{self, Decimal, Entry, Percentile, Time};
+use crate::engine::value::{self, Decimal, Entry, Order, Percentile, Time};
 use crate::error::Result;
 use crate::host::Ctx;
 
@@ -68,31 +68,54 @@ impl Read for Get {
                 own.iter().map(|(entry, rank)| (entry.clone().without_payload(), *rank)).unzip();
             was = boards.earlier_ranks(&Ranked { entries, ranks }, style.into()).await?.pop();
         }
-        let (order, is_capped) = (boards.format(style).await?.order, boards.is_capped());
-        Ok(move |ctx: Ctx| {
-            let Some((ref entry, rank)) = own else {
-                return ctx.nil();
-            };
-            ctx.map(5 + usize::from(style.with_move) + usize::from(style.with_data));
-            ctx.bulk(b"rank");
-            ctx.integer(dense.map_or(rank, |dense| dense.rank(&entry.words)));
-            ctx.bulk(b"score");
-            reply_score(ctx, order, &entry.words);
-            ctx.bulk(b"time");
-            ctx.bulk(&entry.time().text());
-            ctx.bulk(b"count");
-            ctx.integer(total);
-            ctx.bulk(b"percentile");
-            ctx.bulk_or_nil((!is_capped).then(|| Percentile::of(rank, total).percent().text()));
-            if let Some(was) = was {
-                ctx.bulk(b"was");
-                ctx.integer_or_nil((was > 0).then_some(was));
-            }
-            if style.with_data {
-                ctx.bulk(b"data");
-                ctx.bulk_or_nil(data_of(&entry.payload));
-            }
-        })
+        let order = boards.format(style).await?.order;
+        let details = own.map(|(entry, rank)| Details {
+            rank: dense.map_or(rank, |dense| dense.rank(&entry.words)),
+            percentile: (!boards.is_capped()).then(|| Percentile::of(rank, total)),
+            was: was.filter(|&was| was > 0),
+            ..Details::new(order, entry, rank, total)
+        });
+        Ok(move |ctx: Ctx| details.as_ref().map_or_else(|| ctx.nil(), |own| own.send(ctx, style)))
+    }
+}
+
+/// What `LB.GET` tells of a member.
+pub struct Details<'a> {
+    pub order: Order,
+    pub entry: Entry<'a>,
+    pub rank: u64,
+    pub count: u64,
+    pub percentile: Option<Percentile>,
+    pub was: Option<u64>,
+    pub is_exact: bool,
+}
+
+impl<'a> Details<'a> {
+    pub fn new(order: Order, entry: Entry<'a>, rank: u64, count: u64) -> Self {
+        let percentile = Some(Percentile::of(rank, count));
+        Self { order, entry, rank, count, percentile, was: None, is_exact: true }
+    }
+
+    pub fn send(&self, ctx: Ctx, Style { with_move, with_data, estimate, .. }: Style) {
+        let field = |name: &str| {
+            ctx.bulk(name.as_bytes());
+            ctx
+        };
+        ctx.map(5 + usize::from(with_move) + usize::from(with_data) + usize::from(estimate));
+        field("rank").integer(self.rank);
+        reply_score(field("score"), self.order, &self.entry.words);
+        field("time").bulk(&self.entry.time().text());
+        field("count").integer(self.count);
+        field("percentile").bulk_or_nil(self.percentile.map(|own| own.percent().text()));
+        if with_move {
+            field("was").integer_or_nil(self.was);
+        }
+        if with_data {
+            field("data").bulk_or_nil(data_of(&self.entry.payload));
+        }
+        if estimate {
+            field("exact").integer(self.is_exact.into());
+        }
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Style {
     pub with_data: bool,
     pub reversed: bool,
     pub json: bool,
+    /// A deep rank may be an estimate, so the reply says whether it is one.
+    pub estimate: bool,
 }
 
 /// Everything besides the rows themselves that decides the bytes of their reply.

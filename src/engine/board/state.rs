@@ -79,7 +79,7 @@ pub enum Side {
 }
 
 /// A member's score in one period.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Standing {
     /// 1-based. A hidden member has none.
     pub rank: Option<u64>,

@@ -73,6 +73,11 @@ impl<'a> View<'a> {
         self.window.is_none().then_some(self.period)
     }
 
+    /// Tells it from any other period or window of the board, and a window from itself a step later.
+    pub fn id(&self) -> (Period, Option<Window>) {
+        (self.period, self.window)
+    }
+
     pub fn label(&self) -> Vec<u8> {
         self.window.map_or_else(|| self.board.schedule().label(self.period), Window::label)
     }

@@ -27,7 +27,7 @@ impl Cutoffs {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum State {
     Open,
     /// Over, but still taking late events.

@@ -2,7 +2,6 @@
 //!
 //! Keys that one command can open are treated as the group of one node, whose answers come at once.
 
-use std::pin::pin;
 use std::rc::Rc;
 use std::task::Poll;
 
@@ -78,6 +77,26 @@ pub fn call(
     home: usize,
     work: impl AsyncFnOnce(&Nodes) -> Result<Outcome> + 'static,
 ) -> Result<()> {
+    let (job, is_here) = job_of(ctx, names, home, work)?;
+    if !is_here {
+        return exchange::start(ctx, job);
+    }
+    let mut errand = Errand(job);
+    loop {
+        if let Some(send) = errand.step(ctx, keyspace)? {
+            send(ctx);
+            return Ok(());
+        }
+    }
+}
+
+/// A job that does `work`, and whether the command can open all its keys.
+fn job_of(
+    ctx: Ctx,
+    names: BoardKeys,
+    home: usize,
+    work: impl AsyncFnOnce(&Nodes) -> Result<Outcome> + 'static,
+) -> Result<(Job, bool)> {
     let (flags, mailbox) = (ctx.flags(), Mailbox::new());
     let is_here = Site::is_here(flags, names[home].key.bytes(), &names);
     let split = match is_here {
@@ -87,21 +106,40 @@ pub fn call(
     };
     let class = Class::of::<Call>(names.len(), split.nodes_hash);
     let nodes = Nodes { names, split, database: ctx.database(), mailbox: mailbox.clone() };
-    let work = async move { work(&nodes).await };
-    if !is_here {
-        let bytes = size_of_val(&work);
-        return exchange::start(ctx, Job { class, bytes, mailbox, work: Box::pin(work) });
-    }
-    let mut work = pin!(work);
-    loop {
-        if let Poll::Ready(outcome) = poll(work.as_mut()) {
-            return outcome.map(|send| send(ctx));
+    let work = Box::pin(async move { work(&nodes).await });
+    Ok((Job { class, bytes: size_of_val(&*work), mailbox, work }, is_here))
+}
+
+/// Work on keys that one command can open. It goes on only as commands step it along.
+pub struct Errand(Job);
+
+impl Errand {
+    /// Starts `work`, for which no client waits. It goes on by itself if `names` lie in other slots.
+    pub fn start(
+        ctx: Ctx,
+        names: BoardKeys,
+        home: usize,
+        work: impl AsyncFnOnce(&Nodes) -> Result<()> + 'static,
+    ) -> Result<Option<Self>> {
+        let work =
+            async |nodes: &Nodes| work(nodes).await.map(|()| Box::new(|_: Ctx| {}) as Outcome);
+        match job_of(ctx, names, home, work)? {
+            (job, true) => Ok(Some(Self(job))),
+            (job, false) => exchange::start_detached(ctx, job).map(|()| None),
         }
-        let round = &mut *mailbox.round.borrow_mut();
+    }
+
+    /// Answers one round of its requests, or gives its outcome.
+    pub fn step(&mut self, ctx: Ctx, keyspace: &mut Keyspace) -> Result<Option<Outcome>> {
+        if let Poll::Ready(outcome) = poll(self.0.work.as_mut()) {
+            return outcome.map(Some);
+        }
+        let round = &mut *self.0.mailbox.round.borrow_mut();
         for (Request { keys, body, .. }, answer) in round.requests.iter().zip(&mut round.answers) {
             *answer = Some(Buffer::new(answer_call(ctx, keyspace, keys, body, true)?));
         }
         round.unanswered = 0;
+        Ok(None)
     }
 }
 

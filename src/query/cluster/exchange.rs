@@ -65,7 +65,12 @@ fn with<T>(use_it: impl FnOnce(&mut Exchange) -> T) -> T {
 
 /// Blocks the client until `job` is done, unless too many wait already.
 pub fn start(ctx: Ctx, job: Job) -> Result<()> {
-    with(|exchange| exchange.tasks.start(ctx, job).map(|()| exchange.wake(ctx)))
+    with(|exchange| exchange.tasks.start(job, Some(ctx)).map(|()| exchange.wake(ctx)))
+}
+
+/// As [`start`], for a job that no client waits for.
+pub fn start_detached(ctx: Ctx, job: Job) -> Result<()> {
+    with(|exchange| exchange.tasks.start(job, None).map(|()| exchange.wake(ctx)))
 }
 
 pub fn receive(ctx: Ctx, sender: NodeId, message: &[u8]) {

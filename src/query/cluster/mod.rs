@@ -22,7 +22,7 @@ mod tasks;
 mod topology;
 
 use admission::Class;
-pub(super) use calls::{Nodes, Site, call, encode_answer};
+pub(super) use calls::{Errand, Nodes, Site, call, encode_answer};
 use mailbox::Mailbox;
 pub(super) use protocol::MALFORMED;
 use remote::Remote;
@@ -38,6 +38,7 @@ pub static EVENTS: Events = Events {
     message: exchange::receive,
     wake: exchange::work,
     tick: exchange::tick,
+    sweep: super::estimate::sweep,
     abandoned: exchange::abandon,
 };
 

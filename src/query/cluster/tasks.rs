@@ -32,7 +32,7 @@ pub struct Job {
 
 struct Task {
     job: Job,
-    client: Blocked,
+    client: Option<Blocked>,
     arrived: Instant,
     has_run: bool,
 }
@@ -57,13 +57,13 @@ pub struct Tasks {
 }
 
 impl Tasks {
-    /// Blocks the client until `job` is done, unless too many wait already.
-    pub fn start(&mut self, ctx: Ctx, job: Job) -> Result<()> {
+    /// Blocks the client, if there is one, until `job` is done, unless too many wait already.
+    pub fn start(&mut self, job: Job, client: Option<Ctx>) -> Result<()> {
         self.admission.check(job.class)?;
-        let (client, arrived) = (ctx.block()?, Instant::now());
+        let (client, arrived) = (client.map(Ctx::block).transpose()?, Instant::now());
         self.last_number += 1;
         self.admission.enter(job.class, self.last_number, job.bytes, arrived);
-        self.by_client.insert(client.id(), self.last_number);
+        self.by_client.extend(client.as_ref().map(|client| (client.id(), self.last_number)));
         self.all.insert(self.last_number, Box::new(Task { job, client, arrived, has_run: false }));
         self.ready.push(self.last_number);
         Ok(())
@@ -144,7 +144,6 @@ impl Tasks {
     fn remove(&mut self, number: u64) -> Option<Blocked> {
         let Task { job, client, .. } = *self.all.remove(&number)?;
         self.admission.leave(job.class, number, job.bytes);
-        self.by_client.remove(&client.id());
-        Some(client)
+        client.inspect(|client| _ = self.by_client.remove(&client.id()))
     }
 }

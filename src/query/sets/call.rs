@@ -6,11 +6,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::inquiry::Inquiry;
 use super::order::{self, Order};
 use super::{Set, survey};
 use crate::error::Result;
 use crate::host::{Ctx, Keyspace};
-use crate::query::cluster::{self, Nodes, Site};
+use crate::query::cluster::{self, Errand, Nodes, Site};
 use crate::query::read::Outcome;
 
 /// A call must be safe to repeat, since it is sent again if its answer is lost.
@@ -22,6 +23,7 @@ pub enum Call {
     Apply(Order),
     /// The clear with this number, of the set with this id, is about to be reported as done.
     ConfirmClear(u64, u32),
+    Inquire(Inquiry),
 }
 
 impl Call {
@@ -29,6 +31,7 @@ impl Call {
     pub fn answer(&self, site: &mut Site) -> Result<Vec<u8>> {
         match self {
             Self::Survey => survey::answer(site).map(cluster::encode_answer),
+            Self::Inquire(inquiry) => inquiry.answer(site),
             Self::Check(order) => order.check(site).map(cluster::encode_answer),
             Self::Apply(order) => order.apply(site).map(cluster::encode_answer),
             &Self::ConfirmClear(set_id, number) => {
@@ -39,6 +42,15 @@ impl Call {
 }
 
 impl Set {
+    /// Starts `work`, for which no client waits. If it is returned, the caller must step it along.
+    pub(in crate::query) fn start_errand(
+        self,
+        ctx: Ctx,
+        work: impl AsyncFnOnce(&Nodes) -> Result<()> + 'static,
+    ) -> Result<Option<Errand>> {
+        Errand::start(ctx, self.names, self.home, work)
+    }
+
     /// Replies with the outcome of `work`. If buckets are in other slots of a cluster, this blocks the
     /// client and replies later. The caller checks the client's rights to the keys.
     pub fn call(

@@ -9,10 +9,10 @@ use crate::error::{Error, Result};
 use crate::query::keys::BoardKey;
 
 const HALF_SWITCHED: Error = Error::TryAgain("a bucket of the set is being split");
-const HALF_CLEARED: Error = Error::TryAgain(
+pub(super) const HALF_CLEARED: Error = Error::TryAgain(
     "LB.CLEAR has reached only some buckets of the set; if it did not reply OK, repeat it",
 );
-const HALF_CHANGED: Error = Error::TryAgain(
+pub(super) const HALF_CHANGED: Error = Error::TryAgain(
     "the buckets of the set differ in their season or settings; if LB.SEASON, LB.ALTER or LB.CREATE did not reply OK, repeat it",
 );
 

@@ -7,6 +7,7 @@
 mod call;
 mod change;
 mod check;
+mod inquiry;
 mod order;
 mod survey;
 
@@ -14,6 +15,7 @@ pub(super) use call::Call;
 pub use change::{Change, Request};
 pub(super) use check::Tally;
 pub use check::{Expected, require_cleared_alike};
+pub(super) use inquiry::{Inquirer, Topic};
 pub use survey::unless_lost;
 
 use super::keys::{BoardKeys, bucket_names, index_of};
@@ -63,6 +65,10 @@ impl Set {
         let admitted =
             self.names.iter().zip(boards).map(|(name, board)| expected.admit(name, board));
         admitted.filter_map(Result::transpose).collect::<Result<_>>().map(Some)
+    }
+
+    pub(super) fn names(&self) -> &BoardKeys {
+        &self.names
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &Arg> {
