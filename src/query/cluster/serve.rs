@@ -91,7 +91,7 @@ pub fn answer_some(
     answers.all
 }
 
-/// Answers requests about the same keys. Opening them is most of the work, and is done once.
+/// Answers requests about the same keys, among which calls and reads may be mixed.
 fn answer_run(
     ctx: Ctx,
     keyspace: &mut Keyspace,
@@ -99,10 +99,24 @@ fn answer_run(
     bodies: &[&Bytes],
     answers: &mut Answers,
 ) -> Option<()> {
-    if bodies.first().is_some_and(|body| postcard::from_bytes(body) == Ok(Purpose::Call)) {
+    let is_call = |body: &Bytes| postcard::from_bytes(body) == Ok(Purpose::Call);
+    bodies.chunk_by(|a, b| is_call(a) == is_call(b)).try_for_each(|bodies| {
+        if !is_call(bodies[0]) {
+            return answer_reads(ctx, keyspace, keys, bodies, answers);
+        }
         let mut calls = bodies.iter().map(|body| answer_call(ctx, keyspace, keys, body, false));
-        return calls.try_for_each(|answer| answers.push(ctx, answer));
-    }
+        calls.try_for_each(|answer| answers.push(ctx, answer))
+    })
+}
+
+/// Opening the keys is most of the work, and is done once.
+fn answer_reads(
+    ctx: Ctx,
+    keyspace: &mut Keyspace,
+    keys: &[u8],
+    bodies: &[&Bytes],
+    answers: &mut Answers,
+) -> Option<()> {
     let parse = |body| match postcard::from_bytes::<(Purpose, Subject, Question)>(body) {
         Ok((Purpose::Read, subject, question)) => Ok((subject, question)),
         _ => Err(MALFORMED),

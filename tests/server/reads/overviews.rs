@@ -113,3 +113,18 @@ fn every_bucket_must_be_there_and_be_permitted() {
         }
     }
 }
+
+/// Requests about the same buckets share a message, whatever they ask.
+#[test]
+fn overviews_and_other_reads_may_wait_together() {
+    let mut place = Place::cluster();
+    place.check("LB.CREATE k0 BUCKETS 6", "1");
+    let node = place.owner("k0");
+    let reads = ["LB.CARD k0", "LB.PERIODS k0"].repeat(4);
+    let mut clients: Vec<_> = reads.iter().map(|_| place.nodes()[node].client()).collect();
+    clients.iter_mut().zip(reads).for_each(|(client, read)| _ = client.send([read; 30]));
+    for client in &mut clients {
+        let replies: Vec<_> = (0..30).map(|_| client.receive()).collect();
+        assert!(!replies.iter().any(Reply::is_error), "{replies:?}");
+    }
+}
