@@ -29,7 +29,7 @@ pub const ROWS: &[TargetRow] = &[
     commands(TOP_UNDER_WRITES,        [3.0,  NONE, 3.0,  4.0]).one_board(),
     commands(FIRST_PAGE_UNDER_WRITES, [3.0,  NONE, 3.0,  4.0]).one_board(),
     commands(RANGE_AS_JSON,           [2.0,  NONE, 3.0,  5.0]).one_board(),
-    commands(SCREEN_WITH_DATA,        [NONE, NONE, 2.0,  3.0]).one_board().on(Data::WithData),
+    commands(SCREEN_WITH_DATA,        [NONE, NONE, 2.0,  3.0]).one_board().on(Data::DisplayNames),
     commands(RANK_IN_WINDOW,          [NONE, NONE, 10.0, NONE]).one_small_board().on(Data::Week),
     commands(FRIENDS,                 [NONE, NONE, NONE, 6.0]).one_board(),
     commands(GLOBAL_RANK,             [NONE, NONE, NONE, 9.0]).large_board().on(Data::Buckets),
@@ -176,7 +176,7 @@ pub enum Data {
     /// The size counts the entries of all four periods together.
     FourPeriods,
     Buckets,
-    WithData,
+    DisplayNames,
     Week,
 }
 
@@ -186,7 +186,7 @@ impl Data {
         Self::FirstCome,
         Self::FourPeriods,
         Self::Buckets,
-        Self::WithData,
+        Self::DisplayNames,
         Self::Week,
     ];
 
@@ -195,7 +195,7 @@ impl Data {
             Self::Plain | Self::Buckets => PLAIN,
             Self::FirstCome => Shape { score: ["{points}{countdown}", "{points}"], ..PLAIN },
             Self::FourPeriods => FOUR_PERIODS,
-            Self::WithData => WITH_DATA,
+            Self::DisplayNames => WITH_DATA,
             Self::Week => WEEK,
         };
         // The usual scores lie so far apart on a smaller board that few increments would change a rank.
@@ -206,7 +206,7 @@ impl Data {
             shape = shape.with_mixed_ids();
         }
         shape.sized(match self {
-            Self::Plain | Self::FirstCome | Self::WithData | Self::Week => size,
+            Self::Plain | Self::FirstCome | Self::DisplayNames | Self::Week => size,
             Self::FourPeriods => Size::one_board(size.members / 4),
             Self::Buckets => Size { boards: BUCKETS, ..size },
         })
