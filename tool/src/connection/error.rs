@@ -4,6 +4,9 @@ use std::fmt;
 
 use redis::{ErrorKind, RedisError};
 
+/// How the errors of a server without the module start.
+const MODULE_MISSING: [&str; 2] = ["unknown command", "unknown type name"];
+
 #[derive(Debug)]
 pub struct CallError(pub(super) RedisError);
 
@@ -35,8 +38,8 @@ impl fmt::Display for CallError {
                 f.write_str("it refused the user name or password")
             }
             Some("WRONGTYPE") => f.write_str("the key holds something other than a board"),
-            // The rest of this error quotes the arguments, which may hold a password.
-            Some("ERR") if detail.starts_with("unknown command") => {
+            // After the comma come the command's arguments, which may hold a password.
+            Some("ERR") if MODULE_MISSING.iter().any(|start| detail.starts_with(start)) => {
                 let unknown = detail.split(',').next().unwrap_or(detail);
                 write!(f, "{unknown}; has the server loaded this version of the rankboard module?")
             }
