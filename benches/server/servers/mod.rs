@@ -1,6 +1,7 @@
 //! Starts servers, loads them and measures them.
 
 pub mod callgrind;
+pub mod crowd;
 pub mod instance;
 mod testbed;
 mod wire;

@@ -4,6 +4,7 @@ mod cluster;
 mod commands;
 mod features;
 mod instructions;
+mod overload;
 mod shapes;
 mod stalls;
 mod targets;
@@ -33,6 +34,8 @@ pub enum Suite {
     Timer,
     /// Global rank on three masters, at 10 million members
     Cluster,
+    /// Global reads on three masters, from 40 times the clients that saturate them
+    Overload,
 }
 
 impl Suite {
@@ -47,6 +50,7 @@ impl Suite {
             Self::Features => features::run(options),
             Self::Timer => timer::run(options),
             Self::Cluster => cluster::run(options),
+            Self::Overload => overload::run(options),
         }
     }
 }
