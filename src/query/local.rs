@@ -7,7 +7,7 @@ use super::single::Single;
 use super::slice::{Anchor, Slice, SliceRequest};
 use crate::engine::board::Board;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
-use crate::engine::schedule::{Bucket, PeriodArg, Settings};
+use crate::engine::schedule::{Bucket, Kind, Period, PeriodArg, Settings};
 use crate::engine::tracking::DenseRanks;
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
@@ -40,6 +40,7 @@ impl<'a> Local<'a> {
         };
         let (settings, first) = (first.settings(), Single::new(first, period, || now)?);
         let pinned = first.pin();
+        let is_total = pinned == PeriodArg::Exactly(Period::TOTAL);
         let mut boards = Vec::with_capacity(others.len() + 1);
         boards.push(first);
         for board in all {
@@ -48,7 +49,10 @@ impl<'a> Local<'a> {
             {
                 return Err(Error::BoardsDiffer(setting));
             }
-            boards.push(Single::new(board, &pinned, || now)?);
+            // The total is the default of any board that has one, and is found quicker that way.
+            let is_default = is_total && board.settings().has(Kind::Total);
+            let period = if is_default { &PeriodArg::Default } else { &pinned };
+            boards.push(Single::new(board, period, || now)?);
         }
         if boards.iter().any(Single::is_capped) {
             return Err(Error::CappedGlobal);
