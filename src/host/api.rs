@@ -55,6 +55,7 @@ required! {
     RedisModule_DigestAddStringBuffer
     RedisModule_DigestEndSequence
     RedisModule_EmitAOF
+    RedisModule_EventLoopAddOneShot
     RedisModule_Free
     RedisModule_FreeCallReply
     RedisModule_FreeModuleUser

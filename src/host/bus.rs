@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use redis_module::raw::{self, RedisModuleBlockedClient, RedisModuleCtx, RedisModuleString};
 
-use super::{Ctx, Keyspace, OK, OwnedArg, reply, timer};
+use super::{Ctx, Keyspace, OK, OwnedArg, context, reply, timer};
 use crate::engine::value::digits;
 use crate::error::{Error, Result};
 
@@ -176,6 +176,16 @@ impl Ctx<'_> {
         }
         // SAFETY: the context is valid.
         unsafe { api!(RedisModule_CreateTimer)(self.0, 0, Some(wake), null_mut()) };
+    }
+
+    /// Has [`Events::wake`] called once the server has written the messages and replies that it holds.
+    /// A timer that is set from within [`Events::wake`] would take a millisecond.
+    pub fn wake_next_turn(self) {
+        extern "C" fn next_turn(_: *mut c_void) {
+            context::detached().wake_soon();
+        }
+        // SAFETY: the server only passes the pointer on.
+        unsafe { api!(RedisModule_EventLoopAddOneShot)(Some(next_turn), null_mut()) };
     }
 
     /// Whether `CLIENT PAUSE`, a failover or a slot migration forbids any write for now.

@@ -52,6 +52,11 @@ impl Flags {
         self.0 & raw::REDISMODULE_CTX_FLAGS_LUA != 0
     }
 
+    /// Whether the server uses more than three quarters of `maxmemory`.
+    pub fn is_short_of_memory(self) -> bool {
+        self.0 & raw::REDISMODULE_CTX_FLAGS_OOM_WARNING != 0
+    }
+
     /// Whether the server is over a `maxmemory` that it enforces.
     pub fn is_out_of_memory(self) -> bool {
         const BOTH: u32 = raw::REDISMODULE_CTX_FLAGS_MAXMEMORY | raw::REDISMODULE_CTX_FLAGS_OOM;
@@ -109,7 +114,7 @@ impl Ctx<'_> {
         Flags(unsafe { api!(RedisModule_GetContextFlags)(self.0) } as u32)
     }
 
-    pub(super) fn client_id(self) -> u64 {
+    pub fn client_id(self) -> u64 {
         // SAFETY: the context is valid.
         unsafe { api!(RedisModule_GetClientId)(self.0) }
     }

@@ -2,6 +2,9 @@
 //!
 //! Commands of like cost form a class. Classes share memory here and take turns on each link, so a
 //! flood of costly reads cannot starve cheap ones.
+//!
+//! A burst of reads arrives before any of them can be answered, however quick they are. So reads
+//! that find their class full may borrow memory for a moment.
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
@@ -11,7 +14,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 
 use crate::error::{Error, Result};
-use crate::host::{config, info};
+use crate::host::{Ctx, config, info};
 
 /// The server makes two clients of its own, with a 16 KB buffer each, for every one that it blocks.
 const BLOCKED_CLIENT_BYTES: usize = 36 << 10;
@@ -19,72 +22,169 @@ const BLOCKED_CLIENT_BYTES: usize = 36 << 10;
 const GREED: usize = 7;
 /// So few commands are no backlog, however long they have waited.
 const FEW: usize = 16;
-const OVERLOADED: Error = Error::TryAgain(
+/// All loans together may be this many times `rankboard.cluster-memory`.
+const MOST_LENT: usize = 2;
+const LEND_FOR: Duration = Duration::from_millis(100);
+/// So long after a refusal, more reads are taken for overload and not for a burst.
+const NO_LOANS_FOR: Duration = Duration::from_secs(1);
+pub const OVERLOADED: Error = Error::TryAgain(
     "too many reads are waiting for other nodes; wait before trying again, or see rankboard.cluster-memory",
 );
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Class(pub u64);
+pub struct Class {
+    id: u64,
+    /// Only a read can be refused after it has begun, so only a read may borrow.
+    is_read: bool,
+}
 
 impl Class {
     /// Commands of one type whose `lookups` are within a factor of four, and that need the same
     /// `nodes`. So a slow node holds up no command that can do without it.
     pub fn of<T: 'static>(lookups: usize, nodes: u64) -> Self {
         let traits = (TypeId::of::<T>(), lookups.max(1).ilog(4), nodes);
-        Self(foldhash::quality::FixedState::default().hash_one(traits))
+        Self { id: foldhash::quality::FixedState::default().hash_one(traits), is_read: false }
     }
+
+    /// As [`Class::of`], for commands that change nothing.
+    pub fn of_read<T: 'static>(lookups: usize, nodes: u64) -> Self {
+        Self { is_read: true, ..Self::of::<T>(lookups, nodes) }
+    }
+
+    /// A point in the order of classes just after this one.
+    pub fn next(self) -> Self {
+        Self { id: self.id.wrapping_add(1), is_read: false }
+    }
+}
+
+/// Where the memory of a command comes from.
+#[derive(PartialEq)]
+pub enum Room {
+    Share,
+    Loan,
 }
 
 #[derive(Default)]
 struct Waiting {
+    /// Without what is borrowed.
     bytes: usize,
     /// When each command came, by its number.
     arrivals: BTreeMap<u64, Instant>,
 }
 
+impl Waiting {
+    fn is_behind(&self) -> bool {
+        self.arrivals.len() >= FEW
+            && self.arrivals.values().next().is_some_and(|at| at.elapsed() > timeout() / 4)
+    }
+}
+
+struct Loan {
+    class: Class,
+    bytes: usize,
+    at: Instant,
+}
+
 #[derive(Default)]
-pub struct Admission(HashMap<Class, Waiting>);
+pub struct Admission {
+    classes: HashMap<Class, Waiting>,
+    /// By the number of the read.
+    loans: BTreeMap<u64, Loan>,
+    lent: usize,
+    last_refusal: Option<Instant>,
+}
 
 pub fn timeout() -> Duration {
     Duration::from_millis(config::CLUSTER_TIMEOUT_MS.get())
 }
 
-/// What is left of `rankboard.cluster-memory`.
-pub fn free_memory() -> usize {
-    config::CLUSTER_MEMORY.get().saturating_sub(info::CLUSTER_MEMORY.get() as u64) as usize
+fn memory_limit() -> usize {
+    config::CLUSTER_MEMORY.get() as usize
 }
 
 impl Admission {
-    /// Refuses a command if its class has its share of memory, or is so far behind that the command
+    /// What is left of `rankboard.cluster-memory`.
+    pub fn free_memory(&self) -> usize {
+        (memory_limit() + self.lent).saturating_sub(info::CLUSTER_MEMORY.get() as usize)
+    }
+
+    /// Refuses a command if there is no memory for it, or if its class is so far behind that it
     /// would be likely to time out.
-    pub fn check(&self, class: Class) -> Result<()> {
-        let has_room = self.0.get(&class).map_or(self.0.is_empty() || free_memory() > 0, |class| {
-            let is_behind = class.arrivals.len() >= FEW
-                && class.arrivals.values().next().is_some_and(|at| at.elapsed() > timeout() / 4);
-            !is_behind && class.bytes < GREED * free_memory()
-        });
-        info::CLUSTER_REFUSALS.add((!has_room).into());
-        if has_room { Ok(()) } else { Err(OVERLOADED) }
+    pub fn find_room(&mut self, class: Class, client: Option<Ctx>) -> Result<Room> {
+        let room = match self.classes.get(&class) {
+            None => (self.classes.is_empty() || self.free_memory() > 0).then_some(Room::Share),
+            Some(waiting) if waiting.is_behind() => None,
+            Some(waiting) if self.is_within_share(waiting) => Some(Room::Share),
+            Some(_) => {
+                client.filter(|&ctx| class.is_read && self.may_lend(ctx)).map(|_| Room::Loan)
+            }
+        };
+        if room.is_none() {
+            self.count_refusal();
+        }
+        room.ok_or(OVERLOADED)
+    }
+
+    fn is_within_share(&self, class: &Waiting) -> bool {
+        class.bytes < GREED * self.free_memory()
+    }
+
+    fn may_lend(&self, ctx: Ctx) -> bool {
+        self.last_refusal.is_none_or(|at| at.elapsed() > NO_LOANS_FOR)
+            && self.lent < MOST_LENT * memory_limit()
+            && !ctx.flags().is_short_of_memory()
+    }
+
+    fn count_refusal(&mut self) {
+        self.last_refusal = Some(Instant::now());
+        info::CLUSTER_REFUSALS.add(1);
     }
 
     /// Counts a command that holds `bytes` as waiting.
-    pub fn enter(&mut self, class: Class, number: u64, bytes: usize, at: Instant) {
-        let waiting = self.0.entry(class).or_default();
-        waiting.bytes += BLOCKED_CLIENT_BYTES + bytes;
+    pub fn enter(&mut self, class: Class, number: u64, bytes: usize, at: Instant, room: Room) {
+        let (waiting, bytes) =
+            (self.classes.entry(class).or_default(), BLOCKED_CLIENT_BYTES + bytes);
         waiting.arrivals.insert(number, at);
-        info::CLUSTER_MEMORY.add((BLOCKED_CLIENT_BYTES + bytes) as i64);
+        if room == Room::Loan {
+            self.loans.insert(number, Loan { class, bytes, at });
+            self.lent += bytes;
+        } else {
+            waiting.bytes += bytes;
+        }
+        info::CLUSTER_MEMORY.add(bytes as i64);
         info::CLUSTER_READS.add(1);
         info::CLUSTER_READS_WAITING.add(1);
     }
 
     pub fn leave(&mut self, class: Class, number: u64, bytes: usize) {
-        let waiting = self.0.get_mut(&class).expect("the command has entered");
-        waiting.bytes -= BLOCKED_CLIENT_BYTES + bytes;
+        let waiting = self.classes.get_mut(&class).expect("the command has entered");
+        let bytes = BLOCKED_CLIENT_BYTES + bytes;
+        match self.loans.remove(&number) {
+            Some(_) => self.lent -= bytes,
+            None => waiting.bytes -= bytes,
+        }
         waiting.arrivals.remove(&number);
         if waiting.arrivals.is_empty() {
-            self.0.remove(&class);
+            self.classes.remove(&class);
         }
-        info::CLUSTER_MEMORY.add(-((BLOCKED_CLIENT_BYTES + bytes) as i64));
+        info::CLUSTER_MEMORY.add(-(bytes as i64));
         info::CLUSTER_READS_WAITING.add(-1);
+    }
+
+    /// Moves loans that are due into the share of their class. Stops at a read for which there is no
+    /// room, and returns its number. That read must be refused.
+    pub fn recall_loans(&mut self) -> Option<u64> {
+        while let Some((&number, &Loan { class, bytes, at })) = self.loans.first_key_value()
+            && at.elapsed() > LEND_FOR
+        {
+            if !self.is_within_share(&self.classes[&class]) {
+                self.count_refusal();
+                return Some(number);
+            }
+            self.loans.remove(&number);
+            self.lent -= bytes;
+            self.classes.entry(class).or_default().bytes += bytes;
+        }
+        None
     }
 }

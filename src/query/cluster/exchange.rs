@@ -4,7 +4,6 @@
 //! like any other, whose messages skip the bus.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -12,10 +11,10 @@ use serde_bytes::Bytes;
 
 use super::link::Link;
 use super::message::Message;
+use super::post::Post;
+use super::serve;
 use super::tasks::{Job, Tasks};
-use super::{serve, topology};
 use crate::error::{Error, Result};
-use crate::host::nagle::Sweeper;
 use crate::host::{self, Ctx, Keyspace, NodeId};
 
 /// How long to work before the server attends to its clients and heartbeats again.
@@ -24,8 +23,6 @@ const TURN: Duration = Duration::from_millis(5);
 /// own turns long, and short ones would then leave little time for the reads that were let in.
 const LONG_TURN: Duration = Duration::from_millis(20);
 const BACKLOG: usize = 64;
-/// A node sends one message and then only probes, so only a long stall of this one gathers so many.
-const MOST_UNREAD: usize = 2048;
 
 #[derive(Default)]
 struct Exchange {
@@ -34,25 +31,6 @@ struct Exchange {
     post: Post,
     /// Whether the timer for [`work`] is set.
     is_woken: bool,
-}
-
-/// Messages on their way in and out.
-#[derive(Default)]
-struct Post {
-    unread: VecDeque<(NodeId, Vec<u8>)>,
-    nagle: Sweeper,
-}
-
-impl Post {
-    /// Returns whether there is a connection to the node.
-    fn send(&mut self, ctx: Ctx, node: NodeId, message: &Message) -> bool {
-        if ctx.node_id() == Some(node) {
-            self.unread.push_back((node, message.encode()));
-            return true;
-        }
-        self.nagle.start_if_due(|| topology::bus_ports(ctx));
-        ctx.send(node, &message.encode())
-    }
 }
 
 fn with<T>(use_it: impl FnOnce(&mut Exchange) -> T) -> T {
@@ -73,10 +51,9 @@ pub fn start_detached(ctx: Ctx, job: Job) -> Result<()> {
     with(|exchange| exchange.tasks.start(job, None).map(|()| exchange.wake(ctx)))
 }
 
-pub fn receive(ctx: Ctx, sender: NodeId, message: &[u8]) {
+pub fn receive(ctx: Ctx, sender: NodeId, packet: &[u8]) {
     with(|exchange| {
-        if Message::may_have_size(message.len()) && exchange.post.unread.len() < MOST_UNREAD {
-            exchange.post.unread.push_back((sender, message.into()));
+        if exchange.post.receive(sender, packet) {
             exchange.wake(ctx);
         }
     });
@@ -95,9 +72,11 @@ pub fn tick(ctx: Ctx, keyspace: &mut Keyspace) {
     work(ctx, keyspace);
     with(|Exchange { tasks, links, post, .. }| {
         post.nagle.step();
+        tasks.pacer.tick();
         links.retain(|&node, link| {
             link.tick(tasks, || ctx.is_node_down(node), |probe| post.send(ctx, node, probe))
         });
+        post.end_turn(ctx);
     });
 }
 
@@ -105,25 +84,30 @@ pub fn tick(ctx: Ctx, keyspace: &mut Keyspace) {
 pub fn work(ctx: Ctx, keyspace: &mut Keyspace) {
     let started = Instant::now();
     with(|exchange| exchange.is_woken = false);
-    while let Some((sender, bytes)) = with(|exchange| exchange.next_message(ctx, started + TURN)) {
-        match Message::decode(&bytes) {
-            Some(Message::Answers(id, answers)) => with(|Exchange { tasks, links, .. }| {
-                if let Some(link) = links.get_mut(&sender) {
-                    link.deliver(tasks, id, &answers);
+    while let Some((sender, packet)) = with(|exchange| exchange.next_packet(ctx, started + TURN)) {
+        for message in Message::decode(&packet) {
+            match message {
+                Message::Answers(id, answers) => with(|Exchange { tasks, links, .. }| {
+                    if let Some(link) = links.get_mut(&sender) {
+                        link.deliver(tasks, id, &answers);
+                    }
+                }),
+                // Opening keys can run other modules' code, so the exchange is not borrowed meanwhile.
+                Message::Requests(id, runs) => {
+                    let requests: usize = runs.iter().map(|(_, bodies)| bodies.len()).sum();
+                    let until = started + if requests < BACKLOG { TURN } else { LONG_TURN };
+                    let answers = serve::answer_some(ctx, keyspace, &runs, until);
+                    let answers = answers.iter().map(|answer| Bytes::new(answer)).collect();
+                    let message = Message::Answers(id, answers);
+                    with(|exchange| exchange.post.send(ctx, sender, &message));
                 }
-            }),
-            // Opening keys can run other modules' code, so the exchange is not borrowed meanwhile.
-            Some(Message::Requests(id, runs)) => {
-                let requests: usize = runs.iter().map(|(_, bodies)| bodies.len()).sum();
-                let until = started + if requests < BACKLOG { TURN } else { LONG_TURN };
-                let answers = serve::answer_some(ctx, keyspace, &runs, until);
-                let answers = answers.iter().map(|answer| Bytes::new(answer)).collect();
-                with(|exchange| exchange.post.send(ctx, sender, &Message::Answers(id, answers)));
             }
-            None => {}
         }
     }
-    with(|exchange| exchange.tasks.expire());
+    with(|exchange| {
+        exchange.post.end_turn(ctx);
+        exchange.tasks.expire();
+    });
 }
 
 impl Exchange {
@@ -133,9 +117,9 @@ impl Exchange {
         }
     }
 
-    /// Runs the tasks that can go on and sends their requests. Then gives a message to work on, if
+    /// Runs the tasks that can go on and sends their requests. Then gives a packet to work on, if
     /// there is one and time for it.
-    fn next_message(&mut self, ctx: Ctx, until: Instant) -> Option<(NodeId, Vec<u8>)> {
+    fn next_packet(&mut self, ctx: Ctx, until: Instant) -> Option<(NodeId, Vec<u8>)> {
         let Self { tasks, links, post, .. } = self;
         if tasks.any_ready() {
             tasks.run_ready(host::now(), |node, ticket| {
@@ -145,10 +129,12 @@ impl Exchange {
         for (&node, link) in links {
             link.flush(ctx, tasks, |message| post.send(ctx, node, message));
         }
-        if !post.unread.is_empty() && Instant::now() >= until {
-            self.wake(ctx);
+        if post.has_unread() && (post.should_write_first(ctx) || Instant::now() >= until) {
+            if !std::mem::replace(&mut self.is_woken, true) {
+                ctx.wake_next_turn();
+            }
             return None;
         }
-        post.unread.pop_front()
+        post.take()
     }
 }

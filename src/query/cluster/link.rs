@@ -17,7 +17,7 @@ use foldhash::{HashMap, HashMapExt};
 use serde_bytes::Bytes;
 use smallvec::{SmallVec, smallvec};
 
-use super::admission::{Class, free_memory, timeout};
+use super::admission::{Class, timeout};
 use super::mailbox::Buffer;
 use super::message::{BATCH_BYTES, BATCH_ITEMS, Message, require_sendable};
 use super::tasks::{TIMED_OUT, Tasks, Ticket};
@@ -63,7 +63,7 @@ impl Link {
     pub fn new() -> Self {
         // A random start keeps an answer meant for an earlier process or link from matching.
         let last_id = RandomState::new().hash_one(()) >> 1;
-        let (queue, next_class, last_used) = (BTreeSet::new(), Class(0), Instant::now());
+        let (queue, next_class, last_used) = (BTreeSet::new(), Class::default(), Instant::now());
         Self { queue, next_class, sent: None, last_id, is_silent: false, last_used }
     }
 
@@ -104,13 +104,13 @@ impl Link {
     /// and within a class the oldest tasks do, which finishes them before younger ones get far.
     fn take_batch(&mut self, ctx: Ctx, tasks: &mut Tasks) -> (Vec<Rc<Buffer>>, Vec<Item>) {
         // Answers take memory too. When none is left, only the oldest task may get more.
-        let only = tasks.oldest().filter(|_| free_memory() == 0);
+        let only = tasks.oldest().filter(|_| tasks.free_memory() == 0);
         let start = Ticket { class: self.next_class, ..Ticket::default() };
         let in_turn = self.queue.range(start..).chain(self.queue.range(..start)).copied();
         let in_turn = in_turn.filter(|ticket| only.is_none_or(|only| ticket.task <= only));
         let tickets: Vec<_> = in_turn.take(BATCH_ITEMS).collect();
         if let Some(first) = tickets.first() {
-            self.next_class = Class(first.class.0.wrapping_add(1));
+            self.next_class = first.class.next();
         }
 
         let (mut keys, mut items, mut bytes) = (Vec::<Rc<Buffer>>::new(), Vec::<Item>::new(), 0);

@@ -31,13 +31,19 @@ impl<'a> Message<'a> {
         bytes
     }
 
-    pub fn decode(bytes: &'a [u8]) -> Option<Self> {
-        let message = postcard::from_bytes(bytes.strip_prefix(&[VERSION])?).ok()?;
-        let items = match &message {
-            Self::Requests(_, runs) => runs.iter().map(|(_, bodies)| bodies.len().max(1)).sum(),
-            Self::Answers(_, answers) => answers.len(),
+    /// The one or two messages of a packet, as far as they can be read.
+    pub fn decode(mut packet: &'a [u8]) -> impl Iterator<Item = Self> {
+        let next = move || {
+            let (message, rest) =
+                postcard::take_from_bytes(packet.strip_prefix(&[VERSION])?).ok()?;
+            let items = match &message {
+                Self::Requests(_, runs) => runs.iter().map(|(_, bodies)| bodies.len().max(1)).sum(),
+                Self::Answers(_, answers) => answers.len(),
+            };
+            packet = rest;
+            (items <= BATCH_ITEMS).then_some(message)
         };
-        (items <= BATCH_ITEMS).then_some(message)
+        std::iter::from_fn(next).take(2)
     }
 
     pub fn may_have_size(len: usize) -> bool {

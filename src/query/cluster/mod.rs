@@ -3,8 +3,10 @@
 //! The node that got the command divides the boards among their owners ([`topology`]), and if
 //! [`admission`] allows, blocks the client and makes the read one of its [`tasks`]. [`remote`] turns
 //! each question of the read into requests ([`protocol`]) and leaves them in its [`mailbox`]. The
-//! [`exchange`] sends them in [`message`]s over a [`link`] to each node, where [`serve`] answers them.
+//! [`exchange`] sends them in [`message`]s over a [`link`] to each node, by way of the [`post`].
+//! There, [`serve`] answers them.
 //! Commands about a bucket set that are not such reads take the same way, as [`calls`].
+//! [`pacing`] keeps clients that were refused from taking all the node's time.
 //!
 //! A board is in exactly one group, and a group's node answers only if it owns every board of the
 //! group at that instant. So each board counts exactly once, or the read fails with `TRYAGAIN`.
@@ -15,6 +17,8 @@ mod exchange;
 mod link;
 mod mailbox;
 mod message;
+mod pacing;
+mod post;
 mod protocol;
 mod remote;
 mod serve;
@@ -55,7 +59,7 @@ pub(super) fn gather<R: Read>(
         return Err(Error::CannotBlock);
     }
     let (split, mailbox) = (topology::split(ctx, names)?, Mailbox::new());
-    let class = Class::of::<R>(names.len() * query.members.len().max(1), split.nodes_hash);
+    let class = Class::of_read::<R>(names.len() * query.members.len().max(1), split.nodes_hash);
     let member_bytes: usize = query.members.iter().map(|member| member.len() + 64).sum();
     let groups = split.groups_from(home, names[home].key.bytes());
     let remote =

@@ -9,8 +9,9 @@ use std::time::Instant;
 
 use foldhash::HashMap;
 
-use super::admission::{Admission, Class, timeout};
+use super::admission::{Admission, Class, OVERLOADED, timeout};
 use super::mailbox::{Buffer, Mailbox};
+use super::pacing::Pacer;
 use crate::engine::value::Time;
 use crate::error::{Error, Result};
 use crate::host::{Blocked, Ctx, NodeId, info};
@@ -54,15 +55,20 @@ pub struct Tasks {
     /// Those that can go on.
     ready: Vec<u64>,
     admission: Admission,
+    pub pacer: Pacer,
 }
 
 impl Tasks {
     /// Blocks the client, if there is one, until `job` is done, unless too many wait already.
     pub fn start(&mut self, job: Job, client: Option<Ctx>) -> Result<()> {
-        self.admission.check(job.class)?;
+        let room = self.admission.find_room(job.class, client);
+        if let (Err(_), Some(ctx)) = (&room, client) {
+            self.pacer.refuse(ctx);
+        }
+        let room = room?;
         let (client, arrived) = (client.map(Ctx::block).transpose()?, Instant::now());
         self.last_number += 1;
-        self.admission.enter(job.class, self.last_number, job.bytes, arrived);
+        self.admission.enter(job.class, self.last_number, job.bytes, arrived, room);
         self.by_client.extend(client.as_ref().map(|client| (client.id(), self.last_number)));
         self.all.insert(self.last_number, Box::new(Task { job, client, arrived, has_run: false }));
         self.ready.push(self.last_number);
@@ -71,6 +77,10 @@ impl Tasks {
 
     pub fn any_ready(&self) -> bool {
         !self.ready.is_empty()
+    }
+
+    pub fn free_memory(&self) -> usize {
+        self.admission.free_memory()
     }
 
     pub fn oldest(&self) -> Option<u64> {
@@ -134,6 +144,9 @@ impl Tasks {
 
     /// Ends the tasks that have waited too long.
     pub fn expire(&mut self) {
+        while let Some(number) = self.admission.recall_loans() {
+            self.finish(number, Err(OVERLOADED));
+        }
         while let Some((&number, task)) = self.all.first_key_value()
             && task.arrived.elapsed() >= timeout()
         {

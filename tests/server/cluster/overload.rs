@@ -1,6 +1,10 @@
 //! More reads than a node can serve: some are answered, the rest are refused, and memory is bounded.
 
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
 use super::ladder::{Ladder, global};
+use super::sockets::{is_corked, sockets_of};
 use super::{NO_FAILURES, clients, messages_sent, start};
 use crate::support::{Client, Cluster, wait_until};
 
@@ -42,18 +46,22 @@ fn the_excess_is_refused_at_once_and_the_rest_is_answered() {
     assert_eq!(cluster.nodes[0].stat("rankboard_cluster_timeouts"), 0);
 }
 
-/// Waits until so many `reads` wait or have been refused, and returns how many wait.
+/// Waits until so many `reads` wait or have been refused, and none has borrowed memory. Returns how
+/// many wait.
 fn settle(cluster: &mut Cluster, refused_before: i64, reads: usize) -> usize {
-    let (node, mut waiting) = (&mut cluster.nodes[0], 0);
+    let node = &mut cluster.nodes[0];
     wait_until("every read waits or is refused", || {
-        waiting = node.stat("rankboard_cluster_reads_waiting");
+        let waiting = node.stat("rankboard_cluster_reads_waiting");
         waiting + node.stat("rankboard_cluster_refusals") - refused_before == reads as i64
     });
-    waiting as usize
+    // A loan ends at the first tick after 100 ms. A tick that is due runs before the next reply goes.
+    sleep(Duration::from_millis(250));
+    node.ok("PING");
+    node.stat("rankboard_cluster_reads_waiting") as usize
 }
 
 #[test]
-fn waiting_reads_take_no_more_memory_than_the_setting() {
+fn reads_that_keep_waiting_take_no_more_memory_than_the_setting() {
     let (mut cluster, home) = filled();
     let mut clients = clients(&mut cluster, FLOOD);
     // The buffers that any client has grow and shrink by themselves, and are not the reads'.
@@ -70,12 +78,69 @@ fn waiting_reads_take_no_more_memory_than_the_setting() {
     let before = memory(&mut cluster);
     cluster.nodes[1].pause();
     send_all(&mut clients, &format!("LB.RANK {home} m2001 BUCKETS 1024"));
-    settle(&mut cluster, 0, FLOOD);
     let grown = memory(&mut cluster) - before;
-    assert!(grown < 10 << 20, "{grown}");
+    assert!(grown < 28 << 20, "{grown}");
+    let waiting = settle(&mut cluster, 0, FLOOD);
     assert!(cluster.nodes[0].stat("rankboard_cluster_memory") <= 8 << 20);
+    wait_until("the server frees what was borrowed", || memory(&mut cluster) - before < 10 << 20);
     cluster.nodes[1].resume();
+    assert_eq!(answered(&mut clients, "2001"), waiting);
+}
+
+/// Has the first node find a read from each of so many clients in one turn of its loop. Returns how
+/// many of the reads it lets in.
+fn admitted_of_burst(cluster: &mut Cluster, home: &str, reads: usize) -> i64 {
+    let mut clients = clients(cluster, reads);
+    clients.iter_mut().for_each(|client| _ = client.ok("PING"));
+    let before = cluster.nodes[0].stat("rankboard_cluster_reads");
+    cluster.nodes[0].pause();
+    send_all(&mut clients, &format!("LB.RANK {home} m2001 BUCKETS 1024"));
+    cluster.nodes[0].resume();
     assert!(answered(&mut clients, "2001") > 0);
+    cluster.nodes[0].stat("rankboard_cluster_reads") - before
+}
+
+#[test]
+fn a_burst_may_borrow_memory() {
+    let (mut cluster, home) = filled();
+    assert_eq!(admitted_of_burst(&mut cluster, &home, 500), 500);
+    assert_eq!(cluster.nodes[0].stat("rankboard_cluster_reads_waiting"), 0);
+}
+
+#[test]
+fn nothing_is_lent_near_maxmemory() {
+    let (mut cluster, home) = filled();
+    cluster.nodes[0].ok(format!("SETRANGE {{{home}}}:ballast {} x", 160 << 20));
+    let used = cluster.nodes[0].stat("used_memory");
+    cluster.nodes[0].ok(format!("CONFIG SET maxmemory {}", used * 5 / 4));
+    let admitted = admitted_of_burst(&mut cluster, &home, 500);
+    assert!((100..300).contains(&admitted), "{admitted}");
+}
+
+#[test]
+fn a_crowd_that_retries_at_once_is_paced_until_it_stops() {
+    const RETRIES: u32 = 5;
+    let (mut cluster, home) = filled();
+    let read = format!("LB.RANK {home} m2001 BUCKETS 1024");
+    let (mut first, mut crowd) = (clients(&mut cluster, 300), clients(&mut cluster, 100));
+    cluster.nodes[1].pause();
+    send_all(&mut first, &read);
+    let waiting = settle(&mut cluster, 0, first.len());
+
+    let started = Instant::now();
+    for _ in 0..=RETRIES {
+        send_all(&mut crowd, &read);
+        assert_eq!(answered(&mut crowd, "2001"), 0);
+    }
+    // A busy machine can only make this longer.
+    assert!(started.elapsed() >= RETRIES * Duration::from_millis(100), "{:?}", started.elapsed());
+
+    cluster.nodes[1].resume();
+    assert_eq!(answered(&mut first, "2001"), waiting);
+    let pid = cluster.nodes[0].pid();
+    wait_until("no reply is held", || !sockets_of(pid).any(|socket| is_corked(&socket)));
+    send_all(&mut crowd, &read);
+    assert_eq!(answered(&mut crowd, "2001"), crowd.len());
 }
 
 #[test]

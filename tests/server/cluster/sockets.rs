@@ -16,9 +16,9 @@ fn numbers(pid: u32, folder: &str) -> BTreeSet<i32> {
     files.map(|file| file.file_name().to_str().unwrap().parse().unwrap()).collect()
 }
 
-/// For each connection of a child process to one of `ports`, whether Nagle's algorithm is off.
+/// Copies of the open files of a child process. Calls fail on those that are not sockets.
 #[expect(unsafe_code, reason = "the standard library cannot look at a child's sockets")]
-fn no_delay(pid: u32, ports: &[u16]) -> Vec<bool> {
+pub fn sockets_of(pid: u32) -> impl Iterator<Item = TcpStream> {
     let owned = |descriptor: libc::c_long| match descriptor {
         -1 => Err(io::Error::last_os_error()),
         // SAFETY: the system call has just made this descriptor for us.
@@ -26,7 +26,7 @@ fn no_delay(pid: u32, ports: &[u16]) -> Vec<bool> {
     };
     // SAFETY: the call takes no pointers.
     let process = owned(unsafe { libc::syscall(libc::SYS_pidfd_open, pid, 0) }).unwrap();
-    let copy = |number: i32| {
+    let copy = move |number: i32| {
         // SAFETY: the call takes no pointers.
         match owned(unsafe { libc::syscall(libc::SYS_pidfd_getfd, process.as_raw_fd(), number, 0) })
         {
@@ -34,10 +34,23 @@ fn no_delay(pid: u32, ports: &[u16]) -> Vec<bool> {
             copy => Some(TcpStream::from(copy.unwrap())),
         }
     };
+    numbers(pid, "fd").into_iter().filter_map(copy)
+}
+
+#[expect(unsafe_code, reason = "the standard library does not have this option")]
+pub fn is_corked(socket: &TcpStream) -> bool {
+    let (mut value, mut len) = (0, size_of::<libc::c_int>() as libc::socklen_t);
+    let (socket, place) = (socket.as_raw_fd(), (&raw mut value).cast());
+    // SAFETY: the option is an int, and `len` says so.
+    unsafe { libc::getsockopt(socket, libc::IPPROTO_TCP, libc::TCP_CORK, place, &mut len) };
+    value != 0
+}
+
+/// For each connection of a child process to one of `ports`, whether Nagle's algorithm is off.
+fn no_delay(pid: u32, ports: &[u16]) -> Vec<bool> {
     let is_link =
         |socket: &TcpStream| socket.peer_addr().is_ok_and(|to| ports.contains(&to.port()));
-    let links = numbers(pid, "fd").into_iter().filter_map(copy).filter(is_link);
-    links.map(|link| link.nodelay().unwrap()).collect()
+    sockets_of(pid).filter(is_link).map(|link| link.nodelay().unwrap()).collect()
 }
 
 #[test]
