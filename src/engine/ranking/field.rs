@@ -18,10 +18,15 @@ impl Field {
     /// A field for values from `least` to `most`. It leaves room on both sides, so that a value
     /// that creeps outward, as a time does, seldom needs a new field.
     pub fn around(least: u64, most: u64) -> Self {
-        let spread = most - least;
-        let width = width_of(spread.saturating_add(spread / 4));
+        let (spread, width) = (most - least, Self::width_for(least, most));
         let below = (mask(width) - spread) / 2;
         Self { width, base: least.saturating_sub(below).min(u64::MAX - mask(width)) }
+    }
+
+    /// The width that [`Field::around`] gives.
+    pub fn width_for(least: u64, most: u64) -> usize {
+        let spread = most - least;
+        width_of(spread.saturating_add(spread / 4))
     }
 
     #[inline(always)]

@@ -39,6 +39,7 @@ impl Run<'_> {
         }
     }
 
+    #[inline(always)]
     fn extremes(&self, word: usize) -> (u64, u64) {
         match self {
             Self::Of(view, range) => view.extremes(word, range.clone()),
@@ -68,6 +69,31 @@ impl Run<'_> {
     }
 }
 
+/// The narrowest field for one word of `runs`. It is that of the `longest` run if possible, which
+/// can then be copied whole.
+#[inline(always)]
+fn narrowest_field(runs: &[Run], longest: usize, word: usize) -> Field {
+    let both = |a: (u64, u64), b: (u64, u64)| (a.0.min(b.0), a.1.max(b.1));
+    let mut others = (u64::MAX, 0);
+    for (_, run) in runs.iter().enumerate().filter(|&(at, run)| at != longest && run.count() > 0) {
+        others = both(others, run.extremes(word));
+    }
+    let Run::Of(view, range) = &runs[longest] else {
+        let (least, most) = both(others, runs[longest].extremes(word));
+        return Field::around(least, most);
+    };
+    let held = Field::decode(&view.fields[word]);
+    let serves = |(least, most)| {
+        held.holds(least) && held.holds(most) && held.width <= Field::width_for(least, most)
+    };
+    // A few entries mostly show that the field cannot be narrower.
+    if serves(both(others, view.extremes(word, range.start..range.end.min(range.start + 3)))) {
+        return held;
+    }
+    let (least, most) = both(others, view.extremes(word, range.clone()));
+    if serves((least, most)) { held } else { Field::around(least, most) }
+}
+
 impl Page {
     /// All the entries, as a run.
     pub fn run(&self) -> Run<'_> {
@@ -76,32 +102,18 @@ impl Page {
 
     /// Packs `runs`, which follow each other in order, as tightly as they allow.
     pub fn pack(runs: &[Run], role: Role) -> Self {
-        let (mut longest, mut count, mut content_bytes, mut has_payloads) = (None, 0, 0, false);
-        let mut extremes = ArrayVec::<_, MAX_WORDS>::new();
-        for run in runs.iter().filter(|run| run.count() > 0) {
-            if count == 0 {
-                (0..run.words()).for_each(|_| extremes.push((u64::MAX, 0)));
-            }
-            for (word, all) in extremes.iter_mut().enumerate() {
-                let (least, most) = run.extremes(word);
-                *all = (least.min(all.0), most.max(all.1));
-            }
-            longest = longest.filter(|longest: &&Run| longest.count() > run.count()).or(Some(run));
+        let (mut longest, mut count, mut content_bytes, mut has_payloads) = (0, 0, 0, false);
+        for (at, run) in runs.iter().enumerate().filter(|(_, run)| run.count() > 0) {
+            longest = if run.count() > runs[longest].count() { at } else { longest };
             (count, content_bytes) = (count + run.count(), content_bytes + run.content_bytes());
             has_payloads |= run.has_payloads();
         }
-        let Some(longest) = longest else { return Self::default() };
+        if count == 0 {
+            return Self::default();
+        }
         let mut fields = ArrayVec::<_, MAX_WORDS>::new();
-        for (word, &(least, most)) in extremes.iter().enumerate() {
-            let mut field = Field::around(least, most);
-            // With its own fields, the longest run is copied whole.
-            if let Run::Of(view, _) = longest {
-                let held = Field::decode(&view.fields[word]);
-                if held.width <= field.width && held.holds(least) && held.holds(most) {
-                    field = held;
-                }
-            }
-            fields.push(field.encode());
+        for word in 0..runs[longest].words() {
+            fields.push(narrowest_field(runs, longest, word).encode());
         }
         let mut packer = Packer::new(&fields, has_payloads, count, content_bytes, role);
         for run in runs.iter().filter(|run| run.count() > 0) {
