@@ -4,7 +4,7 @@
 //!   member ──hash──▶ index               branch   counts, and the pages of its children
 //!                      │ leaf number      ▲   ╲
 //!                      ▼                 ╱     ▼
-//!                    link ───────────────     leaf    a page of entries, members included
+//!                  directory ────────────     leaf    a page of entries, members included
 //! ```
 //!
 //! It is a counted B+ tree with a hash index. A rank is one probe of the index, one leaf, and a climb
@@ -238,7 +238,7 @@ impl Ranking {
     }
 
     /// One of the small allocations, for the server's defragmenter to move. It may be empty. Its
-    /// bytes must stay as they are.
+    /// bytes must stay as they are, since pages are read without bounds checks.
     pub fn allocation(&mut self, number: u32) -> &mut Box<[u8]> {
         match &mut self.0 {
             Shape::Leaf(page) => &mut page.0,
