@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
@@ -22,6 +23,14 @@ struct Known {
 /// By the hash of the prefix. When the first generation is full, it replaces the second.
 type Generations = [HashMap<u64, Known>; 2];
 
+/// Spares a server without sets any search.
+static KNOWS_ANY: AtomicBool = AtomicBool::new(false);
+
+#[inline]
+pub fn is_empty() -> bool {
+    !KNOWS_ANY.load(Relaxed)
+}
+
 fn with<T>(prefix: &[u8], use_it: impl FnOnce(&mut Generations, u64) -> T) -> T {
     thread_local! {
         /// Never dropped: the server may be gone by the time that the thread's values are.
@@ -31,6 +40,7 @@ fn with<T>(prefix: &[u8], use_it: impl FnOnce(&mut Generations, u64) -> T) -> T 
 }
 
 pub(super) fn remember(prefix: &[u8], count: u16) {
+    KNOWS_ANY.store(true, Relaxed);
     with(prefix, |[newer, older], hash| {
         if newer.len() >= limits::FORMER_BOARDS {
             *older = std::mem::take(newer);

@@ -45,23 +45,32 @@ pub struct Counted<'k> {
 }
 
 impl<'k> Named<'_, 'k> {
-    /// The boards that count, each with its index. The command's own comes first.
-    fn admitted(&self) -> impl Iterator<Item = Result<(usize, &'k Board)>> {
-        let is_other = |&index: &usize| Some(index) != self.home && Some(index) != self.skip;
-        let indexes = self.home.into_iter().chain((0..self.boards.len()).filter(is_other));
-        indexes.filter_map(|index| {
-            let board = self.expected.admit(&self.names[index], self.boards[index]).transpose()?;
-            Some(board.map(|board| (index, board)))
-        })
+    /// Calls `visit` with each board that counts, and its index. The command's own comes first.
+    #[inline(always)]
+    fn for_each(&self, mut visit: impl FnMut(usize, &'k Board)) -> Result<()> {
+        if let Some(home) = self.home
+            && let Some(board) = self.expected.admit(&self.names[home], self.boards[home])?
+        {
+            visit(home, board);
+        }
+        let [home, skip] = [self.home, self.skip].map(|index| index.unwrap_or(usize::MAX));
+        for (index, (name, &board)) in self.names.iter().zip(self.boards).enumerate() {
+            if index != home
+                && index != skip
+                && let Some(board) = self.expected.admit(name, board)?
+            {
+                visit(index, board);
+            }
+        }
+        Ok(())
     }
 
     pub fn in_period(&self, period: &PeriodArg, now: Time) -> Result<Counted<'k>> {
         let (mut boards, mut first) = (Vec::with_capacity(self.boards.len()), None);
-        for admitted in self.admitted() {
-            let (index, board) = admitted?;
+        self.for_each(|index, board| {
             first.get_or_insert(index);
             boards.push(board);
-        }
+        })?;
         let tally = self.expected.tally(&boards, period, now)?;
         let (home, others) = boards.split_at((first.is_some() && first == self.home).into());
         let local = Local::many(home.first().copied(), others, period, now);
@@ -71,14 +80,13 @@ impl<'k> Named<'_, 'k> {
     /// Names the first board that fails by itself, or beside the one that decides the period.
     #[cold]
     fn blame(&self, error: Error, period: &PeriodArg, now: Time) -> Error {
-        let mut all = self.admitted().flatten().peekable();
-        let first = all.peek().map(|&(_, board)| board);
-        let culprit = all.find_map(|(index, board)| {
-            Some(
-                Local::many(first, &[board], period, now)
-                    .err()?
-                    .at_board(self.names[index].key.bytes()),
-            )
+        let (mut first, mut culprit) = (None, None);
+        _ = self.for_each(|index, board| {
+            let failure =
+                Local::many(Some(*first.get_or_insert(board)), &[board], period, now).err();
+            culprit = culprit
+                .take()
+                .or(failure.map(|error| error.at_board(self.names[index].key.bytes())));
         });
         culprit.unwrap_or(error)
     }

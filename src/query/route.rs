@@ -12,7 +12,7 @@ use super::single::Single;
 use crate::engine::board::Board;
 use crate::engine::schedule::{Bucket, PeriodArg, Shares};
 use crate::error::{Error, Result};
-use crate::host::{Arg, Ctx, Flags, Keyspace, now};
+use crate::host::{Arg, Ctx, Flags, Keyspace, known_sets, now};
 use crate::limits;
 
 /// The arguments that any read command may have.
@@ -138,7 +138,7 @@ impl<'a> Query<'a> {
         let empty = || -> Result<Outcome> {
             Ok(Box::new(at_once(read.answer(&Local::<'static>::default(), members, self.style))?))
         };
-        (!self.local)
+        (!self.local && !known_sets::is_empty())
             .then(|| sets::unless_lost(ctx, keyspace, self.key.bytes(), empty))
             .flatten()
             .unwrap_or_else(|| self.reply_for_many(ctx, &Local::default(), &read, members))

@@ -43,6 +43,11 @@ impl Nodes {
         self.ask([group].into_iter(), call).await?.pop().ok_or(MALFORMED)
     }
 
+    /// From now on the command runs to its end, even if its client disconnects.
+    pub fn outlive_client(&self) {
+        self.mailbox.outlives_client.set(true);
+    }
+
     /// From now on the reply is `OK`, even if a node fails or does not answer.
     pub fn succeed_in_any_case(&self) {
         self.mailbox.has_succeeded.set(true);

@@ -63,7 +63,7 @@ pub fn abandon(ctx: Ctx, client: usize, needs_reply: bool) {
     if needs_reply {
         ctx.error(&Error::TryAgain("the read was ended by CLIENT UNBLOCK"));
     }
-    with(|exchange| exchange.tasks.abandon(client));
+    with(|exchange| exchange.tasks.abandon(client, !needs_reply));
 }
 
 /// Sees to late answers. It also stands in for a timer that a step of the wall clock has delayed.

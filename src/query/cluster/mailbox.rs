@@ -48,6 +48,8 @@ pub struct Mailbox {
     /// their requests can be equal.
     pub now: Cell<Time>,
     pub round: RefCell<Round>,
+    /// Whether the command goes on when its client disconnects, as a change must.
+    pub outlives_client: Cell<bool>,
     /// Whether the command has done its work, and replies `OK` even if a later round fails.
     pub has_succeeded: Cell<bool>,
 }
@@ -65,6 +67,7 @@ impl Mailbox {
         Rc::new(Self {
             now: Cell::new(Time(0)),
             round: RefCell::default(),
+            outlives_client: false.into(),
             has_succeeded: false.into(),
         })
     }

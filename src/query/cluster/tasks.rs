@@ -135,9 +135,11 @@ impl Tasks {
         });
     }
 
-    /// Forgets the task of a client that no longer waits.
-    pub fn abandon(&mut self, client: usize) {
-        if let Some(&number) = self.by_client.get(&client) {
+    /// Forgets the task of a client that no longer waits, unless it is to outlive a disconnection.
+    pub fn abandon(&mut self, client: usize, has_disconnected: bool) {
+        if let Some(&number) = self.by_client.get(&client)
+            && !(has_disconnected && self.all[&number].job.mailbox.outlives_client.get())
+        {
             self.remove(number);
         }
     }

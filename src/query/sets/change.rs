@@ -66,6 +66,7 @@ impl Request {
         };
         ctx.require_keys(ctx.flags(), self.command.as_bytes(), KeyUse::Write, set.keys())?;
         set.call(ctx, keyspace, async move |set, nodes| {
+            nodes.outlive_client();
             let has_changed = self.run_on_set(set, nodes).await?;
             Ok(self.reply(has_changed))
         })

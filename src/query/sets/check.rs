@@ -53,25 +53,31 @@ impl Expected {
     }
 
     /// Checks what was found under `name`. Returns the board if the read counts it.
-    #[inline]
+    #[inline(always)]
     pub fn admit<'b>(self, name: &BoardKey, board: Option<&'b Board>) -> Result<Option<&'b Board>> {
-        let key = || name.key.bytes().into();
         match (self, board.and_then(Board::bucket)) {
             (Self::Loose(_), None) => Ok(board),
-            (Self::Loose(Some(missing)), Some(bucket))
-                if missing < bucket.count && bucket.belongs_under(name.key.bytes()) =>
-            {
-                Err(Error::LostBucket(bucket.key(missing)[..].into()))
-            }
-            (Self::Loose(_), Some(_)) => Err(Error::BucketAmongBoards(key())),
             // The buckets of a set have one prefix, which the command's key has been checked for.
             (Self::Set { id, .. }, Some(bucket))
                 if bucket.set_id == id && Some(bucket.number) == name.number =>
             {
                 Ok(board.filter(|_| bucket.is_counted()))
             }
-            (Self::Set { .. }, _) if board.is_none() => Err(Error::LostBucket(key())),
-            (Self::Set { .. }, _) => Err(Error::ForeignBucket(key())),
+            _ => Err(self.refusal(name.key.bytes(), board)),
+        }
+    }
+
+    #[cold]
+    fn refusal(self, key: &[u8], board: Option<&Board>) -> Error {
+        match (self, board.and_then(Board::bucket)) {
+            (Self::Loose(Some(missing)), Some(bucket))
+                if missing < bucket.count && bucket.belongs_under(key) =>
+            {
+                Error::LostBucket(bucket.key(missing)[..].into())
+            }
+            (Self::Loose(_), _) => Error::BucketAmongBoards(key.into()),
+            (Self::Set { .. }, _) if board.is_none() => Error::LostBucket(key.into()),
+            (Self::Set { .. }, _) => Error::ForeignBucket(key.into()),
         }
     }
 

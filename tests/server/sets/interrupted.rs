@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use super::{FILL, at_noon, insist};
-use crate::cluster::{PATIENT, is_refusal};
+use super::{FILL, at_noon, insist, three_masters};
+use crate::cluster::{PATIENT, is_refusal, messages_sent};
 use crate::support::{Cluster, Reply, micros, wait_until};
 
 /// Of two masters, node 0 has `g:0` and `g:1`, and node 1 has `g:2` and `g:3`.
@@ -179,4 +179,18 @@ fn one_lost_message_is_sent_again() {
             was_lost
         });
     }
+}
+
+#[test]
+fn a_change_goes_on_when_its_client_disconnects() {
+    let mut cluster = three_masters(0, &["rankboard.plain-boards no"]);
+    cluster.session(FILL);
+    cluster.nodes[2].pause();
+    let (mut client, sent) = (cluster.nodes[0].client(), messages_sent(&mut cluster, 0));
+    client.send(["LB.CLEAR g:0 all"]);
+    wait_until("the change has begun", || messages_sent(&mut cluster, 0) > sent);
+    drop(client);
+    wait_until("the client is gone", || cluster.nodes[0].stat("blocked_clients") == 0);
+    cluster.nodes[2].resume();
+    wait_until("the set is empty", || cluster.call("LB.CARD g:1").matches("0"));
 }
