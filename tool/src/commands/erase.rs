@@ -104,7 +104,7 @@ fn is_hidden(connection: &mut Connection, key: &[u8], member: &[u8]) -> Result<b
     let mut cursor = String::from("0");
     loop {
         let (next, members): (String, Vec<Vec<u8>>) =
-            connection.call(command("LB.HIDDEN", key).arg(cursor).arg(1000))?;
+            connection.call(command("LB.HIDDEN", key).arg(cursor).arg(1000).arg("LOCAL"))?;
         match members.iter().find(|listed| listed.as_slice() >= member) {
             Some(listed) => return Ok(listed == member),
             None if next == "0" => return Ok(false),
