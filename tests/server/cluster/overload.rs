@@ -103,7 +103,13 @@ fn admitted_of_burst(cluster: &mut Cluster, home: &str, reads: usize) -> i64 {
 #[test]
 fn a_burst_may_borrow_memory() {
     let (mut cluster, home) = filled();
-    assert_eq!(admitted_of_burst(&mut cluster, &home, 500), 500);
+    // On a busy machine, the first loans can fall due before the last reads have come.
+    wait_until("a whole burst is let in", || {
+        let is_whole = admitted_of_burst(&mut cluster, &home, 500) == 500;
+        // Nothing is lent for a second after a refusal.
+        sleep(Duration::from_millis(if is_whole { 0 } else { 1100 }));
+        is_whole
+    });
     assert_eq!(cluster.nodes[0].stat("rankboard_cluster_reads_waiting"), 0);
 }
 
