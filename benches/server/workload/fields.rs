@@ -35,8 +35,7 @@ impl Field {
             // The same members in every request.
             "fixed-id" => Text(|draw, text| text.extend(id(draw.repetition))),
             "uuid" => Text(|draw, text| *text += &uuid(draw.member)),
-            // Half are under 62,500 and a tenth under 100, where ties abound.
-            "skewed" => Number(|draw| (uniform(draw.item, 9).powi(4) * 1e6) as u64),
+            "skewed" => Number(|draw| skewed(draw.item)),
             "lognormal" => Number(|draw| lognormal(draw.item)),
             "gain" => Number(|draw| 1 + random(draw.item, 4) % 100),
             "cents" => Text(|draw, text| *text += &format!("{:02}", random(draw.item, 5) % 100)),
@@ -98,6 +97,11 @@ fn uuid(member: u64) -> String {
         text.insert(place, '-');
     }
     text
+}
+
+/// Half are under 62,500 and a tenth under 100, where ties abound.
+pub fn skewed(item: u64) -> u64 {
+    (uniform(item, 9).powi(4) * 1e6) as u64
 }
 
 /// The whole part of lognormal(7, 1.5), by the Box-Muller transform. Half are under 1,100.

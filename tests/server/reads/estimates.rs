@@ -74,20 +74,36 @@ impl Set {
 
     /// The rank, and whether it is said to be exact.
     fn estimate(&mut self, index: usize) -> (usize, bool) {
-        let reply = self.read("LB.GET", index, "ESTIMATE");
-        (reply.field("rank").int() as usize, reply.field("exact").int() == 1)
+        self.estimates(&[index])[0].1
     }
 
     fn stats(&mut self, field: &str) -> Vec<i64> {
         self.place.nodes().iter_mut().map(|node| node.stat(field)).collect()
     }
 
+    /// As [`Set::estimate`] for each of `indexes`, in one pipeline to each node.
+    fn estimates(&mut self, indexes: &[usize]) -> Vec<(usize, (usize, bool))> {
+        let mut all = Vec::new();
+        for node in 0..self.place.nodes().len() {
+            let own: Vec<_> =
+                indexes.iter().filter(|&&index| self.owners[self.bucket(index)] == node).collect();
+            let read = |&&index: &&usize| {
+                format!("LB.GET k{} {} ESTIMATE", self.bucket(index), self.entries[index].member)
+            };
+            let reads: Vec<_> = own.iter().map(read).collect();
+            let replies = self.place.nodes()[node].all_ok(reads);
+            let parse = |reply: &Reply| {
+                (reply.field("rank").int() as usize, reply.field("exact").int() == 1)
+            };
+            all.extend(own.into_iter().copied().zip(replies.iter().map(parse)));
+        }
+        all
+    }
+
     /// Reads until every node has a summary.
     fn warm_up(&mut self) {
-        let mut next = 0;
         wait_until("every node has a summary", || {
-            (next..next + 20).for_each(|index| _ = self.estimate(index % MEMBERS));
-            next += 20;
+            self.estimates(&Vec::from_iter(0..60));
             self.stats("rankboard_estimate_summaries").iter().all(|&count| count > 0)
         });
     }
@@ -97,26 +113,28 @@ impl Set {
         self.place.set_clock(self.clock);
     }
 
-    /// Adds the error of an estimate, from the nearest rank in `history`, of which the last holds now.
-    fn measure(&mut self, index: usize, history: &[Vec<usize>], errors: &mut Vec<f64>) {
-        let ((rank, is_exact), present) = (self.estimate(index), history.last().unwrap()[index]);
-        if is_exact || present <= EXACT_RANKS {
-            return assert_eq!((rank, is_exact), (present, true));
+    /// The error of each estimate, from the nearest rank in `history`, of which the last holds now.
+    fn measure(&mut self, indexes: &[usize], history: &[Vec<usize>]) -> Vec<f64> {
+        let mut errors = Vec::new();
+        for (index, (rank, is_exact)) in self.estimates(indexes) {
+            let present = history.last().unwrap()[index];
+            if is_exact || present <= EXACT_RANKS {
+                assert_eq!((rank, is_exact), (present, true));
+                continue;
+            }
+            let error =
+                |ranks: &Vec<usize>| rank.abs_diff(ranks[index]) as f64 / ranks[index] as f64;
+            errors.extend(history.iter().map(error).min_by(f64::total_cmp));
         }
-        let held = history.iter().filter_map(|ranks| ranks.get(index));
-        errors.extend(
-            held.map(|&held| rank.abs_diff(held) as f64 / held as f64).min_by(f64::total_cmp),
-        );
+        errors
     }
 
     /// The errors for a thousand members.
     fn errors(&mut self) -> Vec<f64> {
-        let (history, mut errors) = ([self.ranks()], Vec::new());
+        let (history, indexes) =
+            ([self.ranks()], Vec::from_iter((0..MEMBERS).step_by(MEMBERS / 1000)));
         self.warm_up();
-        (0..MEMBERS)
-            .step_by(MEMBERS / 1000)
-            .for_each(|index| self.measure(index, &history, &mut errors));
-        errors
+        self.measure(&indexes, &history)
     }
 }
 
@@ -189,17 +207,14 @@ fn estimates_are_within_the_bound_under_writes() {
         set.pass(500);
         // Now and then a burst moves most ranks by several percent.
         let writes = if round % 10 == 5 { 3000 } else { 60 };
-        let mut written: Vec<_> = (0..writes).map(|_| rng.random_range(0..MEMBERS)).collect();
+        let written: Vec<_> = (0..writes).map(|_| rng.random_range(0..MEMBERS)).collect();
         for &index in &written {
             set.entries[index].score += rng.random_range(1..100);
             set.entries[index].millis = set.clock / 1000;
         }
         set.store(written.iter().copied());
         history.push(set.ranks());
-        written.truncate(60);
-        for index in written {
-            set.measure(index, &history[history.len().saturating_sub(10)..], &mut errors);
-        }
+        errors.extend(set.measure(&written[..60], &history[history.len().saturating_sub(10)..]));
     }
     require_within_bound("under writes", errors, 400);
 }

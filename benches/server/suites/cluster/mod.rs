@@ -1,5 +1,7 @@
 //! A global rank gathered inside the cluster, beside a client that asks every bucket itself.
 
+mod estimates;
+
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -9,8 +11,9 @@ use crate::servers::Wire;
 use crate::servers::instance::{cpu, start_server};
 use crate::support::{Cluster, Server};
 use crate::workload::data::{BUCKETS, Dataset, PLAIN};
-use crate::workload::fields::{id, key, random_member};
-use crate::workload::{Pick, Requests, Side, Size, Template};
+use crate::workload::fields::{id, key, random_member, skewed};
+use crate::workload::work::PIPELINE;
+use crate::workload::{Requests, Side, Size};
 
 const MASTERS: usize = 3;
 const ROUND: Duration = Duration::from_millis(500);
@@ -44,8 +47,8 @@ const BUS: Measure =
 
 #[rustfmt::skip]
 const LOADS: [(&str, u64, [Measure; 4]); 2] = [
-    ("One client", 1, [("median latency", "µs", |round| round.percentile(50), Target::TimesLess(5.0)), TAIL, CPU, BUS]),
-    ("50 clients", 50, [("throughput", "a second", |round| round.reads() / round.seconds, Target::TimesMore(5.0)), TAIL, CPU, BUS]),
+    ("One client", 1, [("median latency", "µs", |round| round.percentile(50), Target::TimesLess(2.5)), TAIL, CPU, BUS]),
+    ("50 clients", 50, [("throughput", "a second", |round| round.reads() / round.seconds, Target::TimesMore(8.0)), TAIL, CPU, BUS]),
 ];
 
 pub fn run(options: &Options) {
@@ -58,7 +61,8 @@ fn measure(options: &Options, size: Size) {
     let label = |load: &str, measure: &Measure| format!("{load}: {}", measure.0);
     let mut loads = LOADS.to_vec();
     loads.retain(|(load, _, measures)| options.wants_any(measures.iter().map(|m| label(load, m))));
-    if loads.is_empty() {
+    let wants_estimates = options.wants_any(estimates::NAMES);
+    if loads.is_empty() && !wants_estimates {
         return;
     }
     let data = PLAIN.sized(Size { boards: BUCKETS, ..size });
@@ -95,6 +99,17 @@ fn measure(options: &Options, size: Size) {
             );
         }
     }
+    let ours = deployments.iter_mut().find(|deployment| deployment.side == Side::Rankboard);
+    if let Some(deployment) = ours.filter(|_| wants_estimates) {
+        estimates::measure(deployment, options.rounds, &mut table);
+    }
+}
+
+/// The id of a member, and the number of its bucket.
+fn locate(member: u64) -> (String, usize) {
+    let name: String = id(member).collect();
+    let bucket = u64::from(crc32fast::hash(name.as_bytes())) % BUCKETS;
+    (name, bucket as usize)
 }
 
 /// The cluster of one side.
@@ -113,14 +128,34 @@ impl Deployment {
         let mut cluster = Cluster::of(nodes.collect(), MASTERS);
         let buckets = (0..BUCKETS).map(|bucket| (key(bucket), cluster.owner(&key(bucket))));
         let buckets: Vec<_> = buckets.collect();
-        let load = Template::parse(data.shape.load[side], data, side);
-        for (node, server) in cluster.nodes.iter().enumerate() {
-            let batches = (0..data.size.members).step_by(load.width as usize);
-            let batches =
-                batches.filter(|&first| buckets[data.size.board_of(first) as usize].1 == node);
-            Wire::connect(server.port()).pipeline(&load.encode_each(Pick::InOrder, batches), 100);
+        if side == Side::Rankboard {
+            cluster.nodes[buckets[0].1].ok(format!("LB.CREATE {} BUCKETS {BUCKETS}", key(0)));
         }
-        Self { side, data, cluster, buckets, next_item: 0 }
+        let deployment = Self { side, data, cluster, buckets, next_item: 0 };
+        deployment.load();
+        deployment
+    }
+
+    /// Both sides put a member where a bucket set has it.
+    fn load(&self) {
+        const STEP: u64 = 100 * BUCKETS;
+        let (mut reader, members) = (self.reader(), self.data.size.members);
+        let command = ["ZADD", "LB.MSET"][self.side];
+        for first in (0..members).step_by(STEP as usize) {
+            let mut batches = vec![Vec::new(); self.buckets.len()];
+            for member in first..members.min(first + STEP) {
+                let (name, bucket) = locate(member);
+                batches[bucket].extend([skewed(member).to_string(), name]);
+            }
+            let mut requests: [Requests; MASTERS] = Default::default();
+            for ((key, node), batch) in
+                self.buckets.iter().zip(&batches).filter(|(_, batch)| !batch.is_empty())
+            {
+                let words = [command, key].into_iter().chain(batch.iter().map(String::as_str));
+                requests[*node].push(&words.collect::<Vec<_>>());
+            }
+            reader.pipeline(&requests);
+        }
     }
 
     fn reader(&self) -> Reader<'_> {
@@ -183,13 +218,17 @@ impl Reader<'_> {
         starts.take_while(|&(_, start)| start < end).map(time).collect()
     }
 
+    /// Runs the requests for each node.
+    fn pipeline(&mut self, requests: &[Requests; MASTERS]) {
+        self.wires.iter_mut().zip(requests).for_each(|(wire, own)| wire.pipeline(own, PIPELINE));
+    }
+
     fn rank(&mut self, member: u64) -> i64 {
-        let (key, node) = &self.buckets[self.data.size.board_of(member) as usize];
-        let (wire, member) = (&mut self.wires[*node], id(member).collect::<String>());
+        let (member, bucket) = locate(member);
+        let (key, node) = &self.buckets[bucket];
+        let wire = &mut self.wires[*node];
         match self.side {
-            Side::Rankboard => {
-                wire.ask(&["LB.RANK", key, &member, "BUCKETS", &BUCKETS.to_string()])
-            }
+            Side::Rankboard => wire.ask(&["LB.RANK", key, &member]),
             Side::Peer => {
                 let score = wire.ask(&["ZSCORE", key, &member]);
                 1 + self.count_above(score)
