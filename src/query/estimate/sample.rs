@@ -89,10 +89,14 @@ fn positions(bucket: &Bucket, len: u64) -> Vec<u64> {
     let growth = 1.0 + (0.007 * count.sqrt()).min(0.16);
     // Gaps do not shrink to nothing at the top, where ranks are never estimated.
     let offset = EXACT_RANKS as f64 / count / 4.0;
-    // Buckets have their entries at like depths, so their samples are staggered.
-    let start = offset * growth.powf(f64::from(bucket.number) / count);
-    let depths = std::iter::successors(Some(start), |depth| Some(depth * growth));
-    let inner = depths.map(|depth| (depth - offset) as u64).take_while(|&position| position < len);
+    // They narrow again toward the bottom. Every bucket's last gap ends there, so those errors add up.
+    let beyond = 1.1 * len as f64;
+    // So what grows is the ratio of the distances to both ends. Buckets have their entries at like
+    // depths, so their samples are staggered.
+    let first = offset / beyond * growth.powf(f64::from(bucket.number) / count);
+    let ratios = std::iter::successors(Some(first), |ratio| Some(ratio * growth));
+    let inner = ratios.map(|ratio| (ratio * beyond - offset) / (1.0 + ratio));
+    let inner = inner.take_while(|&depth| depth < len as f64).map(|depth| depth as u64);
     let mut positions: Vec<_> = [0].into_iter().chain(inner).chain([len - 1]).collect();
     positions.dedup();
     positions

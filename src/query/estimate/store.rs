@@ -13,7 +13,7 @@ use crate::query::cluster::Errand;
 
 const SLOTS: usize = 32;
 const FRESH_FOR: Duration = Duration::from_secs(5);
-const RENEW_AFTER: Duration = Duration::from_secs(2);
+const RENEW_AFTER: Duration = Duration::from_secs(3);
 /// A summary costs as much as a hundred exact ranks, so a few reads are not worth one.
 const LEAST_DEMAND: u32 = 32;
 
