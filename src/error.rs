@@ -260,6 +260,24 @@ pub enum Error {
     #[error("the set is being resharded; let rankboard reshard finish, or run it again")]
     SetIsGrowing,
     #[error(
+        "a set of {0} buckets cannot grow to {1}; the count must be a larger multiple, and a reshard that has begun must finish first"
+    )]
+    CannotGrow(u16, u16),
+    #[error("this step of a reshard is for a bucket of a set, and the key holds none")]
+    SplitNeedsBucket,
+    #[error("the board is a bucket of a set already")]
+    AlreadyInSet,
+    #[error("the prefix of a set cannot end in a digit")]
+    BadPrefix,
+    #[error("the copy does not go on from here, as after a failover; start it again")]
+    CopyLost,
+    #[error("the key holds a board that is not an unfinished bucket of a reshard")]
+    FillNeedsNewKey,
+    #[error("the boards differ in their settings or seasons, so they cannot become one set")]
+    SourcesDiffer,
+    #[error("the server refused to RENAME {0}, which a reshard needs")]
+    CannotRename(Quoted),
+    #[error(
         "this bucket has a season {0} that the set has not; restore it, or delete it and remake it"
     )]
     SeasonOfOneBucket(Quoted),
@@ -392,6 +410,7 @@ impl Error {
             Self::CrossSlot => "CROSSSLOT",
             Self::OutOfMemory => "OOM",
             Self::WrongBucket(..) => "WRONGBUCKET",
+            Self::CopyLost => "COPYLOST",
             Self::TryAgain(_) => "TRYAGAIN",
             _ => "ERR",
         };

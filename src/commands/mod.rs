@@ -10,6 +10,7 @@ mod queues;
 mod reads;
 mod scores;
 mod settings;
+mod split;
 mod store;
 mod transfer;
 
@@ -187,6 +188,12 @@ pub static TABLE: &[Registration] = table! {
     "LB.IMPORT" Load First 3 transfer::import;
         "key chunk";
         c"O(log N) for each entry of the chunk"; c"Takes the next chunk from LB.EXPORT.";
+    "LB.SPLIT" Raw First -3 split::split;
+        "key step [argument ...]";
+        c"O(log N) for each entry of the chunks"; c"Does one step of a reshard on a board or an old bucket.";
+    "LB.FILL" Load First -4 split::fill;
+        "key stamp chunk [REPLACE]";
+        c"O(log N) for each entry of the chunk"; c"Gives a new bucket the next chunk from LB.SPLIT.";
     "LB.APPLY" Raw First 3 transfer::apply;
         "key changes";
         c"O(log N) for each change"; c"Internal: repeats a write on a replica or from the AOF.";

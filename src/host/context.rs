@@ -149,9 +149,17 @@ impl Ctx<'_> {
     }
 
     fn call_in(self, command: &CStr, args: &[&Arg], is_resp3: bool) -> Option<Reply> {
-        let format = if is_resp3 { c"v3" } else { c"v" };
+        self.call_with(command, args, if is_resp3 { c"v3" } else { c"v" })
+    }
+
+    /// Runs a write command and replicates it. Returns whether it replied `OK`.
+    pub(super) fn call_to_write(self, command: &CStr, args: &[&Arg]) -> bool {
+        self.call_with(command, args, c"v!").is_some_and(|reply| reply.text() == Some(b"OK"))
+    }
+
+    fn call_with(self, command: &CStr, args: &[&Arg], format: &CStr) -> Option<Reply> {
         let args: smallvec::SmallVec<[_; 4]> = args.iter().map(|arg| arg.0).collect();
-        // SAFETY: the format `v` takes a vector of strings and its length, and `3` takes nothing.
+        // SAFETY: the format `v` takes a vector of strings and its length, and `3` and `!` take nothing.
         let reply = unsafe {
             api!(RedisModule_Call)(
                 self.0,

@@ -6,6 +6,7 @@
 
 mod apply;
 mod cap;
+mod capture;
 mod catch_up;
 mod change;
 mod defrag;
@@ -16,6 +17,7 @@ mod trackers;
 mod validate;
 mod view;
 
+pub use capture::{Capture, Scan, Section};
 pub use change::{Change, Condition, Event, Floor, IdHash};
 pub use state::{Board, Side, Standing};
 pub use validate::{Origin, is_valid_entry};

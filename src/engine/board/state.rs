@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeBounds, RangeInclusive};
 
+use super::capture::Capture;
 use super::change::{Condition, Floor};
 use crate::engine::by_period::{ByPeriod, Rankings};
 use crate::engine::ranking::{Ranking, Spot};
@@ -48,6 +49,7 @@ pub(super) struct Extras {
     /// They are not stored.
     pub no_upkeep_during: [Range<Time>; 2],
     pub trackers: Option<Box<Trackers>>,
+    pub capture: Option<Box<Capture>>,
 }
 
 /// What follows the entries of a board that has `ROLLING`, `DENSE`, `MOVEMENT` or `WATCHTOP`.
@@ -195,6 +197,12 @@ impl Board {
     #[inline]
     pub fn bucket(&self) -> Option<&Bucket> {
         self.extras.as_ref()?.schedule.settings.bucket.as_deref()
+    }
+
+    /// Whether the board is a new bucket that takes the chunks of a reshard.
+    #[inline]
+    pub fn is_receiving(&self) -> bool {
+        self.bucket().is_some_and(Bucket::is_receiving)
     }
 
     /// Checks that `member` belongs here, if the board is a bucket of a set.

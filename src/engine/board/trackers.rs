@@ -136,8 +136,11 @@ impl Board {
             if let Some(scores) = &mut trackers.distinct_scores {
                 scores.follow(period, board.ranking(period), change, trash);
             }
-            if let Some(movement) =
-                trackers.movement.as_mut().filter(|_| settings.has_movement_in(period.kind))
+            // An entry that a reshard brings has not moved.
+            let is_copied = change[0].is_none() && board.is_receiving();
+            if let Some(movement) = &mut trackers.movement
+                && settings.has_movement_in(period.kind)
+                && !is_copied
             {
                 movement.follow(period, change, trash);
             }

@@ -103,7 +103,8 @@ impl Validator<'_> {
             Change::Moved(period, member, ref old) => {
                 let fits = old.as_ref().is_none_or(|words| self.settings.order.admits(words));
                 self.has_entries = true;
-                !is_journal
+                let is_copied = self.settings.bucket.as_ref().is_some_and(|own| own.is_receiving());
+                (!is_journal || is_copied)
                     && is_name(member)
                     && fits
                     && self.has(period)

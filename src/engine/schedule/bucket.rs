@@ -101,6 +101,12 @@ impl Bucket {
         self.growth.is_none_or(|growth| !matches!(growth.step, Step::Filling | Step::Switching))
     }
 
+    /// Whether it is new, and takes the chunks of a reshard.
+    #[inline]
+    pub fn is_receiving(&self) -> bool {
+        !self.is_counted()
+    }
+
     /// Whether reads find `member` here, if anywhere.
     pub fn holds(&self, member: &[u8]) -> bool {
         self.holds_hash(Self::hash(member))

@@ -33,7 +33,7 @@ use super::bucket::Bucket;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Growth {
-    /// The count that the set had.
+    /// The count that the set had, or 1 for a new set that is filled from other boards.
     pub from: u16,
     pub step: Step,
 }
@@ -54,7 +54,7 @@ impl Growth {
             Step::Filling => number >= self.from,
             Step::Switching | Step::Split => true,
         };
-        fits && (2..count).contains(&self.from) && count.is_multiple_of(self.from)
+        fits && (1..count).contains(&self.from) && count.is_multiple_of(self.from)
     }
 }
 

@@ -84,6 +84,11 @@ impl Effects {
             .time(board.stamp());
     }
 
+    /// The journal without what [`Effects::begin`] wrote.
+    pub(crate) fn records(&self) -> &[u8] {
+        &self.journal[2 + size_of::<Time>()..]
+    }
+
     #[inline]
     pub(crate) fn record_and_apply(&mut self, board: &mut Board, change: &Change) {
         record::write(&mut self.journal, change);
@@ -130,6 +135,8 @@ impl Effects {
         changes: impl Iterator<Item = Change<'a>>,
     ) {
         self.changed = true;
+        // These changes are not logged, so a copy of the board would miss them.
+        board.take_capture();
         changes.for_each(|change| self.apply_one(board, &change));
         board.shed_extras();
         // Only the master decides whether a watched row has changed.

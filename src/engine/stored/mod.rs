@@ -16,6 +16,7 @@ mod load;
 mod record;
 mod settings;
 mod snapshot;
+mod split;
 
 pub use export::{ExportCursor, export, import};
 pub use format::Format;
@@ -23,3 +24,5 @@ pub use journal::{Action, Effects, mark_diverged, replay};
 pub use load::Loader;
 pub(crate) use snapshot::schedule_changes;
 pub use snapshot::{digest, save};
+pub(crate) use split::Round;
+pub use split::{fill, start_filling};

@@ -91,6 +91,7 @@ impl Board {
             || settings.movement.is_some()
             || self.ids().is_some()
             || self.has_derived_state()
+            || self.capture().is_some()
     }
 
     /// Whether `change`, which is about to be applied, may make a tick or a catch-up due sooner.
@@ -111,6 +112,10 @@ impl Board {
 
     /// Whether [`Writer::tick`] would change the board.
     pub fn needs_tick(&self, now: Time, settled: Time) -> bool {
+        let is_copy_due = self.copy_deadline().is_some_and(|deadline| deadline <= now);
+        if is_copy_due || self.is_frozen() {
+            return is_copy_due;
+        }
         let holds_movement = self.movement().is_some_and(|movement| !movement.is_empty());
         self.ids_due().is_some_and(|due| due <= settled)
             || holds_movement && self.movement_due(now).is_some()
@@ -124,10 +129,14 @@ impl Board {
 
     /// What the clock will show when [`Board::needs_tick`] may next hold, if it does not now.
     pub fn next_tick(&self, now: Time, settled: Time) -> Option<Time> {
+        if self.is_frozen() {
+            return self.copy_deadline().into_iter().chain(self.next_boundary(now)).min();
+        }
         let by_settled = [self.ids_due(), self.next_boundary(settled)].into_iter().flatten();
         by_settled
             .map(|time| Time(time.0 + (now.0 - settled.0)))
             .chain(self.next_boundary(now))
+            .chain(self.copy_deadline())
             .min()
     }
 }
@@ -142,6 +151,7 @@ impl Writer<'_> {
             }
             self.require_upkeep();
             self.start_changing();
+            self.keep_copy_deadline();
             self.forget_ids(IDS_PER_TICK);
         }
     }

@@ -140,6 +140,9 @@ impl<'b> Writer<'b> {
             }
             self.effects.record_stamp(self.stamp);
             self.board.raise_stamp(self.stamp);
+            if self.board.capture().is_some() {
+                self.board.log_write(self.effects.records());
+            }
         }
         self.follows_server
     }

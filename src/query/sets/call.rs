@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::inquiry::Inquiry;
 use super::order::{self, Order};
+use super::switch::{Phase, Switch};
 use super::{Set, survey};
 use crate::error::Result;
 use crate::host::{Ctx, Keyspace};
@@ -24,6 +25,7 @@ pub enum Call {
     /// The clear with this number, of the set with this id, is about to be reported as done.
     ConfirmClear(u64, u32),
     Inquire(Inquiry),
+    Switch(Switch, Phase),
 }
 
 impl Call {
@@ -34,6 +36,7 @@ impl Call {
             Self::Inquire(inquiry) => inquiry.answer(site),
             Self::Check(order) => order.check(site).map(cluster::encode_answer),
             Self::Apply(order) => order.apply(site).map(cluster::encode_answer),
+            Self::Switch(switch, phase) => switch.answer(*phase, site).map(cluster::encode_answer),
             &Self::ConfirmClear(set_id, number) => {
                 order::confirm_clear(site, set_id, number).map(cluster::encode_answer)
             }

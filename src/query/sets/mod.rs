@@ -10,6 +10,7 @@ mod check;
 mod inquiry;
 mod order;
 mod survey;
+mod switch;
 
 pub(super) use call::Call;
 pub use change::{Change, Request};
@@ -17,6 +18,7 @@ pub(super) use check::Tally;
 pub use check::{Expected, require_cleared_alike};
 pub(super) use inquiry::{Inquirer, Topic};
 pub use survey::unless_lost;
+pub use switch::Switch;
 
 use super::keys::{BoardKeys, bucket_names, index_of};
 use super::route::open_all;

@@ -5,6 +5,7 @@ mod erase;
 mod export;
 mod import;
 mod ls;
+mod reshard;
 mod rm;
 mod show;
 
@@ -19,6 +20,7 @@ pub enum Command {
     Show(show::Show),
     Export(export::Export),
     Import(import::Import),
+    Reshard(reshard::Reshard),
     Erase(erase::Erase),
     Rm(rm::Rm),
     Demo(demo::Demo),
@@ -31,6 +33,7 @@ impl Command {
             Self::Show(command) => command.run(connection),
             Self::Export(command) => command.run(connection),
             Self::Import(command) => command.run(connection),
+            Self::Reshard(command) => command.run(connection),
             Self::Erase(command) => command.run(connection),
             Self::Rm(command) => command.run(connection),
             Self::Demo(command) => command.run(connection),

@@ -11,4 +11,5 @@ mod files;
 mod import;
 mod ls;
 mod removal;
+mod reshard;
 mod show;

@@ -1,0 +1,61 @@
+//! Making a set from boards that are in none.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use super::{bucket_of, rows};
+use crate::deployment::{Deployment, many_rows};
+
+#[test]
+fn a_board_becomes_a_set_with_the_writes_made_until_it_is_quiet() {
+    for mut deployment in Deployment::both() {
+        deployment.import("game", many_rows(5000));
+        deployment.ok("LB.HIDE game m1");
+        let mut tool = deployment.tool("reshard game --into game: --buckets 5 --quiet 3");
+        let mut tool = tool.stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(tool.stderr.take().unwrap()).lines().map(Result::unwrap);
+        assert!(lines.next().unwrap().ends_with("Switch the writers of game to game:0 now."));
+        let late = |key: &str| format!("LB.INCRBY {key} 9 late ID a");
+        let own = format!("game:{}", bucket_of("late", 5));
+        deployment.ok(late("game"));
+        deployment.check(late(&own), "TRYAGAIN ...");
+        deployment.check("LB.CARD game:0", "TRYAGAIN ...");
+        assert!(lines.any(|line| line.contains("game is unchanged")));
+        assert!(tool.wait().unwrap().success());
+
+        deployment.ok(late(&own));
+        assert_eq!(rows(&mut deployment, "game:3"), rows(&mut deployment, "game"));
+        deployment.check(format!("LB.UNHIDE game:{} m1", bucket_of("m1", 5)), "1");
+        deployment.check("LB.CARD game:0", "5001");
+    }
+}
+
+#[test]
+fn numbered_boards_become_one_set_unless_they_conflict() {
+    for mut deployment in Deployment::both() {
+        for number in 0..3 {
+            deployment.ok(format!("LB.CREATE old:{number} SEASONS 2 MOVEMENT weekly"));
+            deployment.ok(format!("LB.SEASON old:{number} spring"));
+            for member in 0..20 {
+                deployment.ok(format!("LB.INCRBY old:{number} {member} m{number}-{member}"));
+            }
+        }
+        let reshard = "reshard old:1 --from-buckets 4 --into game: --buckets 7";
+        for (conflict, message, remedy) in [
+            ("LB.ALTER old:2 SEASONS 3", "differ in their settings", "LB.ALTER old:2 SEASONS 2"),
+            ("LB.SET old:2 1 m0-0", "is a member on two of them", "LB.REM old:2 m0-0"),
+            ("LB.SETOFFSET old:2 queue 4", "offset of 'queue'", "LB.SETOFFSET old:2 queue 5"),
+        ] {
+            deployment.ok("LB.SETOFFSET old:0 queue 5");
+            deployment.ok(conflict);
+            deployment.run(reshard).fails(message);
+            deployment.ok(remedy);
+        }
+        deployment.run(reshard).ok();
+        let read = "1 -1 PERIOD season WITHTIME WITHMOVE";
+        let old = deployment.ok(format!("LB.RANGE old:0 {read} BUCKETS 3"));
+        assert_eq!(old.items().len(), 60);
+        assert_eq!(deployment.ok(format!("LB.RANGE game:0 {read}")), old);
+        deployment.check("LB.OFFSET game:6 queue", "'5'");
+    }
+}
