@@ -2,20 +2,21 @@
 //!
 //! The members of the old bucket `p`, the *parent*, go to `p` and to its *children* `p + n`, `p + 2n`
 //! and so on. Together they are a *family*. Each line below must be done on all the buckets that it
-//! names before the next begins. Lines 3 to 6 are done for one family at a time.
+//! names before the next begins. All families switch together: a consumer that fed by the new count
+//! while some parent was unsplit would have events taken for repeats there.
 //!
 //! | | Buckets | [`Step`] | Reads | Writes |
 //! |---|---|---|---|---|
 //! | 1 | all children are made | `Filling` | count it as empty | `WRONGBUCKET` to the parent, with `n` |
-//! | 2 | all parents | `Unsplit` | now open `k * n` keys | as before |
-//! | 3 | the parent; its children are then filled | `Paused` | as before | `TRYAGAIN` |
+//! | 2 | all parents, which are then copied | `Unsplit` | now open `k * n` keys | as before |
+//! | 3 | all parents, for the last writes | `Paused` | as before | `TRYAGAIN` |
 //! | 4 | the children | `Switching` | count it as empty | `TRYAGAIN` |
-//! | 5 | the parent, once it has dropped their members | `Split` | `TRYAGAIN` | by `k * n` |
+//! | 5 | all parents, replaced by their own shares | `Split` | `TRYAGAIN` | by `k * n` |
 //! | 6 | the children | `Split` | exact again | by `k * n` |
 //! | 7 | all buckets | none | | |
 //!
-//! From line 1 or 2 on, [`Bucket::count`] is `k * n`. A parent that drops its children's members in
-//! several writes is `Switching` meanwhile. It is split before its children are, so that no member
+//! From line 1 or 2 on, [`Bucket::count`] is `k * n`. A parent's own share is gathered under a
+//! spare key, where it is `Switching`. A parent is split before its children are, so that no member
 //! can ever be written in one bucket and read in another.
 //!
 //! A read checks that its buckets hold every member exactly once. It thinks of the members as lying
@@ -25,7 +26,7 @@
 //! must add up to that of all shares. Otherwise the reply is `TRYAGAIN`.
 //!
 //! `LB.CREATE`, `LB.ALTER`, `LB.SEASON` and `LB.CLEAR` change no set while one of its buckets has a
-//! step. One of them may be under way at line 1, so a family must have one [`Bucket::revision`] at line 4.
+//! step. One that is under way at line 1 makes the copy of a parent start again when it arrives.
 
 use serde::{Deserialize, Serialize};
 

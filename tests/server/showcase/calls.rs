@@ -1,4 +1,4 @@
-//! Valid calls on the data set. With the three commands that take opaque bytes or nothing, they are
+//! Valid calls on the data set. With the commands that take opaque values or nothing, they are
 //! all the commands there are.
 
 use std::collections::BTreeSet;
@@ -82,7 +82,7 @@ fn there_is_a_valid_call_of_every_command() {
     let mut server = super::server(&[]);
     let calls = READS.into_iter().chain(WRITES).chain(SET_CALLS);
     server.all_ok(calls.clone());
-    let calls = calls.chain(["LB.IMPORT", "LB.APPLY", "LB.RENDER"]);
+    let calls = calls.chain(["LB.IMPORT", "LB.APPLY", "LB.RENDER", "LB.SPLIT", "LB.FILL"]);
     let called: BTreeSet<_> = calls.map(|line| line.split(' ').next().unwrap().into()).collect();
     let listed = server.ok("COMMAND LIST FILTERBY MODULE rankboard");
     assert_eq!(called, listed.items().iter().map(|name| name.text().to_uppercase()).collect());
