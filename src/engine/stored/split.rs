@@ -95,8 +95,7 @@ impl<'b> Round<'b> {
             }
             Change::RemoveFrom(period, member) => self.resend(period, member),
             Change::Remove(member) | Change::Hide(member) | Change::Unhide(member) => {
-                self.send(member, &Change::Remove(member));
-                self.send_side(member);
+                self.reset_member(member);
                 for period in board.periods_of(member) {
                     self.send_entry(period, &board.copy_entry(period, member).expect("it has one"));
                 }
@@ -134,7 +133,7 @@ impl<'b> Round<'b> {
             ranking.entries(start..u64::MAX)
         }) {
             match section {
-                Section::HiddenMembers => self.send_side(&entry.member),
+                Section::HiddenMembers => self.reset_member(&entry.member),
                 Section::Ids => {
                     let id = IdHash((*entry.member).try_into().expect("a hash"));
                     self.send_to_all(&Change::RememberId(id, entry.time()));
@@ -181,12 +180,14 @@ impl<'b> Round<'b> {
         }
     }
 
-    /// The bucket looks for the member in every period, which one chunk may ask only so often.
-    fn send_side(&mut self, member: &[u8]) {
+    /// Leaves the member's bucket knowing only whether it is hidden. Hiding entries that have arrived
+    /// would count as movement. It searches every period, which one chunk may ask only so often.
+    fn reset_member(&mut self, member: &[u8]) {
         let change = match self.board.side_of(member) {
             Side::Hidden => Change::Hide(member),
             Side::Ranked => Change::Unhide(member),
         };
+        self.send(member, &Change::Remove(member));
         self.send(member, &change);
         self.cost += 32 + self.board.lookups_per_member();
     }

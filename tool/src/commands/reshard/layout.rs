@@ -45,7 +45,7 @@ pub fn holdings(connection: &mut Connection, keys: &[Vec<u8>]) -> Result<Vec<Hol
     let ask = |command: fn(&[u8]) -> Cmd| Vec::from_iter(keys.iter().map(|key| command(key)));
     let states = connection.call_each(&ask(|key| split(key, "state")))?;
     let exist: Vec<bool> = connection.call_all(&ask(|key| command("EXISTS", key)))?;
-    let holding = |((state, exists), key)| match state {
+    let holding = |((state, exists), key): ((_, bool), &Vec<u8>)| match state {
         Ok(Some((set_id, number, count, from, step, stamp))) => {
             Ok(Holding::Bucket(State { set_id, number, count, from, step, stamp }))
         }

@@ -43,7 +43,7 @@ fn numbered_boards_become_one_set_unless_they_conflict() {
         let reshard = "reshard old:1 --from-buckets 4 --into game: --buckets 7";
         for (conflict, message, remedy) in [
             ("LB.ALTER old:2 SEASONS 3", "differ in their settings", "LB.ALTER old:2 SEASONS 2"),
-            ("LB.SET old:2 1 m0-0", "is a member on two of them", "LB.REM old:2 m0-0"),
+            ("LB.INCRBY old:2 1 m0-0", "is a member on two of them", "LB.REM old:2 m0-0"),
             ("LB.SETOFFSET old:2 queue 4", "offset of 'queue'", "LB.SETOFFSET old:2 queue 5"),
         ] {
             deployment.ok("LB.SETOFFSET old:0 queue 5");

@@ -152,7 +152,7 @@ fn a_set_grows_under_writers_readers_kills_and_a_failover() {
     let mut deployment = Deployment(Cluster::with(3, 1, &["cluster-node-timeout 3000"]));
     deployment.ok("LB.CREATE game:0 BUCKETS 8 YEARLY 2");
     deployment.import("game:0", many_rows(MEMBERS));
-    deployment.ok(format!("LB.SET game:{} 0 last", bucket_of("last", 8)));
+    deployment.ok(format!("LB.SET game:{} 0 last PERIOD all", bucket_of("last", 8)));
     let scores = (0..MEMBERS).map(|number| (format!("m{number}"), number as i64 % 7 + 1));
     let model = Mutex::new(scores.chain([("last".into(), 0)]).collect());
     let load = &Load { model, ..Load::default() };

@@ -4,7 +4,7 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use super::{bucket_of, rows};
-use crate::deployment::{Deployment, many_rows};
+use crate::deployment::Deployment;
 use crate::support::{Cluster, Command, Reply, cmd, micros, millis, wait_until};
 
 const HOUR: i64 = 3_600_000_000;
@@ -55,7 +55,9 @@ impl Split {
 fn filled(mut deployment: Deployment) -> Deployment {
     deployment.0.set_clock(micros("2026-08-22T12:00Z"));
     deployment.ok("LB.CREATE game:0 BUCKETS 2");
-    deployment.import("game:0", many_rows(300));
+    for member in (0..300).map(|number| format!("m{number}")) {
+        deployment.ok(format!("LB.SET game:{} 1 {member}", bucket_of(&member, 2)));
+    }
     deployment
 }
 
@@ -91,7 +93,7 @@ impl Twins {
                 3 => format!("LB.REM KEY {member}"),
                 4 => format!("LB.REMFROM KEY total {member}"),
                 5 => format!("LB.SETDATA KEY {member} d{score}"),
-                6 | 7 => format!("LB.SET KEY {score} {member} AT {at} DATA s{score}"),
+                6 | 7 => format!("LB.SET KEY {score} {member} AT {at} DATA s{score} PERIOD all"),
                 8..14 => format!("LB.INCRBY KEY {score} {member} AT {at} ID {at}"),
                 _ => format!("LB.INCRBY KEY {score} {member} AT {recent}"),
             };
