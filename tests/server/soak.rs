@@ -59,6 +59,9 @@ fn soak() {
         (0..STEPS_PER_ROUND).for_each(|_| run.step(&mut master));
         // An audit also leaves the settings as the model will expect them of the next master.
         run.audit(&mut master);
+        // Either may be a master next, and its timer then goes by its own clock.
+        heir.set_clock(run.now());
+        victim.set_clock(run.now());
         heir.assert_mirrors(&mut master);
         victim.assert_mirrors(&mut master);
         master.wait_for_saves();

@@ -92,6 +92,10 @@ impl Run {
         self.transcript.push(format!("CONFIG SET rankboard.test-clock {now}"));
     }
 
+    pub fn now(&self) -> i64 {
+        self.model.now
+    }
+
     /// Lets the timer do all that is due, so that nothing changes until the next command.
     pub fn settle(&self, client: &mut Client) {
         client.set_clock(self.model.now);
