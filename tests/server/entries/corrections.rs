@@ -103,3 +103,18 @@ fn dropzero_added_later_leaves_the_zeros_that_no_write_has_touched() {
         ",
     );
 }
+
+#[test]
+fn a_time_that_only_a_wrong_clock_can_have_left_makes_no_set_stale() {
+    server().session(
+        "
+        CLOCK 2026-08-22T12:30Z
+        LB.SET k 10 amy AT @2026-08-22T12:30Z
+        LB.SET k 10 bo AT @2026-08-22T12:09Z
+        CLOCK 2026-08-22T12:00Z
+        LB.SET k 99 bo AT @2026-08-22T12:00Z   -> [1, '10']
+        LB.SET k 99 amy AT @2026-08-22T12:00Z  -> [1, '99']
+        LB.SET k 50 amy AT @2026-08-22T11:59Z  -> [1, '99']
+        ",
+    );
+}

@@ -164,14 +164,11 @@ impl Run {
     }
 
     fn list_hidden(&mut self, client: &mut Client, key: &[u8], count: usize) {
-        if self.model.boards.get(key).is_some_and(|board| board.bucket.is_some()) {
-            return;
-        } // GLOBAL
+        let Ok(board) = self.model.whole(key) else { return self.coverage.note_skipped() };
         let pages = client.scan(|cursor| cmd("LB.HIDDEN").arg(key).arg(cursor).arg(count));
         let mut actual: Vec<_> = pages.iter().flat_map(Reply::items).cloned().collect();
         actual.sort_by(|a, b| a.bytes().cmp(b.bytes()));
-        let hidden = self.model.boards.get(key).into_iter().flat_map(|board| &board.hidden);
-        let expected: Vec<_> = hidden.map(Reply::bulk).collect();
+        let expected: Vec<_> = board.hidden.iter().map(Reply::bulk).collect();
         if actual != expected {
             self.fail(&format!(
                 "LB.HIDDEN {}\nserver: {actual:?}\n model: {expected:?}",

@@ -63,7 +63,7 @@ pub const READS: [&str; 24] = [
 
 /// In this order, they make a bucket set and use it. A set has a random id, so two servers that have
 /// each made one never have the same digest. That keeps it out of the data set.
-pub const SET_CALLS: [&str; 11] = [
+pub const SET_CALLS: [&str; 16] = [
     "LB.CREATE set:0 BUCKETS 2 SEASONS 2 ROLLING 2d MOVEMENT daily FORCE",
     "LB.SEASON set:1 first",
     "LB.ALTER set:1 WEEKLY 2",
@@ -73,6 +73,11 @@ pub const SET_CALLS: [&str; 11] = [
     "LB.BUCKET set:0 ann",
     "LB.TOP set:0 10 WITHMOVE WITHDATA",
     "LB.RANK set:1 bob PERIOD last:2d BUCKETS 2",
+    "LB.GET set:1 ann ESTIMATE",
+    "LB.STANDINGS set:0 ann",
+    "LB.HISTORY set:0 ann daily 2",
+    "LB.PERIODS set:1 LOCAL",
+    "LB.HIDDEN set:1 0 9",
     "LB.STORE new set:0 REPLACE",
     "LB.REMRANGE set:1 2 -1 LOCAL",
 ];

@@ -39,10 +39,16 @@ const COMMANDS: [(&str, u32, Arguments); 38] = [
     ("LB.UNHIDE", 20, Generator::hidden_members),
     ("LB.MOVE", 40, Generator::move_member),
     ("LB.FROMZSET", 12, Generator::copy_zset),
-    ("LB.RANK", 40, |g, t| format!("{} {}", g.anyone(t), g.read(t, &["SHARED", "DENSE"]))),
+    ("LB.RANK", 40, |g, t| {
+        format!("{} {}", g.anyone(t), g.read(t, &["SHARED", "DENSE", "ESTIMATE"]))
+    }),
     ("LB.SCORE", 25, |g, t| format!("{} {}", g.anyone(t), g.read(t, &[]))),
     ("LB.GET", 30, |g, t| {
-        format!("{} {}", g.anyone(t), g.read(t, &["SHARED", "DENSE", "WITHMOVE", "WITHDATA"]))
+        format!(
+            "{} {}",
+            g.anyone(t),
+            g.read(t, &["SHARED", "DENSE", "WITHMOVE", "WITHDATA", "ESTIMATE"])
+        )
     }),
     ("LB.TOP", 40, |g, t| format!("{} {}", g.size(), g.rows(t, ""))),
     ("LB.RANGE", 55, Generator::range),

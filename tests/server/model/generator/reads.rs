@@ -79,7 +79,7 @@ impl Generator {
             "DENSE" => (100 * u32::from(dense), option),
             "SHARED" | "WITHMOVE" if dense => (2, option),
             "WITHMOVE" if !may_move => (2, option),
-            "JSON" => (25, option),
+            "JSON" | "ESTIMATE" => (25, option),
             _ => (40, option),
         }));
         self.options(&options)

@@ -25,7 +25,7 @@ pub struct Cursor {
 impl Model {
     pub(super) fn rank<'a>(&'a self, key: &[u8], args: &mut Args<'a>) -> Result {
         let member = args.sought()?;
-        let view = self.read(key, args, "SHARED DENSE")?;
+        let view = self.read(key, args, "SHARED DENSE ESTIMATE")?;
         Ok(view.index_of(member)?.map(|index| view.rank(index)).into())
     }
 
@@ -37,7 +37,7 @@ impl Model {
 
     pub(super) fn get<'a>(&'a self, key: &[u8], args: &mut Args<'a>) -> Result {
         let member = args.sought()?;
-        let view = self.read(key, args, "SHARED DENSE WITHMOVE WITHDATA")?;
+        let view = self.read(key, args, "SHARED DENSE WITHMOVE WITHDATA ESTIMATE")?;
         let Some(index) = view.index_of(member)? else {
             return Ok(Reply::Nil);
         };
@@ -53,7 +53,9 @@ impl Model {
             ("count", count.into()),
             ("percentile", view.settings.cap.is_none().then_some(percentile).into()),
         ];
-        let fields = fields.into_iter().chain(view.extras(index)?);
+        // No board here is deep enough for an estimate.
+        let exact = view.options.has("ESTIMATE").then_some(("exact", Reply::Int(1)));
+        let fields = fields.into_iter().chain(view.extras(index)?).chain(exact);
         Ok(Reply::Map(fields.map(|(name, value)| (Reply::bulk(name), value)).collect()))
     }
 

@@ -116,7 +116,6 @@ impl Model {
 
     /// What a read of several periods is about.
     pub(super) fn overview(&self, key: &[u8], options: &Options) -> Result<Arc<Board>> {
-        unspecified_if(options.has("LOCAL") || self.board(key)?.bucket.is_some())?; // GLOBAL
         if options.has("LOCAL") { self.board(key) } else { self.whole(key) }
     }
 
