@@ -167,7 +167,10 @@ impl Fuzzer {
 
         // Windows and dense ranks are in no digest. The copy has built its own from its entries.
         let info = self.master.call(cmd("LB.INFO").arg(key));
-        for options in (!info.is_error()).then(|| listings(&info)).unwrap_or_default() {
+        if info.is_error() {
+            return;
+        }
+        for options in listings(&info) {
             let read = |key| {
                 cmd("LB.RANGE").arg(key).words("1 -1 LOCAL WITHTIME WITHDATA").words(&options)
             };
