@@ -3,7 +3,7 @@
 use std::ops::{Bound, RangeInclusive};
 
 use crate::engine::schedule::PeriodArg;
-use crate::engine::value::{Decimal, Percentile, Span, SpanEnd};
+use crate::engine::value::{Decimal, Percentile, Span, SpanEnd, digits};
 use crate::error::{Error, Result};
 use crate::host::Arg;
 use crate::limits;
@@ -116,15 +116,6 @@ pub fn name<'a>(what: &'static str, arg: &'a Arg) -> Result<&'a [u8]> {
     }
 }
 
-/// Parses decimal digits and nothing else, without the detour through a `str`.
-#[inline]
-fn unsigned(text: &[u8]) -> Option<u64> {
-    let append = |number: u64, &digit: &u8| {
-        number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into())
-    };
-    text.iter().try_fold(0, append).filter(|_| !text.is_empty())
-}
-
 #[cold]
 fn not_in_range(what: &'static str, range: RangeInclusive<u64>, text: &[u8]) -> Error {
     Error::expected(what, &format!("an integer from {} to {}", range.start(), range.end()), text)
@@ -152,9 +143,9 @@ fn parse_percent(what: &'static str, text: &[u8]) -> Result<Percentile> {
 
 #[inline(always)]
 fn parse_rank(what: &'static str, text: &[u8]) -> Result<i64> {
-    let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
-    match unsigned(digits).map(i64::try_from) {
-        Some(Ok(rank @ 1..)) => Ok(sign * rank),
+    let (sign, size) = text.strip_prefix(b"-").map_or((1, text), |size| (-1, size));
+    match digits::<i64>(size) {
+        Some(rank @ 1..) => Ok(sign * rank),
         _ => Err(Error::expected(what, "a rank: 1 is the first, and -1 the last", text)),
     }
 }
@@ -241,7 +232,7 @@ impl<'a> Args<'a> {
     #[inline]
     pub fn integer(&mut self, what: &'static str, range: RangeInclusive<u64>) -> Result<u64> {
         let text = self.text()?;
-        let number = unsigned(text).filter(|number| range.contains(number));
+        let number = digits(text).filter(|number| range.contains(number));
         number.ok_or_else(|| not_in_range(what, range, text))
     }
 
@@ -252,8 +243,8 @@ impl<'a> Args<'a> {
 
     /// The most rows that `LIMIT` lets through. A negative number stands for all, as in `ZRANGE`.
     pub fn count_or_all(&mut self, what: &'static str) -> Result<u64> {
-        let digits = self.rest.first().and_then(|arg| arg.bytes().strip_prefix(b"-"));
-        match digits.and_then(unsigned) {
+        let negated = self.rest.first().and_then(|arg| arg.bytes().strip_prefix(b"-"));
+        match negated.and_then(digits::<u64>) {
             Some(1..) => self.text().map(|_| u64::MAX),
             _ => self.count(what, 0),
         }

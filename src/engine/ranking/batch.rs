@@ -2,11 +2,9 @@
 
 use super::Ranking;
 use super::row::Row;
-use super::tree::{Group, Lookup, descend_all};
+use super::tree::{Group, Lookup, SIDE_BY_SIDE, descend_all};
 use crate::engine::value::{Entry, Words};
 
-/// About as many searches as a core can wait for at once.
-pub const SIDE_BY_SIDE: usize = 16;
 /// Trees with fewer entries than this tend to stay in the cache, where loading ahead only costs.
 const CACHED_ENTRIES: u32 = 1 << 15;
 

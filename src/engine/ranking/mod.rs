@@ -36,7 +36,6 @@ mod tree;
 
 use std::mem::take;
 
-pub use batch::SIDE_BY_SIDE;
 pub use build::Builder;
 use fill::Role;
 use hash::hash;
@@ -45,6 +44,7 @@ use row::Row;
 pub use row::{MAX_MEMBER_BYTES, MAX_PAYLOAD_BYTES, MAX_WORDS};
 pub use stored::CheckedLeaf;
 use tree::{Link, Tree};
+pub use tree::{SIDE_BY_SIDE, Spot};
 
 use super::Trash;
 use super::value::{Entry, Words};
@@ -64,13 +64,6 @@ impl Default for Shape {
     fn default() -> Self {
         Self::Leaf(Page::default())
     }
-}
-
-/// Where an entry is in memory. It holds until the ranking is next written.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spot {
-    leaf: Link,
-    index: u32,
 }
 
 impl Ranking {

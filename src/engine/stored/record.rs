@@ -80,7 +80,7 @@ pub fn write_leaf(out: &mut Vec<u8>, period: Period, ranking: &Ranking, position
 
 pub fn write(out: &mut Vec<u8>, change: &Change) {
     let fields = &mut FieldWriter(out);
-    match *change {
+    _ = match *change {
         Change::Put(period, ref entry) => return write_put(fields.0, period, entry),
         Change::Leaf(period, leaf) => {
             return leaf.entries().for_each(|entry| write_put(out, period, &entry));

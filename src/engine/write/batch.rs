@@ -73,26 +73,18 @@ impl Writer<'_> {
         let mut periods = Periods::new();
         _ = self.find_periods(scope, group[0].at, &mut periods);
         for ranking in periods.iter().filter_map(|&period| self.board.ranking(period)) {
-            Ranking::prepare_finds(group.iter().map(|update| (ranking, update.member)));
-            if ranking.outgrows_cache() {
-                let words: ArrayVec<_, SIDE_BY_SIDE> =
-                    group.iter().filter_map(|update| self.likely_words(ranking, update)).collect();
-                Ranking::prepare_puts(words.iter().map(|words| (ranking, &words[..])));
-            }
+            let members = group.iter().map(|update| update.member);
+            ranking.prepare_updates(members, |index, old| self.likely_words(group[index], old));
         }
     }
 
-    /// About where `update` will put its entry, if it is valid.
-    fn likely_words(&self, ranking: &Ranking, update: &Update) -> Option<Words> {
+    /// About where `update` will put an entry whose words are now `old`, if it is valid.
+    fn likely_words(&self, update: &Update, old: Option<Words>) -> Option<Words> {
         let (order, time) = (self.board.settings().order, update.at.unwrap_or(self.stamp));
         order.check(&update.value).ok()?;
-        let Some(spot) = (update.operation == Operation::Increment)
-            .then(|| ranking.find(update.member))
-            .flatten()
-        else {
+        let Some(mut words) = old.filter(|_| update.operation == Operation::Increment) else {
             return Some(order.encode(&update.value, time));
         };
-        let mut words = ranking.words(spot);
         order.add(&mut words, &update.value).ok()?;
         *words.last_mut()? = time.0 as u64;
         Some(words)

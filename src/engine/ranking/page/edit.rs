@@ -2,10 +2,10 @@
 
 use arrayvec::ArrayVec;
 
+use super::pack::write_contents;
 use super::raw::LEAD;
 use super::search::Probe;
 use super::{Header, Page, Run, View, capacity_for, offset_mask_for, size_for, slots_at, tag};
-use crate::engine::ranking::bytes::copy;
 use crate::engine::ranking::field::{EncodedField, Field, store, write_key};
 use crate::engine::ranking::fill::{LEAF_BYTES, Role};
 use crate::engine::ranking::row::{MAX_WORDS, Row};
@@ -182,15 +182,5 @@ impl Header {
     fn fill(self, record: &mut [u8], row: &Row, probe: Probe) {
         store(record, LEAD + usize::from(self.head_bytes), self.head_bytes.into(), probe.head);
         write_contents(&mut record[LEAD + usize::from(self.key_bytes)..], row.member, row.payload);
-    }
-}
-
-/// Fills all that follows the key of a record.
-#[inline(always)]
-pub(super) fn write_contents(contents: &mut [u8], member: &[u8], payload: &[u8]) {
-    copy(contents, member);
-    if let Some((for_payload, length)) = contents[member.len()..].split_last_chunk_mut() {
-        for_payload.copy_from_slice(payload);
-        *length = (payload.len() as u16).to_ne_bytes();
     }
 }

@@ -5,7 +5,6 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 use bytemuck::bytes_of;
 
-use super::edit::write_contents;
 use super::{
     Header, PAYLOAD_LENGTH, Page, SLOT, View, capacity_for, offset_mask_for, size_for, slots_at,
     tag,
@@ -291,5 +290,15 @@ impl<'a> Packer<'a> {
                 write_key(self.fields, &mut self.bytes, start, record.words());
             }
         }
+    }
+}
+
+/// Fills all that follows the key of a record.
+#[inline(always)]
+pub(super) fn write_contents(contents: &mut [u8], member: &[u8], payload: &[u8]) {
+    copy(contents, member);
+    if let Some((for_payload, length)) = contents[member.len()..].split_last_chunk_mut() {
+        for_payload.copy_from_slice(payload);
+        *length = (payload.len() as u16).to_ne_bytes();
     }
 }

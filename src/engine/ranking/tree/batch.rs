@@ -8,11 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use arrayvec::ArrayVec;
 
-use super::{Descent, FANOUT, Link, Tree};
+use super::{Descent, FANOUT, Link, Spot, Tree};
 use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::prefetch::prefetch;
 use crate::engine::ranking::row::Row;
-use crate::engine::ranking::{SIDE_BY_SIDE, Spot};
+
+/// About as many searches as a core can wait for at once.
+pub const SIDE_BY_SIDE: usize = 16;
 
 pub type Group<T> = ArrayVec<T, SIDE_BY_SIDE>;
 

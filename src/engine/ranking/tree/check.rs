@@ -1,8 +1,8 @@
 //! The invariants of a tree, as a validator for tests.
 
+use super::Spot;
 use super::branch::FANOUT;
 use super::{Link, Tree};
-use crate::engine::ranking::Spot;
 use crate::engine::ranking::page::{Checked, Page, ensure};
 use crate::engine::value::Entry;
 

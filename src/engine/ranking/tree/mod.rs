@@ -13,18 +13,24 @@ mod leaves;
 mod separator;
 mod write;
 
-pub use batch::{Group, Lookup, descend_all};
+pub use batch::{Group, Lookup, SIDE_BY_SIDE, descend_all};
 pub use branch::Link;
 use branch::{Branch, Branches, FANOUT};
 use directory::Directory;
 pub use separator::separator_between;
 
-use super::Spot;
 use super::hash::hash;
 use super::index::Index;
 use super::page::Page;
 use super::prefetch::{prefetch, prefetch_all, prefetch_bytes};
 use super::row::Row;
+
+/// Where an entry is in memory. It holds until the ranking is next written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spot {
+    pub(super) leaf: Link,
+    pub(super) index: u32,
+}
 
 /// The root is always a branch. Between writes it has at least two children.
 #[derive(Clone)]

@@ -3,8 +3,8 @@
 //! A separator needs a member only between entries with equal words. It is then a copy of the key
 //! of the entry to its right, and is renewed when that entry leaves or moves.
 
+use super::Spot;
 use super::{Link, Tree};
-use crate::engine::ranking::Spot;
 use crate::engine::ranking::page::{Page, View};
 use crate::engine::ranking::row::Row;
 use crate::engine::value::Entry;

@@ -1,8 +1,8 @@
 //! Adding, moving and removing one entry of a tree.
 
+use super::Spot;
 use super::{Link, Tree};
 use crate::engine::Trash;
-use crate::engine::ranking::Spot;
 use crate::engine::ranking::fill::{LEAF_BYTES, Role};
 use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::page::Page;
