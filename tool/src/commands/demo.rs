@@ -30,13 +30,13 @@ const MARK: &str = "rankboard-demo";
 const DAY_MILLIS: i64 = 86_400_000;
 const BATCH: u64 = 2000;
 
-const FIRST_NAMES: [&str; 16] = [
-    "Amara", "Bjorn", "Chen", "Dalia", "Emeka", "Freya", "Goran", "Hana", "Imani", "Jonas",
-    "Keiko", "Luca", "Mateo", "Noor", "Priya", "Zoe",
+const ADJECTIVES: [&str; 16] = [
+    "Amber", "Bold", "Calm", "Dusty", "Eager", "Frosty", "Golden", "Hasty", "Iron", "Jolly",
+    "Keen", "Lucky", "Misty", "Nimble", "Quiet", "Swift",
 ];
-const LAST_NAMES: [&str; 16] = [
-    "Adeyemi", "Berg", "Costa", "Dubois", "Evans", "Fischer", "Garcia", "Haddad", "Ito", "Kim",
-    "Larsen", "Moreau", "Novak", "Okafor", "Patel", "Silva",
+const ANIMALS: [&str; 16] = [
+    "Badger", "Crane", "Dingo", "Eagle", "Ferret", "Gecko", "Heron", "Ibex", "Jackal", "Koala",
+    "Lynx", "Moose", "Newt", "Otter", "Panda", "Raven",
 ];
 
 impl Demo {
@@ -98,7 +98,7 @@ fn id(player: u64) -> String {
 
 fn name(player: u64) -> String {
     let pick = |names: [&'static str; 16], seed| names[(16.0 * chance(player, seed)) as usize];
-    format!("{} {}", pick(FIRST_NAMES, 10), pick(LAST_NAMES, 11))
+    format!("{} {}", pick(ADJECTIVES, 10), pick(ANIMALS, 11))
 }
 
 /// A day's points. Most players are middling and a few are very good, and everyone's form varies.
