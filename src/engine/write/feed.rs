@@ -39,7 +39,9 @@ impl Writer<'_> {
         let bytes = updates.clone().map(Update::bytes).sum();
         Self::require_few_bytes(bytes, self.most_periods(scope))?;
         self.require_few_window_lookups(new.len())?;
-        updates.clone().try_for_each(|update| self.board.require_own(update.member))?;
+        // Since a reshard, an event that looks like a repeat here may be new to its member's bucket.
+        let mut all = events.iter().filter_map(|event| event.update.as_ref().ok());
+        all.try_for_each(|update| self.board.require_own(update.member))?;
 
         let mut failures = Vec::new();
         self.run_batch(updates, scope, |index, plan| {

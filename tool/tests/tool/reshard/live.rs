@@ -159,7 +159,12 @@ fn a_set_grows_under_writers_readers_kills_and_a_failover() {
     let ports = &Vec::from_iter(deployment.0.nodes.iter().map(|node| node.port()));
     let url = format!("redis://127.0.0.1:{}", ports[0]);
     let reshard =
-        || tool(&url, "reshard game:0 --buckets 32").stderr(Stdio::piped()).spawn().unwrap();
+        |url| tool(url, "reshard game:0 --buckets 32").stderr(Stdio::piped()).spawn().unwrap();
+    // This user fails just before the pause, so a run cannot finish before it is killed.
+    for node in &mut deployment.0.nodes {
+        node.ok("ACL SETUSER halting on >secret ~* +@all -pexpiretime");
+    }
+    let halting = format!("redis://halting:secret@127.0.0.1:{}", ports[0]);
     let mut client = Client::new(ports);
 
     thread::scope(|scope| {
@@ -170,7 +175,7 @@ fn a_set_grows_under_writers_readers_kills_and_a_failover() {
         load.await_progress();
 
         for (key, step) in [(9, "filling"), (3, "unsplit")] {
-            let mut tool = reshard();
+            let mut tool = reshard(&halting);
             await_reply(
                 &mut tool,
                 &mut client,
@@ -186,7 +191,7 @@ fn a_set_grows_under_writers_readers_kills_and_a_failover() {
             let _gate = load.gate.write().unwrap();
             let [master, replica] = deployment.0.pair(1, 4);
             replica.catch_up(master);
-            let (state, tool) = (client.call("LB.SPLIT game:9 state"), reshard());
+            let (state, tool) = (client.call("LB.SPLIT game:9 state"), reshard(&url));
             while client.call("LB.SPLIT game:9 state") == state {
                 thread::sleep(Duration::from_millis(1));
             }
@@ -202,7 +207,7 @@ fn a_set_grows_under_writers_readers_kills_and_a_failover() {
         kill(tool);
         load.await_progress();
 
-        let last = reshard().wait_with_output().unwrap();
+        let last = reshard(&url).wait_with_output().unwrap();
         assert!(last.status.success(), "{last:?}");
         load.await_progress();
     });

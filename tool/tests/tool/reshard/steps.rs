@@ -280,6 +280,9 @@ fn a_feed_that_is_sent_on_after_wrongbucket_counts_each_event_once() {
     deployment.check(feed("game:0", "AFTER 5", &[8]), "TRYAGAIN ...");
     deployment.check(split.switch(), "1");
     deployment.check(feed("game:0", "AFTER 5", &[8]), "WRONGBUCKET game:2 6");
+    // The old bucket takes its own part of the batch first, which must not make 8 a repeat.
+    deployment.ok("LB.SETOFFSET game:0 queue 9");
+    deployment.check(feed("game:0", "AFTER 5", &[8]), "WRONGBUCKET game:2 6");
     deployment.check(feed("game:2", "", &[8]), "ERR ...the offset 5...");
     deployment.check(feed("game:2", "AFTER 3", &[5, 8]), "[1, 1, []]");
     assert_eq!(deployment.ok(format!("LB.SCORE game:0 {member}")), Reply::bulk("3"));
