@@ -27,6 +27,9 @@ pub fn create(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
 
 pub fn alter(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (key, amendment) = (args.key()?, Amendment::parse(&mut args, |_, _| Ok(()))?);
+    if amendment.is_empty() {
+        return Err(args.miscounted());
+    }
     run(ctx, keyspace, key, &args, Change::Alter(Box::new(move |held| amendment.apply(held))))
 }
 

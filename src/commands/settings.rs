@@ -44,6 +44,10 @@ impl Amendment {
         Ok(amendment)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.edits.is_empty() && self.windows.is_empty()
+    }
+
     pub fn apply(&self, mut settings: Settings) -> Result<Settings> {
         self.edits.iter().for_each(|edit| edit(&mut settings));
         self.windows.iter().try_for_each(|&window| settings.add_window(window))?;
