@@ -7,6 +7,14 @@ use crate::support::{micros, millis};
 const DAY: i64 = 86_400_000_000;
 
 #[test]
+fn an_alter_must_name_a_setting() {
+    let mut server = server();
+    server.ok("LB.SET k 1 amy");
+    assert_refused(&mut server, "LB.ALTER k", "wrong number of arguments");
+    assert_refused(&mut server, "LB.ALTER k FORCE", "wrong number of arguments");
+}
+
+#[test]
 fn a_typo_in_retention_drops_nothing() {
     let mut server = server();
     server.ok("LB.CREATE k DAILY 31 NOTOTAL");
