@@ -122,9 +122,8 @@ impl Writer<'_> {
 
     /// The round after the one that gave `cursor`. With `pause`, writers must wait from now on.
     pub fn copy_next(&mut self, cursor: Time, pause: bool) -> Result<Copied> {
-        if self.board.capture().is_none_or(|capture| capture.cursor != cursor) {
-            return Err(Error::CopyLost);
-        } else if pause && self.board.step() != Some(Step::Unsplit) {
+        let goes_on = self.board.capture().is_some_and(|capture| capture.cursor == cursor);
+        if !goes_on || pause && self.board.step() != Some(Step::Unsplit) {
             return Err(Error::CopyLost);
         }
         let mut capture = self.board.take_capture().expect("it was just checked");
