@@ -51,6 +51,24 @@ fn needs_mark(text: &str) -> bool {
         || text.split(';').any(is_formula)
         || text.contains(is_control)
         || is_rounded_number(text)
+        || is_formula_error(text)
+}
+
+/// Whether this is what a spreadsheet shows for a formula that has failed.
+pub fn is_formula_error(text: &str) -> bool {
+    matches!(
+        text,
+        "#N/A"
+            | "#NAME?"
+            | "#REF!"
+            | "#VALUE!"
+            | "#DIV/0!"
+            | "#NUM!"
+            | "#NULL!"
+            | "#SPILL!"
+            | "#CALC!"
+            | "#ERROR!"
+    )
 }
 
 /// Whether this is what a spreadsheet leaves of a long number, such as `7.65612E+16`.

@@ -5,6 +5,7 @@ mod cell;
 mod commands;
 mod connection;
 mod decimal;
+mod duplicates;
 mod spool;
 mod terminal;
 

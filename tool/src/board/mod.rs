@@ -1,15 +1,17 @@
 //! A board as its users see it: one key, or all the buckets of a set.
 
+mod growth;
 mod info;
 mod row;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use redis::{Cmd, Value, cmd};
 
 use crate::connection::{CallError, Connection};
 use crate::terminal::{printable, quoted};
+pub use growth::spare_key;
 pub use info::Info;
 pub use row::Row;
 
@@ -45,6 +47,16 @@ impl Board {
         Ok(board)
     }
 
+    /// As [`Self::at`], for a key that the user has not named and that may hold anything.
+    pub fn find(connection: &mut Connection, key: &[u8]) -> Result<Option<Self>> {
+        match Self::at(connection, key) {
+            Err(error) if matches!(CallError::code_of(&error), Some("WRONGTYPE" | "NOPERM")) => {
+                Ok(None)
+            }
+            board => Ok(Some(board?).filter(|board| board.info.exists())),
+        }
+    }
+
     /// The boards with a key that matches a glob pattern.
     pub fn matching(connection: &mut Connection, pattern: &[u8]) -> Result<Matches> {
         let keys = Vec::from_iter(connection.scan_boards(pattern)?);
@@ -71,6 +83,12 @@ impl Board {
                 }
             }
         }
+        // The spare key of a reshard is part of its set, unless that was not found.
+        let sets = BTreeSet::from_iter(boards.keys().filter(|(_, is_set)| *is_set).cloned());
+        boards.retain(|(key, _), Self { info, .. }| {
+            let prefix = growth::spare_owner(key, info).and_then(|owner| set_prefix(owner, info));
+            prefix.is_none_or(|prefix| !sets.contains(&(bucket_key(prefix, 0), true)))
+        });
         Ok(Matches { boards: boards.into_values().collect(), failures })
     }
 

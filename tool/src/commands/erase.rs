@@ -1,6 +1,6 @@
 use std::ffi::OsString;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::board::{Board, Matches, command};
 use crate::connection::{CallError, Connection};
@@ -28,13 +28,20 @@ struct Outcome {
     was_removed: bool,
     /// The key that still has the member among its hidden ones.
     hidden_on: Option<Vec<u8>>,
+    /// Whether a reshard holds copies of the board, which take no writes from clients.
+    has_copies: bool,
 }
 
 impl Erase {
     pub fn run(self, connection: &mut Connection) -> Result<()> {
         let member = self.member.as_encoded_bytes();
-        let Matches { boards, mut failures } =
-            Board::matching(connection, self.pattern.as_encoded_bytes())?;
+        let pattern = self.pattern.as_encoded_bytes();
+        let Matches { boards, mut failures } = Board::matching(connection, pattern)?;
+        ensure!(
+            boards.len() + failures.len() > 0,
+            "no board matches {}, so nothing was erased; `rankboard ls` lists them",
+            quoted(pattern)
+        );
         let (mut rows, mut removed, mut hidden) = (Vec::new(), 0, 0);
         for board in progress("Erasing", boards.len() as u64).wrap_iter(boards.iter()) {
             match erase(connection, board, member).with_context(|| quoted(board.key())) {
@@ -42,6 +49,13 @@ impl Erase {
                     removed += u64::from(outcome.was_removed);
                     hidden += u64::from(outcome.hidden_on.is_some());
                     rows.extend(outcome.describe().map(|text| vec![board.name(), text]));
+                    if outcome.has_copies {
+                        failures.push(anyhow!(
+                            "{}: an unfinished reshard may have a copy of the member; finish it \
+                             with `rankboard reshard`, and erase again",
+                            quoted(board.key())
+                        ));
+                    }
                 }
                 // Without a server, each further board would only wait for the time-out.
                 Err(error) if error.is::<CallError>() && CallError::code_of(&error).is_none() => {
@@ -78,6 +92,10 @@ impl Outcome {
 }
 
 fn erase(connection: &mut Connection, board: &Board, member: &[u8]) -> Result<Outcome> {
+    let has_copies = board.has_copies(connection)?;
+    if has_copies && !board.is_set() {
+        return Ok(Outcome { has_copies, ..Outcome::default() });
+    }
     let bucket = board.bucket_of(member);
     let key = &board.keys[bucket];
     let info = if board.is_set() { &Board::at(connection, key)?.info } else { &board.info };
@@ -96,7 +114,7 @@ fn erase(connection: &mut Connection, board: &Board, member: &[u8]) -> Result<Ou
         reply => reply?,
     };
     let is_hidden = info.number("hidden") > 0 && is_hidden(connection, key, member)?;
-    Ok(Outcome { was_removed, hidden_on: is_hidden.then(|| key.clone()) })
+    Ok(Outcome { was_removed, hidden_on: is_hidden.then(|| key.clone()), has_copies })
 }
 
 /// Only the list tells of a hidden member who has no entry.

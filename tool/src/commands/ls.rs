@@ -41,6 +41,9 @@ fn row(connection: &mut Connection, board: &Board) -> Result<Vec<String>> {
     if lost > 0 {
         settings.push(format!("({} missing)", counted(lost as u64, "bucket")));
     }
+    if board.has_copies(connection)? {
+        settings.push("(unfinished reshard)".into());
+    }
     let (members, bytes) = (HumanCount(sum("members")), HumanBytes(sum("bytes")));
     Ok(vec![board.name(), members.to_string(), bytes.to_string(), settings.join(" ")])
 }

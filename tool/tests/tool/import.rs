@@ -166,3 +166,43 @@ fn a_failover_loses_and_repeats_no_row() {
     import.wait().unwrap();
     finish(&mut deployment, &arguments);
 }
+
+#[test]
+fn a_file_is_the_same_however_its_numbers_are_written() {
+    let mut deployment = Deployment::server();
+    let file = |[ann, bob]: [&str; 2]| format!("member,delta\nann,{ann}\nbob,{bob}");
+    deployment.import("game --add", file(["-5.50", "7"]));
+    for same in [["-5.5", "7.00"], ["-55E-1", "007"], ["(5.5)", "6.99999999999999"]] {
+        deployment.run_with_input("import game - --add", file(same)).fails("have been added");
+    }
+    for other in [["5.5", "7"], ["-5.5", "70"], ["-5.5", "7.000000001"]] {
+        deployment.import("game --add", file(other));
+    }
+    deployment.check("LB.SCORE game bob", "'91.000000001'");
+}
+
+#[test]
+fn members_that_look_like_a_spreadsheets_leavings_survive_an_export() {
+    let mut deployment = Deployment::server();
+    deployment.ok("LB.MSET old 3 #N/A 2 #REF!");
+    deployment.ok(crate::support::cmd("LB.SET old 1").arg("Total Result"));
+    deployment.import("new", deployment.run("export old").ok());
+    assert_eq!(deployment.ok("LB.TOP new 5"), deployment.ok("LB.TOP old 5"));
+}
+
+#[test]
+fn a_mistyped_key_or_column_is_named() {
+    for mut deployment in Deployment::both() {
+        deployment.ok("LB.CREATE game:0 BUCKETS 2");
+        for (arguments, message) in [
+            ("game -", "there is the set 'game:0'"),
+            ("game: -", "there is the set 'game:0'"),
+            ("game:0 - --score-column Scroe", "no column 'Scroe'; line 1 has 'member', 'score'"),
+        ] {
+            deployment.run_with_input(&format!("import {arguments}"), many_rows(1)).fails(message);
+        }
+        deployment.check("EXISTS game", "0");
+        deployment.ok("LB.CREATE game");
+        deployment.import("game", many_rows(1));
+    }
+}

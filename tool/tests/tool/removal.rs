@@ -25,6 +25,7 @@ fn erase_says_where_the_member_was_and_stays_hidden() {
         assert_eq!(deployment.run("erase ann d*").ok(), "days  removed\n");
         deployment.check("LB.CARD days PERIOD daily-2", "0");
         deployment.check("LB.SCORE plain ann", "'1'");
+        deployment.run("erase ann set").fails("no board matches 'set'");
         let run = deployment.run("erase ann");
         assert!(run.stderr.contains("from 2 of 5 boards.\nThe name stays on 2 boards"), "{run:?}");
         let expected = format!(

@@ -8,12 +8,12 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Dialect;
 use super::columns::Columns;
-use super::duplicates::Duplicates;
-use super::numbers::{Mark, Numbers};
+use super::numbers::{Mark, Numbers, billionths};
 use super::records::Record;
 use super::times::Times;
 use crate::board::{Info, Row};
 use crate::cell;
+use crate::duplicates::Duplicates;
 use crate::spool::{Spool, Spooled};
 use crate::terminal::{counted, progress, quoted};
 
@@ -153,6 +153,11 @@ impl Pass<'_> {
             "the member {} is a long number that a spreadsheet has rounded; save the column as text",
             quoted(member)
         );
+        ensure!(
+            !cell::is_formula_error(member),
+            "the member {} is a spreadsheet's error; mend the formula, or delete the row",
+            quoted(member)
+        );
         read_text("member", member, &mut row.member)?;
         read_text("data", columns.data.map_or("", |data| record.cell(data)), &mut row.data)?;
 
@@ -187,11 +192,12 @@ fn read_text(what: &str, text: &str, output: &mut Vec<u8>) -> Result<()> {
 }
 
 fn add_to_fingerprint(fingerprint: &mut Xxh3Default, row: &Row) {
-    let lengths = (row.member.len() as u64) << 32 | row.score.len() as u64;
-    for part in
-        [&lengths.to_le_bytes()[..], &row.time.to_le_bytes(), &row.member, row.score.as_bytes()]
-    {
+    let length = row.member.len() as u64;
+    for part in [&length.to_le_bytes()[..], &row.time.to_le_bytes(), &row.member] {
         fingerprint.update(part);
+    }
+    for number in row.score.split('#') {
+        fingerprint.update(&billionths(number).to_le_bytes());
     }
 }
 
@@ -204,7 +210,7 @@ fn total_row(label: &[u8]) -> anyhow::Error {
 
 fn is_total(member: &[u8]) -> bool {
     let word = member.strip_suffix(b":").unwrap_or(member);
-    ["total", "totals", "grand total", "sum"]
+    ["total", "totals", "grand total", "total result", "sum"]
         .iter()
         .any(|total| word.eq_ignore_ascii_case(total.as_bytes()))
 }

@@ -49,6 +49,8 @@ impl Columns {
     /// Also returns the records that follow the header.
     pub fn find<'a>(file: &'a File, dialect: &Dialect) -> Result<(Self, Records<'a>)> {
         let (mut widest, mut fault) = ((0, Vec::new()), None);
+        let given = [&dialect.names.member_column, &dialect.names.score_column];
+        let mut unseen = Vec::from_iter(given.into_iter().flatten());
         for delimiter in *b",;\t|" {
             let mut records = Records::new(file, dialect.encoding, delimiter)?;
             for _ in 0..LINES_SEARCHED {
@@ -59,6 +61,9 @@ impl Columns {
                     break;
                 };
                 let header = Vec::from_iter(record.cells().map(String::from));
+                unseen.retain(|name| {
+                    header.iter().all(|title| simplified(title) != simplified(name))
+                });
                 match Self::read(&header, delimiter, &dialect.names) {
                     Ok(Some(columns)) => return Ok((columns, records)),
                     Ok(None) if header.len() > widest.1.len() => widest = (record.line, header),
@@ -70,10 +75,13 @@ impl Columns {
         let (line, cells) = widest;
         fault.map_or(Ok(()), Err)?;
         ensure!(line > 0, "the file is empty");
+        let cells = Vec::from_iter(cells.iter().take(8).map(quoted)).join(", ");
+        if let Some(name) = unseen.first() {
+            bail!("the file has no column {}; line {line} has {cells}", quoted(name));
+        }
         bail!(
-            "no header names a member and a score column; line {line} has {}. Add a line such as \
-             `member,score` at the top, or use --member-column and --score-column",
-            Vec::from_iter(cells.iter().take(8).map(quoted)).join(", ")
+            "no header names a member and a score column; line {line} has {cells}. Add a line such as \
+             `member,score` at the top, or use --member-column and --score-column"
         )
     }
 

@@ -4,7 +4,6 @@
 mod batches;
 mod check;
 mod columns;
-mod duplicates;
 mod numbers;
 mod records;
 mod send;
@@ -82,9 +81,25 @@ fn encoding(name: &str) -> Result<&'static Encoding> {
     Encoding::for_label_no_replacement(name.as_bytes()).context("try utf-8, windows-1252 or utf-16")
 }
 
+/// A set's name without a bucket's number is most likely meant as the set, and not as a new board.
+fn require_no_set(connection: &mut Connection, key: &[u8]) -> Result<()> {
+    for first in [[key, b":0"].concat(), [key, b"0"].concat()] {
+        ensure!(
+            Board::find(connection, &first)?.is_none_or(|set| !set.is_set() || set.key() != first),
+            "there is no board {}, but there is the set {}; use that key, or make the board with LB.CREATE",
+            quoted(key),
+            quoted(&first)
+        );
+    }
+    Ok(())
+}
+
 impl Import {
     pub fn run(self, connection: &mut Connection) -> Result<()> {
         let board = Board::at(connection, self.key.as_encoded_bytes())?;
+        if !board.info.exists() {
+            require_no_set(connection, board.key())?;
+        }
         let period = board.label(connection, self.period.as_deref())?;
         board.count(connection, &period)?;
         let now = connection.now(board.key())?;

@@ -3,6 +3,8 @@
 //! A number such as `1,234` could have either mark. Then `--decimal` decides, or else the file's other
 //! numbers, or else its delimiter: decimal commas go with semicolons.
 
+use std::iter;
+
 use anyhow::{Result, bail, ensure};
 
 use crate::decimal;
@@ -136,6 +138,17 @@ fn plain(text: &str, mark: Mark) -> Option<String> {
         && whole.len() + fraction.len() > 0
         && (exponent.is_empty() || exponent[1..].parse::<i16>().is_ok());
     (is_valid && text.len() <= LONGEST).then_some(number)
+}
+
+/// The value of a number that [`Numbers::read`] has written, so that `5.5`, `5.50` and `55E-1` agree.
+pub fn billionths(number: &str) -> i128 {
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (sign, unsigned) = mantissa.strip_prefix('-').map_or((1, mantissa), |rest| (-1, rest));
+    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+    // The tenth place is read too, for rounding.
+    let length = (whole.len() + 10).saturating_add_signed(exponent.parse().unwrap_or(0));
+    let digits = whole.bytes().chain(fraction.bytes()).chain(iter::repeat(b'0')).take(length);
+    sign * ((digits.fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0')) + 5) / 10)
 }
 
 fn is_digits(text: &str) -> bool {

@@ -8,6 +8,7 @@ use redis::cluster_routing::{Route, SlotAddr};
 use super::copy::Copy;
 use super::layout::{Holding, Layout, Replicas, State, holdings, split};
 use super::{Setback, with_attempts};
+use crate::board::spare_key;
 use crate::connection::Connection;
 use crate::terminal::{note, printable, quoted};
 
@@ -40,11 +41,6 @@ pub fn run(connection: &mut Connection, key: &[u8], count: usize) -> Result<()> 
     let waited = waited.map(|waited| format!(" Writers waited {} ms.", waited.as_millis()));
     note(format!("{} has {count} buckets now.{}", printable(key), waited.unwrap_or_default()));
     Ok(())
-}
-
-/// Where the members that stay in an old bucket are gathered, until the server renames it.
-fn spare_key(key: &[u8]) -> Vec<u8> {
-    [key, b":split{", key, b"}"].concat()
 }
 
 /// The count that the set grows from, or `None` if it has grown already. It changes nothing.

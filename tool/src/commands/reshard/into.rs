@@ -10,16 +10,27 @@ use anyhow::{Result, bail, ensure};
 use super::copy::Copy;
 use super::grow::in_use;
 use super::layout::{Holding, Layout, Replicas, holdings, split};
-use super::{Setback, with_attempts};
-use crate::board::{Board, Info, command};
+use super::{Setback, overlap, with_attempts};
+use crate::board::{Board, Info, bucket_key, command};
 use crate::connection::Connection;
 use crate::terminal::{note, printable, quoted};
 
 /// The keys of the boards to copy: `key`, or with a count the numbered keys that it is one of.
-pub fn sources(key: &[u8], count: Option<u16>) -> Result<Vec<Vec<u8>>> {
+pub fn sources(
+    connection: &mut Connection,
+    key: &[u8],
+    count: Option<u16>,
+) -> Result<Vec<Vec<u8>>> {
     let Some(count) = count else { return Ok(vec![key.to_vec()]) };
     let digits = key.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-    let keys = Layout::new(&key[..key.len() - digits], count.into()).keys;
+    let prefix = &key[..key.len() - digits];
+    let (keys, next) = (Layout::new(prefix, count.into()).keys, bucket_key(prefix, count.into()));
+    ensure!(
+        Board::find(connection, &next)?.is_none(),
+        "the board {} would be left out, since --from-buckets {count} means the numbers 0 to {}; raise it, or rename that board",
+        quoted(&next),
+        count - 1
+    );
     ensure!(keys.iter().any(|own| own == key), "the key must end in a number below {count}");
     Ok(keys)
 }
@@ -31,6 +42,7 @@ pub fn run(
     count: usize,
     quiet: Duration,
 ) -> Result<()> {
+    ensure!(!prefix.is_empty(), "the prefix is empty; give one such as --into game:");
     ensure!(
         !prefix.last().is_some_and(u8::is_ascii_digit),
         "the prefix cannot end in a digit, since each bucket's number follows it"
@@ -38,6 +50,9 @@ pub fn run(
     let layout = Layout::new(prefix, count);
     let sources = &check_sources(connection, sources)?;
     check_targets(connection, &layout)?;
+    if sources.len() > 1 {
+        overlap::require_none(connection, sources)?;
+    }
     with_attempts(|| {
         if !layout.settle(connection)? {
             copy_and_open(connection, sources, &layout, prefix, quiet)?;
@@ -55,7 +70,7 @@ pub fn run(
 /// The sources that exist. A numbered board that has never had a member is missing.
 fn check_sources(connection: &mut Connection, keys: &[Vec<u8>]) -> Result<Vec<Vec<u8>>> {
     let mut sources: Vec<(&Vec<u8>, Info)> = Vec::new();
-    let mut offsets = HashMap::new();
+    let (mut offsets, mut missing) = (HashMap::new(), Vec::new());
     for key in keys {
         let Board { info, .. } = Board::at(connection, key)?;
         let name = quoted(key);
@@ -70,6 +85,7 @@ fn check_sources(connection: &mut Connection, keys: &[Vec<u8>]) -> Result<Vec<Ve
             );
         }
         if !info.exists() {
+            missing.push(name);
             continue;
         } else if let Some((first, own)) = sources.first() {
             let first = quoted(first);
@@ -85,6 +101,9 @@ fn check_sources(connection: &mut Connection, keys: &[Vec<u8>]) -> Result<Vec<Ve
         "there is no board {}; `rankboard ls` lists them",
         quoted(&keys[0])
     );
+    if !missing.is_empty() {
+        note(format!("These boards do not exist, and count as empty: {}.", missing.join(", ")));
+    }
     Ok(sources.into_iter().map(|(key, _)| key.clone()).collect())
 }
 
@@ -161,7 +180,7 @@ fn follow_until_quiet(connection: &mut Connection, copy: &mut Copy, quiet: Durat
     }
 }
 
-/// A member of two boards would keep only one of its entries.
+/// Catches a member who has joined a second board since the search for overlaps.
 fn require_disjoint(
     connection: &mut Connection,
     sources: &[Vec<u8>],

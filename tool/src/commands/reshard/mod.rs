@@ -7,6 +7,7 @@ mod copy;
 mod grow;
 mod into;
 mod layout;
+mod overlap;
 
 use std::ffi::OsString;
 use std::time::Duration;
@@ -15,6 +16,7 @@ use anyhow::{Context, Result};
 
 use crate::connection::{CallError, Connection};
 use crate::terminal::note;
+pub use layout::holdings;
 
 /// How often the copy may be lost, as to a failover, before the tool gives up.
 const ATTEMPTS: u32 = 8;
@@ -34,7 +36,7 @@ pub struct Reshard {
     /// Make the new set PREFIX0, PREFIX1 and so on, and leave KEY as it is
     #[arg(long, value_name = "PREFIX")]
     into: Option<OsString>,
-    /// KEY is one of N numbered boards that are in no set. Stop their writers first
+    /// KEY is one of N boards in no set, numbered from 0 to N-1. Stop their writers first
     #[arg(long, value_name = "N", requires = "into", value_parser = clap::value_parser!(u16).range(2..=1024))]
     from_buckets: Option<u16>,
     /// Open the new set once KEY has had no write for this long
@@ -54,7 +56,7 @@ impl Reshard {
         match &self.into {
             None => grow::run(connection, key, count),
             Some(prefix) => {
-                let sources = into::sources(key, self.from_buckets)?;
+                let sources = into::sources(connection, key, self.from_buckets)?;
                 let quiet = Duration::from_secs(self.quiet.into());
                 into::run(connection, &sources, prefix.as_encoded_bytes(), count, quiet)
             }

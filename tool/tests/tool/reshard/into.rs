@@ -43,7 +43,11 @@ fn numbered_boards_become_one_set_unless_they_conflict() {
         let reshard = "reshard old:1 --from-buckets 4 --into game: --buckets 7";
         for (conflict, message, remedy) in [
             ("LB.ALTER old:2 SEASONS 3", "differ in their settings", "LB.ALTER old:2 SEASONS 2"),
-            ("LB.INCRBY old:2 1 m0-0", "is a member on two of them", "LB.REM old:2 m0-0"),
+            (
+                "LB.INCRBY old:2 1 m0-0",
+                "'m0-0' is on both 'old:0' and 'old:2'",
+                "LB.REM old:2 m0-0",
+            ),
             ("LB.SETOFFSET old:2 queue 4", "offset of 'queue'", "LB.SETOFFSET old:2 queue 5"),
         ] {
             deployment.ok("LB.SETOFFSET old:0 queue 5");
@@ -57,5 +61,31 @@ fn numbered_boards_become_one_set_unless_they_conflict() {
         assert_eq!(old.items().len(), 60);
         assert_eq!(deployment.ok(format!("LB.RANGE game:0 {read}")), old);
         deployment.check("LB.OFFSET game:6 queue", "'5'");
+    }
+}
+
+#[test]
+fn no_numbered_board_or_score_is_left_out_silently() {
+    for mut deployment in Deployment::both() {
+        for number in 1..=3 {
+            deployment.ok(format!("LB.CREATE old:{number} DAILY 7"));
+        }
+        deployment.import("old:1 --period daily-2", many_rows(2500));
+        deployment.ok("LB.SET old:3 9 m2499 PERIOD daily-2");
+        let reshard =
+            |count| format!("reshard old:1 --from-buckets {count} --into new: --buckets 2");
+        let before = super::digests(&mut deployment);
+        deployment.run(&reshard(3)).fails("'old:3' would be left out");
+        deployment.run(&reshard(4)).fails("'m2499' is on both 'old:1' and 'old:3' in period '2");
+        deployment.run("reshard old:1 --into= --buckets 2").fails("the prefix is empty");
+        assert_eq!(super::digests(&mut deployment), before);
+
+        deployment.ok("LB.REM old:3 m2499");
+        deployment.ok("LB.SET old:3 9 m2499 PERIOD daily-3");
+        let run = deployment.run(&reshard(4));
+        assert!(run.stderr.contains("count as empty: 'old:0'."), "{run:?}");
+        run.ok();
+        deployment.check("LB.CARD new:0 PERIOD daily-2", "2500");
+        deployment.check("LB.CARD new:0 PERIOD daily-3", "1");
     }
 }

@@ -287,3 +287,42 @@ fn a_feed_that_is_sent_on_after_wrongbucket_counts_each_event_once() {
     deployment.check(feed("game:2", "AFTER 3", &[5, 8]), "[1, 1, []]");
     assert_eq!(deployment.ok(format!("LB.SCORE game:0 {member}")), Reply::bulk("3"));
 }
+
+#[test]
+fn erase_and_ls_tell_of_an_unfinished_reshard() {
+    for mut deployment in Deployment::both().map(filled) {
+        let mut split = Split::start(&mut deployment);
+        while split.round(&mut deployment, "next") {}
+        let listed = deployment.run("ls").ok();
+        assert!(listed.lines().count() == 2 && listed.contains("(unfinished reshard)"), "{listed}");
+        let erase = format!("erase {}", mover());
+        for pattern in ["*", "game:0", "*split*"] {
+            deployment.run(&format!("{erase} {pattern}")).fails("an unfinished reshard may have");
+        }
+        deployment.run("reshard game:0 --buckets 6").ok();
+        deployment.check("LB.CARD game:0", "299");
+        assert_eq!(deployment.run(&erase).ok(), "");
+    }
+}
+
+#[test]
+fn rm_deletes_the_keys_of_an_unfinished_reshard_and_no_others() {
+    for (named, maxmemory) in [("game:0", 0), ("game:4", 0), ("game:1", 1)] {
+        for mut deployment in Deployment::both() {
+            // The last bucket of an earlier set stays behind.
+            deployment.ok("LB.CREATE game:0 BUCKETS 8");
+            (0..7).for_each(|number| _ = deployment.ok(format!("DEL game:{number}")));
+            deployment.ok("RENAME game:7 {game:7}aside");
+            let mut deployment = filled(deployment);
+            deployment.ok("RENAME {game:7}aside game:7");
+            deployment.ok("SET game:6 other");
+            Split::start(&mut deployment).round(&mut deployment, "next");
+            for node in &mut deployment.0.nodes {
+                node.ok(format!("CONFIG SET maxmemory {maxmemory}"));
+            }
+            assert!(deployment.run(&format!("rm {named} -y")).ok().contains("unfinished reshard"));
+            assert_eq!(super::key_count(&mut deployment), 2);
+            (6..8).for_each(|number| deployment.check(format!("EXISTS game:{number}"), "1"));
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! Finding a member that a file lists twice, without holding its members in memory.
+//! Finding a member that is listed twice, without holding the members in memory.
 //!
 //! Their hashes are dealt into temporary files, and each file is then sorted by itself.
 
