@@ -23,7 +23,9 @@ impl Writer<'_> {
         let seasons = self.board.schedule().seasons();
         let index = seasons.place_of(name);
         let held = seasons.get(index);
-        let start = self.season_start(name, at)?;
+        // `UNTIL` alone changes only the end. It must not start a scheduled season early.
+        let scheduled = held.map(|held| held.start).filter(|&start| start > self.now);
+        let start = self.season_start(name, at.or(until.and(scheduled)))?;
         let (old_start, old_end) = (held.map(|held| held.start), held.and_then(|held| held.end));
         let end = until.or(old_end);
         let last_event = held.and_then(|held| held.last_event);

@@ -66,3 +66,17 @@ fn the_next_season_ends_one_whose_own_end_is_later() {
         ",
     );
 }
+
+#[test]
+fn a_new_end_does_not_start_a_scheduled_season() {
+    crate::support::Server::start().session(
+        "
+        LB.CREATE k SEASONS 2
+        LB.SEASON k live
+        LB.SEASON k next AT 4000000000000 UNTIL 4100000000000
+        LB.SEASON k next UNTIL 4200000000000
+        LB.STANDINGS k amy  -> [['total', nil, nil], ['season:live', nil, nil]]
+        LB.INFO k           -> [..., [['season:next', '4000000000000', '4200000000000']], ...]
+        ",
+    );
+}

@@ -52,7 +52,10 @@ impl Model {
         let options = args.options("AT= UNTIL=")?;
         let (at, until) = (options.get("AT", Args::time)?, options.get("UNTIL", Args::time)?);
         let board = self.board_mut(key)?;
-        let index = board.start_season(&[b"season:", name].concat(), at, now)?;
+        let label = [b"season:", name].concat();
+        let scheduled = board.seasons.iter().find(|s| s.label == label && s.start > now);
+        let at = at.or(until.and(scheduled).map(|season| season.start));
+        let index = board.start_season(&label, at, now)?;
         let season = &mut board.seasons[index];
         let until = until.or(season.until);
         require(until == season.until || season.until.is_none_or(|end| now < end), "it is over")?;
