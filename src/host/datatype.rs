@@ -165,6 +165,7 @@ unsafe extern "C" fn rdb_load(io: *mut RedisModuleIO, format: c_int) -> *mut c_v
             };
             if !name.is_null() {
                 timer::note(database, &Arg(name.cast_mut()), &board);
+                board.bucket().inspect(|bucket| known_sets::note_present(database, bucket));
             }
             into_value(board)
         }

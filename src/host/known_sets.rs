@@ -58,6 +58,25 @@ pub fn note_lost(database: i32, key: &[u8], count: u16) {
     }
 }
 
+/// Stands for all the keys of a set among the names of [`former_boards`].
+fn name_of_set(prefix: &[u8]) -> Vec<u8> {
+    [prefix, b"\0"].concat()
+}
+
+/// Notes that `bucket` is in `database`. After a restart, only this shows that a missing key of its
+/// set has had settings.
+pub(super) fn note_present(database: i32, bucket: &Bucket) {
+    former_boards::remember(database, &name_of_set(&bucket.prefix));
+}
+
+/// Whether `key` belongs to a set of which `database` has had a bucket.
+pub(super) fn is_bucket_key(database: i32, key: &[u8]) -> bool {
+    let was_present = |(prefix, _)| former_boards::contains(database, &name_of_set(prefix));
+    !is_empty()
+        && count_for(database, key).is_some()
+        && Bucket::split_key(key).is_some_and(was_present)
+}
+
 /// Calls `use_it` with the set that `key` may belong to, and the bit of `database`.
 fn with_set_of<T>(
     database: i32,

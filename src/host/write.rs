@@ -13,7 +13,7 @@ use super::context::warn;
 use super::fault::{self, Point};
 use super::info::Share;
 use super::keyspace::{AbortOnPanic, Key};
-use super::{Arg, Ctx, Keyspace, alloc, clock, config, datatype, former_boards, timer};
+use super::{Arg, Ctx, Keyspace, alloc, clock, config, datatype, former_boards, known_sets, timer};
 use crate::engine::board::{Board, Condition};
 use crate::engine::stored::{self, Action, Effects};
 use crate::engine::value::Time;
@@ -47,7 +47,9 @@ struct OpenBoard<'n> {
 fn creation_of(ctx: Ctx, name: &Arg) -> Creation {
     if !config::plain_boards() {
         Creation::Forbidden
-    } else if former_boards::contains(ctx.database(), name.bytes()) {
+    } else if former_boards::contains(ctx.database(), name.bytes())
+        || known_sets::is_bucket_key(ctx.database(), name.bytes())
+    {
         Creation::OnlyWithSettings
     } else {
         Creation::Allowed
@@ -147,6 +149,9 @@ impl<'n> OpenBoard<'n> {
             if self.is_emptied {
                 api!(RedisModule_DeleteKey)(Key::open(ctx, self.name, READ_WRITE).0);
             } else if self.stored.is_none() && !self.stand_in.is_void() {
+                if let Some(bucket) = self.stand_in.bucket() {
+                    known_sets::note_present(ctx.database(), bucket);
+                }
                 let (key, value) = (
                     Key::open(ctx, self.name, READ_WRITE),
                     datatype::into_value(take(&mut self.stand_in)),

@@ -97,6 +97,7 @@ fn a_server_that_loads_part_of_a_set_knows_of_the_rest() {
     let mut server = Server::start();
     server.session("LB.CREATE g:0 BUCKETS 4 \n DEL g:2");
     server.restart();
+    server.check("LB.INCRBY g:2 1 eve", "ERR the board of this name had settings...");
     server.check("LB.TOP g:2 3", MISSING);
     server.session(
         "
