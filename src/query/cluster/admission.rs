@@ -73,8 +73,12 @@ struct Waiting {
 }
 
 impl Waiting {
+    fn is_few(&self) -> bool {
+        self.arrivals.len() < FEW
+    }
+
     fn is_behind(&self) -> bool {
-        self.arrivals.len() >= FEW
+        !self.is_few()
             && self.arrivals.values().next().is_some_and(|at| at.elapsed() > timeout() / 4)
     }
 }
@@ -112,7 +116,11 @@ impl Admission {
     /// would be likely to time out.
     pub fn find_room(&mut self, class: Class, client: Option<Ctx>) -> Result<Room> {
         let room = match self.classes.get(&class) {
-            None => (self.classes.is_empty() || self.free_memory() > 0).then_some(Room::Share),
+            // Answers to costly reads can fill the memory, which must not shut out all other classes.
+            waiting if self.classes.len() < FEW && waiting.is_none_or(Waiting::is_few) => {
+                Some(Room::Share)
+            }
+            None => (self.free_memory() > 0).then_some(Room::Share),
             Some(waiting) if waiting.is_behind() => None,
             Some(waiting) if self.is_within_share(waiting) => Some(Room::Share),
             Some(_) => {
@@ -123,6 +131,11 @@ impl Admission {
             self.count_refusal();
         }
         room.ok_or(OVERLOADED)
+    }
+
+    /// The number of the command of `class` that has waited longest.
+    pub fn oldest_of(&self, class: Class) -> Option<u64> {
+        self.classes.get(&class)?.arrivals.keys().next().copied()
     }
 
     fn is_within_share(&self, class: &Waiting) -> bool {

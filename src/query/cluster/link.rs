@@ -103,11 +103,13 @@ impl Link {
     /// A node answers as many as it has time for, from the first. So classes take turns to go first,
     /// and within a class the oldest tasks do, which finishes them before younger ones get far.
     fn take_batch(&mut self, ctx: Ctx, tasks: &mut Tasks) -> (Vec<Rc<Buffer>>, Vec<Item>) {
-        // Answers take memory too. When none is left, only the oldest task may get more.
-        let only = tasks.oldest().filter(|_| tasks.free_memory() == 0);
+        // Answers take memory too. When none is left, only the oldest task of each class may get more.
+        let has_memory = tasks.free_memory() > 0;
         let start = Ticket { class: self.next_class, ..Ticket::default() };
         let in_turn = self.queue.range(start..).chain(self.queue.range(..start)).copied();
-        let in_turn = in_turn.filter(|ticket| only.is_none_or(|only| ticket.task <= only));
+        let in_turn = in_turn.filter(|ticket| {
+            has_memory || tasks.oldest_of(ticket.class).is_none_or(|oldest| ticket.task <= oldest)
+        });
         let tickets: Vec<_> = in_turn.take(BATCH_ITEMS).collect();
         if let Some(first) = tickets.first() {
             self.next_class = first.class.next();

@@ -83,8 +83,8 @@ impl Tasks {
         self.admission.free_memory()
     }
 
-    pub fn oldest(&self) -> Option<u64> {
-        self.all.keys().next().copied()
+    pub fn oldest_of(&self, class: Class) -> Option<u64> {
+        self.admission.oldest_of(class)
     }
 
     /// `None` if the task has ended.
