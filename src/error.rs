@@ -204,6 +204,14 @@ pub enum Error {
     MergeHalfHidden,
     #[error("the destination exists; add REPLACE to overwrite it")]
     StoreNeedsReplace,
+    #[error("there is no board {0} to replace the destination with")]
+    StoreFromNothing(Quoted),
+    #[error(
+        "the destination is also a source, and would lose its periods; store under another key"
+    )]
+    StoreOverSource,
+    #[error("NX and XX look at the default period, which this write does not count in; add PERIOD")]
+    ConditionNeedsPeriod,
     #[error(
         "the reply would have more than rankboard.max-reply-rows ({0}) rows; read in steps with LB.PAGE"
     )]

@@ -3,7 +3,7 @@
 use super::args::{Args, Keyword};
 use crate::engine::board::Board;
 use crate::engine::ranking::Ranking;
-use crate::engine::schedule::{Period, PeriodArg};
+use crate::engine::schedule::{Kind, Period, PeriodArg};
 use crate::engine::stored::Action;
 use crate::engine::value::{Order, Time};
 use crate::engine::write::Combined;
@@ -43,6 +43,7 @@ pub fn store(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     args.end()?;
     args.require_not_both(Keyword::Local, Keyword::Across)?;
     let (flags, now, best) = (ctx.flags(), now(), args.has(Keyword::Best));
+    let mut has_source = true;
     let combined = match keyspace.board(key)?.map(|board| board.bucket().cloned()) {
         Some(Some(_)) if args.has(Keyword::Across) => {
             return Err(Error::AcrossSet(key.bytes().into()));
@@ -66,10 +67,19 @@ pub fn store(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
                 return result;
             }
             ctx.require_keys(flags, args.command().as_bytes(), KeyUse::Read, others.iter())?;
-            combine(&open_loose(flags, keyspace, key, others)?, &periods, best, now)?
+            let boards = open_loose(flags, keyspace, key, others)?;
+            has_source = !boards.is_empty();
+            combine(&boards, &periods, best, now)?
         }
     };
+    let is_source = others.iter().chain([key]).any(|key| key.bytes() == destination.bytes());
     ctx.integer(keyspace.write(destination, Action::Store, now, |writer| {
+        // A mistyped source, or a key given twice, must not wipe a live board.
+        if !has_source && !writer.board().is_void() {
+            return Err(Error::StoreFromNothing(key.bytes().into()));
+        } else if is_source && writer.board().settings().kinds().any(|kind| kind != Kind::Total) {
+            return Err(Error::StoreOverSource);
+        }
         writer.store(combined, args.has(Keyword::Replace))
     })?);
     Ok(())

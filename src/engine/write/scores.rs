@@ -1,7 +1,7 @@
 //! Setting and incrementing one member's score, and what the reply says of it.
 
 use super::plan::{Plan, Step};
-use super::scope::{ResolvedScope, Scope};
+use super::scope::{Periods, ResolvedScope, Scope};
 use super::update::Update;
 use super::writer::Writer;
 use crate::engine::board::{IdHash, Side, Standing, View};
@@ -113,17 +113,27 @@ impl Writer<'_> {
             _ = self.find_periods(scope, update.at, &mut plan.periods);
             return self.board.settings().order.check(&update.value);
         }
-        let exists = || {
-            self.board
-                .find(scope.reported, self.board.side_of(update.member), update.member)
-                .is_some()
-        };
-        if conditions.exists.is_some_and(|wanted| wanted != exists()) {
+        if let Some(wanted) = conditions.exists
+            && wanted != self.has_entry(update, scope)?
+        {
             self.board.settings().order.check(&update.value)?;
             return self.find_periods(scope, update.at, &mut plan.periods);
         }
         plan.id = id;
         self.plan(update, scope, STAMP_LEAD, plan)
+    }
+
+    /// What `NX` and `XX` test. If the update does not count in the period that they look at, `NX`
+    /// would let it through every time, so that is an error.
+    #[inline(never)]
+    fn has_entry(&self, update: &Update, scope: ResolvedScope) -> Result<bool> {
+        let mut periods = Periods::new();
+        self.find_periods(scope, update.at, &mut periods)?;
+        if !periods.contains(&scope.reported) {
+            return Err(Error::ConditionNeedsPeriod);
+        }
+        let side = self.board.side_of(update.member);
+        Ok(self.board.find(scope.reported, side, update.member).is_some())
     }
 
     #[inline(always)]

@@ -67,8 +67,8 @@ fn replace_leaves_nothing_of_the_board_that_was_there() {
         LB.TOP game 9                -> [[1, 'banned', '1']]
         LB.OFFSET game queue         -> nil
         LB.CARD game PERIOD daily    -> ERR ...no daily period...
-        LB.STORE game missing REPLACE  -> 0
-        LB.CARD game                 -> 0
+        LB.STORE game missing REPLACE  -> ERR there is no board 'missing'...
+        LB.CARD game                 -> 1
         "
     ));
     replica.assert_mirrors(&mut master);
@@ -97,6 +97,7 @@ fn a_store_that_cannot_be_exact_is_refused() {
             ("LB.STORE k game PERIOD last:2d..daily", "one kind"),
             ("LB.STORE k game PERIOD daily-7..daily", "no longer kept"),
             ("LB.STORE k game PERIOD daily-1..", "not a period"),
+            ("LB.STORE game game PERIOD daily-1 REPLACE", "also a source"),
             ("LB.STORE k game PERIOD weekly", "no weekly period"),
             ("LB.STORE k game ACROSS 1 plain", "differ in ORDER"),
             ("LB.STORE plain plain ACROSS 1 one REPLACE", "overflow"),

@@ -101,6 +101,8 @@ impl Board {
             |at| periods[0].contains(at) || (mode.restoring && at + HORIZON >= periods[0].start);
         require(event.at.is_none_or(fits), "AT is outside the period")?;
         let reported = self.resolve(mode.only, now)?;
+        let is_counted = reported.as_ref().is_some_and(|period| periods.contains(period));
+        require(mode.exists.is_none() || is_counted, "the condition is on another period")?;
         let exists = reported.is_some_and(|period| self.held(&period, event.member).is_some());
         if mode.exists == Some(!exists) {
             return Ok(periods);

@@ -48,6 +48,14 @@ impl Model {
         }
         require(self.existing(destination)?.is_none() || options.has("REPLACE"), "it exists")?;
         require(self.board(destination)?.bucket.is_none(), "the destination is a bucket")?;
+        require(!boards.is_empty() || self.existing(destination)?.is_none(), "no source")?;
+        let is_source = boards.iter().any(|&board| {
+            self.boards.get(destination).is_some_and(|held| std::ptr::eq(&**held, board))
+        });
+        require(
+            !is_source || self.board(destination)?.settings.kinds() == [Kind::Total],
+            "a source",
+        )?;
         let count = entries.len();
         stored.rankings.insert(Period::total().label, Arc::new(Ranking { entries, floor: None }));
         self.boards.insert(destination.to_vec(), Arc::new(stored));
