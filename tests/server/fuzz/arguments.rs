@@ -7,7 +7,18 @@ use super::{Fuzzer, boards};
 use crate::showcase::{self, READS, SET_CALLS, WRITES};
 use crate::support::{Client, Command, cmd};
 
-const OPAQUE: [&str; 3] = ["LB.IMPORT game chunk", "LB.APPLY game changes", "LB.RENDER"];
+const OPAQUE: [&str; 10] = [
+    "LB.SPLIT set:0 start 4",
+    "LB.SPLIT game start 2 new: 7",
+    "LB.SPLIT set:1 grow 4",
+    "LB.SPLIT set:0 pause 1",
+    "LB.SPLIT set:0 switch 1 2",
+    "LB.SPLIT set:1 end",
+    "LB.FILL game 0 chunk REPLACE",
+    "LB.IMPORT game chunk",
+    "LB.APPLY game changes",
+    "LB.RENDER",
+];
 
 const ODD_WORDS: &str = r"
     '' ' ' '\x00' 'a\x00b' '\xe4\xb8\x80' '\xc4\x80' '\xff\xfe' '\r\n+OK' %s%n * - + ( # . e 0x10 1,5

@@ -12,7 +12,8 @@ use rand::prelude::*;
 use crate::showcase;
 use crate::support::{Client, Command, Reply, Server, cmd};
 
-const CODES: [&str; 4] = ["ERR ...", "WRONGTYPE ...", "WRONGBUCKET ...", "TRYAGAIN ...set..."];
+const CODES: [&str; 5] =
+    ["ERR ...", "COPYLOST ...", "WRONGTYPE ...", "WRONGBUCKET ...", "TRYAGAIN ...set..."];
 
 /// Adds state that the data set lacks: the times of repeated sets, a floor without its name,
 /// and a cap with all that can follow it.

@@ -127,6 +127,21 @@ fn damaged_later_chunks() {
     });
 }
 
+#[test]
+fn damaged_chunks_of_a_reshard() {
+    Fuzzer::run("damaged chunks of a reshard", |fuzzer| {
+        let starts =
+            fuzzer.master.all_ok(["LB.SPLIT set:1 start 4", "LB.SPLIT game start 2 new: 7"]);
+        let chunks = starts.iter().flat_map(|round| round[4].items());
+        let bodies: Vec<_> = chunks.map(|chunk| unsigned(chunk.bytes().to_vec())).collect();
+        offer_on_new_keys(fuzzer, |Fuzzer { rng, .. }, key| {
+            let body = bodies.choose(rng).unwrap();
+            let chunk = signed(&damage_bytes(rng, body, &bodies));
+            cmd("LB.FILL").arg(key).arg(0).arg(chunk).arg("REPLACE")
+        });
+    });
+}
+
 /// A replicated write, and the `DUMP` of its board just before it, unless the key was missing.
 struct Logged {
     before: Option<Vec<u8>>,

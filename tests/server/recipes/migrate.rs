@@ -119,5 +119,5 @@ fn the_table_of_commands_pairs_like_with_like() {
         assert_eq!(old.ok("ZREVRANGE game 0 -1 WITHSCORES"), entries, "{line}");
         pairs += 1;
     }
-    assert_eq!(pairs, 15);
+    assert_eq!(pairs, 19);
 }
