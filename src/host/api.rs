@@ -111,6 +111,9 @@ required! {
     RedisModule_ReplyWithStringBuffer
     RedisModule_SaveStringBuffer
     RedisModule_SaveUnsigned
+    RedisModule_Scan
+    RedisModule_ScanCursorCreate
+    RedisModule_ScanCursorDestroy
     RedisModule_SelectDb
     RedisModule_SendClusterMessage
     RedisModule_SetCommandInfo
@@ -119,7 +122,6 @@ required! {
     RedisModule_SignalModifiedKey
     RedisModule_StopTimer
     RedisModule_StringPtrLen
-    RedisModule_SubscribeToKeyspaceEvents
     RedisModule_SubscribeToServerEvent
     RedisModule_UnblockClient
     RedisModule_ValueLength
@@ -133,12 +135,6 @@ type CheckPermissions = unsafe extern "C" fn(
     *mut c_int,
 ) -> c_int;
 
-type Unsubscribe = unsafe extern "C" fn(
-    *mut raw::RedisModuleCtx,
-    c_int,
-    raw::RedisModuleNotificationFunc,
-) -> c_int;
-
 /// What kind of server this is. Its functions tell, since Valkey reports an old Redis version.
 pub struct Server {
     pub is_valkey: bool,
@@ -146,8 +142,6 @@ pub struct Server {
     pub checks_for_no_user: bool,
     /// Valkey's check of a command. The older one refuses every user who lacks some database.
     pub check_permissions_in_database: Option<CheckPermissions>,
-    /// Only Redis has it, from 8.2 on.
-    pub unsubscribe_from_keyspace_events: Option<Unsubscribe>,
 }
 
 pub fn server() -> &'static Server {
@@ -161,9 +155,6 @@ pub fn server() -> &'static Server {
             check_permissions_in_database: find(c"ValkeyModule_ACLCheckPermissions").map(
                 |found| unsafe { std::mem::transmute::<*mut c_void, CheckPermissions>(found) },
             ),
-            // SAFETY: this is the function's type in redismodule.h.
-            unsubscribe_from_keyspace_events: find(c"RedisModule_UnsubscribeFromKeyspaceEvents")
-                .map(|found| unsafe { std::mem::transmute::<*mut c_void, Unsubscribe>(found) }),
         }
     });
     &SERVER

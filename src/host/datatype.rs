@@ -72,6 +72,7 @@ unsafe fn board<'a>(value: *const c_void) -> &'a Board {
 unsafe extern "C" fn free(value: *mut c_void) {
     // SAFETY: the server frees each value once.
     let board = unsafe { Box::from_raw(value.cast::<Board>()) };
+    timer::note_free(&board);
     Share::of(&board).change_to(Share::default());
 }
 

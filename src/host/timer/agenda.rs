@@ -89,6 +89,13 @@ impl Agenda {
         self.plan(database, name, Some(Plan { visit: Time(0), awaits_tick: false }), now);
     }
 
+    pub fn add_if_missing(&mut self, database: i32, name: &[u8], now: Time) {
+        let queues = self.databases.get(&database);
+        if queues.and_then(|queues| queues.visits.find(&member_of(name))).is_none() {
+            self.make_due(database, name, now);
+        }
+    }
+
     /// Without a plan, the name is forgotten.
     pub fn plan(&mut self, database: i32, name: &[u8], plan: Option<Plan>, now: Time) {
         self.follow_clock(now);

@@ -21,6 +21,7 @@ use std::time::{Duration, Instant};
 use redis_module::raw::{RedisModuleCtx, RedisModuleTimerID};
 
 use self::agenda::Agenda;
+pub(super) use self::renames::note_free;
 use self::visit::Step;
 use super::{Arg, Ctx, Keyspace, OwnedArg, clock, context, info};
 use crate::engine::board::Board;
@@ -57,7 +58,7 @@ pub(super) fn note_unlink(database: i32, name: &Arg, board: &Board) {
         // The name cannot just be forgotten: `RESTORE` and `COPY` note the new board before they
         // unlink the one that it replaces.
         visit_soon(database, name);
-        renames::expect();
+        renames::note_unlink(board);
     }
 }
 
@@ -68,18 +69,20 @@ pub(super) fn flush(database: Option<i32>) {
 
 pub(super) fn swap(one: i32, other: i32) {
     agenda(|agenda| agenda.swap(one, other));
+    renames::restart();
 }
 
 /// How many boards have work due. A replica leaves ticks to its master, so they do not count there.
 pub(super) fn boards_due() -> u64 {
     let is_master = !context::detached().flags().is_replica();
-    agenda(|agenda| agenda.count_due(clock::now(), is_master))
+    agenda(|agenda| agenda.count_due(clock::now(), is_master)) + u64::from(renames::is_pending())
 }
 
 /// Starts the steps if work is due. The cron calls this, and so does a change of the clock's settings.
 pub(super) fn poll() {
-    renames::stop_expecting();
-    if agenda(|agenda| !agenda.is_empty() && agenda.has_due(clock::now(), may_write())) {
+    if renames::poll()
+        || agenda(|agenda| !agenda.is_empty() && agenda.has_due(clock::now(), may_write()))
+    {
         // The server's timers go by the wall clock. One that is pending has stalled if that stepped back.
         if let Some(timer) = NEXT_STEP.take() {
             // SAFETY: the context is valid, and the timer has no data to hand back.
@@ -135,7 +138,8 @@ fn step(keyspace: Keyspace) -> bool {
     loop {
         let now = clock::now();
         let Some(due) = agenda(|agenda| agenda.next_due(now, step.may_write)) else {
-            return false;
+            return renames::search(step.keyspace.ctx, step.deadline)
+                || agenda(|agenda| agenda.has_due(now, step.may_write));
         };
         // A panic in a change stops the server. After any other, the board is left to its writes.
         let plan = catch_unwind(AssertUnwindSafe(|| step.visit(&due, now))).unwrap_or(None);

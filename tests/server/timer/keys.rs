@@ -42,11 +42,25 @@ fn through_the_commands_on_keys() {
 fn through_renames_that_lie_far_apart() {
     let rename_twice = |server: &mut Server| {
         server.ok("RENAME game new");
-        // Setting the clock ends the subscription to keyspace events, as the cron does.
         events_at(server, noon(2) + 1);
         server.ok("RENAME new newer");
     };
     assert_ends(&[], rename_twice, &["newer"]);
+}
+
+#[test]
+fn among_many_keys() {
+    let rename = |server: &mut Server| server.session("DEBUG POPULATE 100000 \n RENAME game new");
+    assert_ends(&[], rename, &["new"]);
+}
+
+#[test]
+fn without_changing_the_database_of_a_client() {
+    let mut server = start(&[]);
+    create_daily(&mut server, "game");
+    server.session(
+        "RENAME game new \n SET text x \n COPY text far DB 1 \n MOVE text 2 \n EXISTS new -> 1",
+    );
 }
 
 #[test]
