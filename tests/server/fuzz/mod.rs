@@ -12,8 +12,14 @@ use rand::prelude::*;
 use crate::showcase;
 use crate::support::{Client, Command, Reply, Server, cmd};
 
-const CODES: [&str; 5] =
-    ["ERR ...", "COPYLOST ...", "WRONGTYPE ...", "WRONGBUCKET ...", "TRYAGAIN ...set..."];
+const CODES: [&str; 6] = [
+    "ERR ...",
+    "COPYLOST ...",
+    "WRONGTYPE ...",
+    "WRONGBUCKET ...",
+    "TRYAGAIN ...set...",
+    "TRYAGAIN ...being split...",
+];
 
 /// Adds state that the data set lacks: the times of repeated sets, a floor without its name,
 /// and a cap with all that can follow it.
@@ -142,7 +148,7 @@ impl Fuzzer {
             let reply = self.master.call(cmd("LB.HIDE").arg(key).arg("newcomer"));
             let is_fit = !reply.is_error()
                 || reply.matches("WRONGBUCKET ...")
-                || reply.matches("TRYAGAIN ...set...");
+                || reply.matches("TRYAGAIN ...");
             assert!(is_fit, "round {}: {key} takes no write: {reply}", self.round);
         }
         let calls = showcase::READS.into_iter().chain(showcase::WRITES).map(|line| {

@@ -91,7 +91,11 @@ impl Set {
                 format!("LB.GET k{} {} ESTIMATE", self.bucket(index), self.entries[index].member)
             };
             let reads: Vec<_> = own.iter().map(read).collect();
-            let replies = self.place.nodes()[node].all_ok(reads);
+            // Valkey can stall a long pipeline after a read that has waited for other nodes.
+            let depth = if self.place.nodes().len() == 1 { MEMBERS } else { 1 };
+            let server = &mut self.place.nodes()[node];
+            let replies: Vec<_> =
+                reads.chunks(depth).flat_map(|reads| server.all_ok(reads.to_vec())).collect();
             let parse = |reply: &Reply| {
                 (reply.field("rank").int() as usize, reply.field("exact").int() == 1)
             };

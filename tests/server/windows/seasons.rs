@@ -76,7 +76,7 @@ fn a_new_end_does_not_start_a_scheduled_season() {
         LB.SEASON k next AT 4000000000000 UNTIL 4100000000000
         LB.SEASON k next UNTIL 4200000000000
         LB.STANDINGS k amy  -> [['total', nil, nil], ['season:live', nil, nil]]
-        LB.INFO k           -> [..., [['season:next', '4000000000000', '4200000000000']], ...]
+        LB.INFO k           -> [..., 'scheduled', [['season:next', '4000000000000', '4200000000000']]...
         ",
     );
 }
