@@ -70,7 +70,7 @@ need_released_module() {
     target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
     source=$target/released/$commit
     if [[ -z ${RANKBOARD_RELEASED_MODULE:-} && ! -e $source.so ]]; then
-        git cat-file -e "$commit^{commit}" || die "the tests of upgrades need commit $commit; fetch the full history"
+        [[ $(git rev-parse --is-shallow-repository) == false ]] || git fetch --quiet --unshallow
         say "building the released module from commit $commit"
         mkdir -p "$source"
         git archive "$commit" | tar -x -C "$source"

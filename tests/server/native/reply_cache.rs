@@ -53,8 +53,13 @@ fn a_cached_reply_is_never_stale() {
     for read in reads {
         let mut versions = Vec::new();
         for change in changes {
-            cached.session(change);
-            plain.session(change);
+            for server in [&mut cached, &mut plain] {
+                // The timer's writes take stamps, so both servers must make them at the same point.
+                for part in change.split_inclusive("Z \n") {
+                    server.session(part);
+                    server.settle();
+                }
+            }
             let (expected, hits_before) = (plain.ok(read), hits(&mut cached));
             assert_eq!(read_often(&mut cached, read), expected, "{read} after {change}");
             assert_eq!(resp3.ok(read), expected, "{read} after {change}");
