@@ -17,7 +17,6 @@ mod manual;
 mod model;
 mod native;
 mod reads;
-mod recipes;
 mod replay;
 mod sets;
 mod showcase;

@@ -7,7 +7,7 @@ use tempfile::NamedTempFile;
 
 use crate::support::{Server, wait_until};
 
-pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 pub fn url(server: &Server) -> String {
     format!("redis://127.0.0.1:{}", server.port())
@@ -34,7 +34,7 @@ impl Program {
         let child = command.stdin(Stdio::null()).stdout(file()).stderr(file()).spawn();
         let child = child.unwrap_or_else(|error| {
             let program = command.get_program().display();
-            panic!("cannot run {program}: {error}; scripts/test installs it")
+            panic!("cannot run {program}: {error}; scripts/test --examples installs it")
         });
         Self { child, output }
     }

@@ -1,0 +1,14 @@
+//! The programs of `examples/`, run as a user would run them. `scripts/test --examples` installs
+//! what they need.
+
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+mod archive;
+mod cached_top;
+mod first_calls;
+mod hot_cold;
+mod mariadb;
+mod migrate;
+mod program;
+mod stream;
