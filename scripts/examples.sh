@@ -22,6 +22,13 @@ need_node_packages() {
     npm ci --loglevel=error --prefix examples/node "$@" >&2
 }
 
+need_java() {
+    have javac || install_missing "a JDK" default-jdk-headless java-devel jdk-openjdk
+    have mvn || install_missing Maven maven maven maven
+    [[ $(javac -version 2>&1) =~ javac\ ([0-9]+) && ${BASH_REMATCH[1]} -ge 17 ]] ||
+        die "the Java examples need a JDK of version 17 or later as javac"
+}
+
 # Debian's core packages of MariaDB start no service.
 need_recipe_tools() {
     PATH+=:/usr/sbin:/usr/libexec
