@@ -35,3 +35,24 @@ CREATE TABLE totals (
     PRIMARY KEY (board, member),
     KEY by_rank (board, score DESC, reached_ms, member)
 );
+
+-- rewards.py notes each period that it has paid, what each winner got, and each player's balance.
+CREATE TABLE payouts (
+    board  VARBINARY(255) NOT NULL,
+    period VARBINARY(135) NOT NULL,
+    PRIMARY KEY (board, period)
+);
+
+CREATE TABLE rewards (
+    board  VARBINARY(255)  NOT NULL,
+    period VARBINARY(135)  NOT NULL,
+    place  BIGINT UNSIGNED NOT NULL,
+    member VARBINARY(255)  NOT NULL,
+    coins  BIGINT          NOT NULL,
+    PRIMARY KEY (board, period, member)
+);
+
+CREATE TABLE wallets (
+    member VARBINARY(255) NOT NULL PRIMARY KEY,
+    coins  BIGINT         NOT NULL
+);

@@ -7,6 +7,7 @@ mod support;
 mod archive;
 mod cached_top;
 mod first_calls;
+mod games;
 mod hot_cold;
 mod mariadb;
 mod migrate;

@@ -41,7 +41,7 @@ impl MariaDb {
         server.run_until("MariaDB is ready", |log| log.contains("ready for connections"));
         Program::start(tool("mariadb", &dir).arg("--execute=CREATE DATABASE recipes")).succeeds();
         let db = Self { _server: server, dir, port };
-        db.query(include_str!("../../../examples/python/schema.sql"));
+        db.query(include_str!("../../examples/python/schema.sql"));
         db
     }
 

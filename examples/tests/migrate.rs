@@ -13,7 +13,7 @@ use crate::support::{Client, Command, Reply, Server, cmd};
 const MEMBERS: usize = 9000;
 
 fn write(arguments: &str) -> Command {
-    let script = include_str!("../../../examples/python/migrate_write.lua");
+    let script = include_str!("../../examples/python/migrate_write.lua");
     cmd("EVAL").arg(script).words("3 scores {scores}:board {scores}:switched").words(arguments)
 }
 
@@ -98,7 +98,7 @@ fn the_table_of_commands_pairs_like_with_like() {
             .collect()
     };
     let mut pairs = 0;
-    for line in include_str!("../../../docs/migrating.md").lines() {
+    for line in include_str!("../../docs/migrating.md").lines() {
         let ["| ", before, " | ", after, ..] = line.split('`').collect::<Vec<_>>()[..] else {
             continue;
         };
