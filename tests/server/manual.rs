@@ -15,7 +15,7 @@ const GUIDES: [&str; 4] = [
     include_str!("../../README.md"),
     include_str!("../../docs/commands.md"),
     include_str!("../../docs/periods.md"),
-    include_str!("../../docs/scaling.md"),
+    include_str!("../../docs/buckets.md"),
 ];
 
 /// Stand for opaque values: one that a reply gave, and a later command passes back.
