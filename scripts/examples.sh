@@ -38,7 +38,16 @@ need_recipe_tools() {
     need_node_packages --omit=dev
 }
 
+# Builds the Spring Boot service, and installs the browser that tests its page.
+need_spring() {
+    need_java
+    have chromium || have chromium-browser || install_missing Chromium chromium chromium chromium
+    have chromedriver || install_missing ChromeDriver chromium-driver chromedriver chromium
+    mvn --batch-mode --quiet --file examples/spring/pom.xml package >&2
+}
+
 # Everything that examples/tests runs.
 need_examples() {
     need_recipe_tools
+    need_spring
 }

@@ -12,4 +12,5 @@ mod hot_cold;
 mod mariadb;
 mod migrate;
 mod program;
+mod spring;
 mod stream;

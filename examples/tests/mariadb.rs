@@ -56,6 +56,10 @@ impl MariaDb {
         Program::start(client.arg(source)).succeeds().trim_end().to_owned()
     }
 
+    pub fn jdbc_url(&self) -> String {
+        format!("jdbc:mariadb://127.0.0.1:{}/recipes?user=root", self.port)
+    }
+
     /// Starts a Python recipe that uses this database and `server`.
     pub fn recipe(&self, line: &str, server: &Server) -> Program {
         let url = format!("mysql://root@127.0.0.1:{}/recipes", self.port);
