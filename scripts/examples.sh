@@ -29,6 +29,20 @@ need_java() {
         die "the Java examples need a JDK of version 17 or later as javac"
 }
 
+# examples/go names a go-redis that builds with Go 1.19, which is Debian 12's.
+need_go() {
+    have go || install_missing Go golang-go golang go
+}
+
+# The first calls from Go and Java, the Kafka consumer, and a broker for it.
+need_client_examples() {
+    need_go
+    need_java
+    say "building examples/go and examples/java"
+    (cd examples/go && go build -buildvcs=false -o ../../.tools/go/first-calls)
+    mvn --batch-mode --quiet --file examples/java test-compile >&2
+}
+
 # Debian's core packages of MariaDB start no service.
 need_recipe_tools() {
     PATH+=:/usr/sbin:/usr/libexec
@@ -50,4 +64,5 @@ need_spring() {
 need_examples() {
     need_recipe_tools
     need_spring
+    need_client_examples
 }

@@ -5,10 +5,14 @@
 mod support;
 
 mod archive;
+mod bucket_set;
 mod cached_top;
 mod first_calls;
 mod games;
 mod hot_cold;
+mod jvm;
+mod kafka;
+mod kafka_broker;
 mod mariadb;
 mod migrate;
 mod program;
