@@ -313,8 +313,7 @@ impl<'a> Args<'a> {
 
     #[inline(always)]
     pub fn end(&self) -> Result<()> {
-        self.rest.first().map_or(Ok(()), |extra| {
-            Err(Error::UnknownOption(extra.bytes().into(), self.syntax.line))
-        })
+        let [extra, ..] = self.rest else { return Ok(()) };
+        Err(Error::UnknownOption(extra.bytes().into(), self.syntax.line))
     }
 }

@@ -94,7 +94,7 @@ pub fn parse_entry<'a>(
 }
 
 /// Two elements: the rank and the score.
-#[inline]
+#[inline(always)]
 pub fn reply_standing(ctx: Ctx, order: Order, standing: &Option<Standing>) {
     ctx.integer_or_nil(standing.as_ref().and_then(|standing| standing.rank));
     match standing {
@@ -130,9 +130,13 @@ fn write_one(
             .map(|flag| args.has(flag));
     let (report, updated) =
         (Report { previous, each_period, shared, local }, &mut Updated::default());
-    keyspace.write(key, action_of(operation), now, |writer| {
-        writer.update(&update, conditions, &scope, report, updated)
-    })?;
+    keyspace.write(
+        key,
+        action_of(operation),
+        now,
+        #[inline(always)]
+        |writer| writer.update(&update, conditions, &scope, report, updated),
+    )?;
     info::REPEATS.add(updated.is_repeat.into());
     if each_period {
         reply_by_period(ctx, updated.order, &updated.periods);

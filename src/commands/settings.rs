@@ -25,11 +25,7 @@ impl Amendment {
         let mut amendment = Self::default();
         while let Some(keyword) = args.keyword()? {
             if keyword == Keyword::Rolling {
-                let mut listed = Settings::PLAIN;
-                for window in args.text()?.split(|&byte| byte == b',') {
-                    listed.add_window(Window::parse(window.trim_ascii())?)?;
-                }
-                amendment.windows = listed.windows.to_vec();
+                amendment.windows = parse_windows(args.text()?)?;
             } else if let Some(edit) = parse_edit(keyword, args)? {
                 amendment.edits.push(edit);
             } else {
@@ -40,6 +36,8 @@ impl Amendment {
         // A list that leaves out a window is more often a stale deploy than a wish to lose it.
         if args.has(Keyword::Rolling) && args.has(Keyword::Force) {
             amendment.edits.push(Box::new(|settings| settings.windows.clear()));
+        } else if args.has(Keyword::Rolling) && amendment.windows.is_empty() {
+            return Err(Error::Needs("ROLLING none", "FORCE"));
         }
         Ok(amendment)
     }
@@ -102,6 +100,16 @@ fn parse_edit(keyword: Keyword, args: &mut Args) -> Result<Option<Edit>> {
             None => return Ok(None),
         },
     }))
+}
+
+fn parse_windows(text: &[u8]) -> Result<Vec<Window>> {
+    let mut listed = Settings::PLAIN;
+    if !text.eq_ignore_ascii_case(b"none") {
+        for window in text.split(|&byte| byte == b',') {
+            listed.add_window(Window::parse(window.trim_ascii())?)?;
+        }
+    }
+    Ok(listed.windows.to_vec())
 }
 
 fn parse_movement(text: &[u8]) -> Result<Kind> {

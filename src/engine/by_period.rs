@@ -46,7 +46,7 @@ impl<T> ByPeriod<T> {
         found.inspect(|&index| self.recent[period.kind as usize].set(index as u16))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, period: Period) -> Option<&T> {
         Some(&self.values[self.search(period).ok()?].1)
     }
@@ -123,7 +123,7 @@ impl Rankings {
         self.bytes + self.by_period.bytes()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn edit<T>(&mut self, period: Period, edit: impl FnOnce(&mut Ranking) -> T) -> T {
         let index = self.by_period.search(period).unwrap_or_else(|index| {
             self.by_period.values.insert(index, (period, Ranking::default()));

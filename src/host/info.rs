@@ -54,10 +54,18 @@ counters! {
 pub(super) struct Share([i64; 3]);
 
 impl Share {
+    #[inline(always)]
     pub fn of(board: &Board) -> Self {
         Self([1, board.entries() as i64, board.bytes() as i64])
     }
 
+    /// A quicker [`Share::of`] for a board that has not changed since that was last called.
+    #[inline(always)]
+    pub fn counted(board: &Board) -> Self {
+        Self([1, board.entries() as i64, board.measured_bytes() as i64])
+    }
+
+    #[inline(always)]
     pub fn change_to(self, new: Self) {
         for (index, counter) in [&BOARDS, &ENTRIES, &BYTES].into_iter().enumerate() {
             counter.add(new.0[index] - self.0[index]);

@@ -25,21 +25,28 @@ const READ_WRITE: u32 = raw::REDISMODULE_READ | raw::REDISMODULE_WRITE;
 const SPARE_JOURNAL_BYTES: usize = 64 << 10;
 
 thread_local! {
-    /// Never dropped: the server may be gone by the time that the thread's values are.
-    static SPARE_JOURNAL: Cell<ManuallyDrop<Vec<u8>>> = const { Cell::new(ManuallyDrop::new(Vec::new())) };
+    /// The emptied effects of the last write. Making and dropping new ones would cost each write a
+    /// hundred instructions. They are never dropped, since the server may be gone by then.
+    static SPARE: Cell<ManuallyDrop<Option<Box<Effects>>>> = const { Cell::new(ManuallyDrop::new(None)) };
+}
+
+#[inline(always)]
+fn swap_spare(effects: Option<Box<Effects>>) -> Option<Box<Effects>> {
+    ManuallyDrop::into_inner(SPARE.replace(ManuallyDrop::new(effects)))
 }
 
 /// A board that is being written. If its key is missing, a new board stands in, which is stored only
 /// if the write leaves something in it.
 struct OpenBoard<'n> {
     name: &'n Arg,
-    /// Valid until the server is next asked to open a key, or to send an event.
-    stored: Option<NonNull<Board>>,
-    stand_in: Board,
+    /// A stored board is valid until the server is next asked to open a key, or to send an event.
+    /// A stand-in is a box that this value owns.
+    board: NonNull<Board>,
+    is_stored: bool,
     creation: Creation,
     /// What the board added to `INFO` before the write.
     share: Share,
-    effects: Effects,
+    effects: ManuallyDrop<Box<Effects>>,
     is_emptied: bool,
 }
 
@@ -56,44 +63,49 @@ fn creation_of(ctx: Ctx, name: &Arg) -> Creation {
     }
 }
 
+#[cold]
+fn add_key(ctx: Ctx, name: &Arg, board: Board) {
+    if let Some(bucket) = board.bucket() {
+        known_sets::note_present(ctx.database(), bucket);
+    }
+    let (key, value) = (Key::open(ctx, name, READ_WRITE), datatype::into_value(board));
+    // SAFETY: the key is open, and the value is of the module's type.
+    unsafe { api!(RedisModule_ModuleTypeSetValue)(key.0, datatype::id(), value) };
+}
+
 impl<'n> OpenBoard<'n> {
-    /// [`OpenBoard::open`] must follow. They are apart because moving the result of a call that can fail
-    /// would cost a write a hundred instructions.
     #[inline(always)]
-    fn new(name: &'n Arg) -> Self {
-        let journal = ManuallyDrop::into_inner(SPARE_JOURNAL.take());
-        let effects = Effects { journal, ..Effects::default() };
-        Self {
-            name,
-            stored: None,
-            stand_in: Board::default(),
-            creation: Creation::Allowed,
-            share: Share::default(),
-            effects,
-            is_emptied: false,
-        }
-    }
-
-    #[inline(always)]
-    fn open(&mut self, ctx: Ctx, is_tick: bool) -> Result<()> {
-        self.stored = NonNull::new(match is_tick {
-            true => Key::open_unnoticed(ctx, self.name).board()?,
-            false => Key::open(ctx, self.name, READ_WRITE).current_board()?,
+    fn open(ctx: Ctx, name: &'n Arg, is_tick: bool) -> Result<Self> {
+        let stored = NonNull::new(match is_tick {
+            true => Key::open_unnoticed(ctx, name).board()?,
+            false => Key::open(ctx, name, READ_WRITE).current_board()?,
         });
-        match self.stored {
+        let (board, creation, share) = match stored {
             // SAFETY: the key has just been looked up.
-            Some(board) => self.share = Share::of(unsafe { board.as_ref() }),
-            None => self.creation = creation_of(ctx, self.name),
-        }
-        Ok(())
+            Some(board) => (board, Creation::Allowed, Share::counted(unsafe { board.as_ref() })),
+            None => (
+                Box::leak(Box::<Board>::default()).into(),
+                creation_of(ctx, name),
+                Share::default(),
+            ),
+        };
+        let effects = ManuallyDrop::new(swap_spare(None).unwrap_or_default());
+        let is_stored = stored.is_some();
+        Ok(Self { name, board, is_stored, creation, share, effects, is_emptied: false })
     }
 
-    #[inline]
+    #[inline(always)]
     fn parts(&mut self) -> (&mut Board, &mut Effects) {
-        // SAFETY: the methods of `Keyspace` below open no key twice, and call this only while `stored`
+        // SAFETY: the methods of `Keyspace` below open no key twice, and call this only while `board`
         // is valid. Their closures cannot reach the keyspace.
-        let stored = self.stored.map(|mut board| unsafe { board.as_mut() });
-        (stored.unwrap_or(&mut self.stand_in), &mut self.effects)
+        (unsafe { self.board.as_mut() }, &mut self.effects)
+    }
+
+    /// The new board, if the key is missing and the write has left something in it.
+    #[inline(always)]
+    fn new_board(&mut self) -> Option<&mut Board> {
+        let (is_stored, board) = (self.is_stored, self.parts().0);
+        (!is_stored && !board.is_void()).then_some(board)
     }
 
     #[inline(always)]
@@ -111,7 +123,7 @@ impl<'n> OpenBoard<'n> {
         if self.effects.reschedules {
             timer::note(ctx.database(), self.name, self.parts().0);
         }
-        let (name, exists, share) = (self.name.0, self.stored.is_some(), self.share);
+        let (name, exists, share) = (self.name.0, self.is_stored, self.share);
         let (board, Effects { journal, .. }) = self.parts();
         match follows_server {
             true => clock::advance(board.stamp()),
@@ -142,30 +154,22 @@ impl<'n> OpenBoard<'n> {
     }
 
     /// The second half: stores or deletes the key if need be, and tells clients that watch it.
-    #[inline]
+    #[inline(always)]
     fn store(&mut self, ctx: Ctx) {
-        // SAFETY: the context, the name and the key are valid, and no reference to a stored board is left.
-        unsafe {
-            if self.is_emptied {
-                api!(RedisModule_DeleteKey)(Key::open(ctx, self.name, READ_WRITE).0);
-            } else if self.stored.is_none() && !self.stand_in.is_void() {
-                if let Some(bucket) = self.stand_in.bucket() {
-                    known_sets::note_present(ctx.database(), bucket);
-                }
-                let (key, value) = (
-                    Key::open(ctx, self.name, READ_WRITE),
-                    datatype::into_value(take(&mut self.stand_in)),
-                );
-                api!(RedisModule_ModuleTypeSetValue)(key.0, datatype::id(), value);
-            }
-            api!(RedisModule_SignalModifiedKey)(ctx.0, self.name.0);
+        if self.is_emptied {
+            // SAFETY: the key is open, and no reference to its board is left.
+            unsafe { api!(RedisModule_DeleteKey)(Key::open(ctx, self.name, READ_WRITE).0) };
+        } else if let Some(board) = self.new_board().map(take) {
+            add_key(ctx, self.name, board);
         }
+        // SAFETY: the context and the name are valid.
+        unsafe { api!(RedisModule_SignalModifiedKey)(ctx.0, self.name.0) };
         if !self.effects.trash.is_empty() {
             alloc::dispose(take(&mut self.effects.trash));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn notify(&self, ctx: Ctx, action: Action) {
         // SAFETY: the context and the name are valid.
         let notify = |class, event: &CStr| unsafe {
@@ -193,15 +197,20 @@ impl<'n> OpenBoard<'n> {
 impl Drop for OpenBoard<'_> {
     /// Only a panic leaves a board changed and not replicated. Serving or saving it would be worse
     /// than a restart from the last good state.
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if self.effects.changed {
             drop(AbortOnPanic);
         }
-        let mut journal = take(&mut self.effects.journal);
-        if journal.capacity() <= SPARE_JOURNAL_BYTES {
-            journal.clear();
-            ManuallyDrop::into_inner(SPARE_JOURNAL.replace(ManuallyDrop::new(journal)));
+        if !self.is_stored {
+            // SAFETY: `open` has made this box, and nothing uses it after this.
+            drop(unsafe { Box::from_raw(self.board.as_ptr()) });
+        }
+        // SAFETY: nothing uses the field after this.
+        let mut effects = unsafe { ManuallyDrop::take(&mut self.effects) };
+        if effects.journal.capacity() <= SPARE_JOURNAL_BYTES && effects.trash.is_empty() {
+            effects.clear();
+            swap_spare(Some(effects));
         }
     }
 }
@@ -216,8 +225,7 @@ impl Keyspace<'_> {
         now: Time,
         write: impl FnOnce(&mut Writer) -> Result<T>,
     ) -> Result<T> {
-        let mut board = OpenBoard::new(name);
-        board.open(self.ctx, matches!(action, Action::Tick))?;
+        let mut board = OpenBoard::open(self.ctx, name, matches!(action, Action::Tick))?;
         let mut writer = board.writer(action, now)?;
         let result = write(&mut writer);
         let follows_server = writer.finish();
@@ -241,10 +249,8 @@ impl Keyspace<'_> {
             return Err(Error::RepeatedKey(pair[0].into()));
         }
         let ctx = self.ctx;
-        let open_all = |_: &mut Self| {
-            let mut boards: Vec<_> = names.iter().map(|name| OpenBoard::new(name)).collect();
-            boards.iter_mut().try_for_each(|board| board.open(ctx, false)).map(|()| boards)
-        };
+        let open_all =
+            |_: &mut Self| names.iter().map(|name| OpenBoard::open(ctx, name, false)).collect();
         let mut boards: Vec<_> = self.without_removals(open_all)?;
         let writers = boards.iter_mut().map(|board| board.writer(action, now));
         let mut writers = writers.collect::<Result<Vec<_>>>()?;
@@ -267,8 +273,7 @@ impl Keyspace<'_> {
         may_create: bool,
         restore: impl FnOnce(&mut Board, &mut Effects) -> Result<Action>,
     ) -> Result<()> {
-        let (ctx, mut open) = (self.ctx, OpenBoard::new(name));
-        open.open(ctx, false)?;
+        let (ctx, mut open) = (self.ctx, OpenBoard::open(self.ctx, name, false)?);
         let creation = if may_create { Creation::Allowed } else { open.creation };
         let (board, effects) = open.parts();
         let result = catch_unwind(AssertUnwindSafe(|| {
@@ -277,7 +282,8 @@ impl Keyspace<'_> {
         }));
         match result.unwrap_or(Err(Error::Panicked)) {
             Ok(action) => {
-                let makes_plain = !open.stand_in.is_void() && !open.stand_in.schedule().configured;
+                let makes_plain =
+                    open.new_board().is_some_and(|board| !board.schedule().configured);
                 if let Err(error) = creation.check()
                     && makes_plain
                     && !ctx.must_obey()

@@ -12,8 +12,8 @@ use crate::error::{Error, Result};
 
 /// The most bytes of a string that is copied without the library.
 const SHORT: usize = 48;
-/// Enough for such a string, with its quotes and comma.
-type Room = [u8; SHORT + 3];
+/// Any piece that starts at the place of a `u8` fits, so writing a row takes no bounds checks.
+type Room = [u8; 256 + SHORT + 3];
 
 /// Each value is followed by a comma. The end of an array takes the place of the last one.
 struct Json {
@@ -155,13 +155,10 @@ impl Encoder for Json {
 
     #[inline(always)]
     fn integer(&mut self, number: u64) {
-        let Some(Digits { bytes, len }) = Digits::of(number) else {
+        let Some(digits) = Digits::of(number) else {
             return self.serialize(number);
         };
-        self.put(|room| {
-            write(room, &bytes);
-            len + write(&mut room[len..], b",")
-        });
+        self.put(|room| number_and_comma(room, digits));
     }
 
     #[inline(always)]
@@ -184,16 +181,48 @@ impl Encoder for Json {
     }
 
     #[inline(always)]
-    fn digits(&mut self, Digits { bytes, len }: Digits) {
-        self.put(|room| {
-            write(&mut room[1..], &bytes);
-            quote(room, len)
-        });
+    fn digits(&mut self, digits: Digits) {
+        self.put(|room| quoted_number(room, digits));
     }
+
+    /// The whole row takes one check of the room.
+    #[inline(always)]
+    fn try_short_row(&mut self, rank: u64, member: &[u8], score: Option<i64>) -> bool {
+        let Some(score) = score else { return false };
+        let start = self.len;
+        self.put(
+            #[inline(always)]
+            |room| {
+                let mut len = write(room, b"[") as u8;
+                let Some(rank) = Digits::of(rank) else { return 0 };
+                len += number_and_comma(&mut room[len.into()..], rank) as u8;
+                if !copy_if_plain(member, &mut room[usize::from(len) + 1..]) {
+                    return 0;
+                }
+                len += quote(&mut room[len.into()..], member.len()) as u8;
+                let Some(score) = Digits::of(score as u64) else { return 0 };
+                len += quoted_number(&mut room[len.into()..], score) as u8 - 1;
+                usize::from(len) + write(&mut room[len.into()..], b"],")
+            },
+        );
+        self.len > start
+    }
+}
+
+#[inline(always)]
+fn number_and_comma(room: &mut [u8], Digits { bytes, len }: Digits) -> usize {
+    write(room, &bytes);
+    len + write(&mut room[len..], b",")
+}
+
+#[inline(always)]
+fn quoted_number(room: &mut [u8], Digits { bytes, len }: Digits) -> usize {
+    write(&mut room[1..], &bytes);
+    quote(room, len)
 }
 
 /// Makes a value of the `len` bytes that follow the first, and returns its length.
 #[inline(always)]
-fn quote(room: &mut Room, len: usize) -> usize {
+fn quote(room: &mut [u8], len: usize) -> usize {
     write(room, b"\"") + len + write(&mut room[1 + len..], b"\",")
 }

@@ -128,6 +128,12 @@ pub trait Encoder {
     fn digits(&mut self, digits: Digits) {
         self.bulk(&digits.bytes[..digits.len]);
     }
+
+    /// Writes a row that has only these three values, if the encoder has a quicker way than one by one.
+    #[inline(always)]
+    fn try_short_row(&mut self, _rank: u64, _member: &[u8], _score: Option<i64>) -> bool {
+        false
+    }
 }
 
 impl Encoder for Ctx<'_> {
@@ -177,8 +183,12 @@ pub fn encode(out: &mut impl Encoder, format: Format, rows: &impl Rows) {
 #[inline(always)]
 fn encode_row(out: &mut impl Encoder, Format { order, style }: Format, row: Row) {
     let extras = [style.with_time, style.with_move, style.with_data, row.list_rank.is_some()];
+    let extras: usize = extras.map(usize::from).iter().sum();
+    if extras == 0 && out.try_short_row(row.rank, row.member, order.whole(row.words)) {
+        return;
+    }
     out.array(
-        3 + extras.map(usize::from).iter().sum::<usize>(),
+        3 + extras,
         #[inline(always)]
         |out| {
             out.integer(row.rank);

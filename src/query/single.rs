@@ -9,7 +9,7 @@ use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Ra
 use super::rows::{Row, RowLimit, Rows, Style};
 use super::slice::{Anchor, Consecutive, SliceRequest};
 use crate::engine::board::{Board, View};
-use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
+use crate::engine::ranking::{Hashed, Ranking, SIDE_BY_SIDE, Spot};
 use crate::engine::schedule::PeriodArg;
 use crate::engine::tracking::DenseRanks;
 use crate::engine::value::{Entry, Order, Span, Time};
@@ -46,9 +46,10 @@ impl<'a> Single<'a> {
         self.hidden_entry(member).map(|entry| Found { entry, ahead: None })
     }
 
-    #[inline]
+    #[inline(always)]
     fn locate(&self, member: &[u8]) -> Option<(&'a Ranking, Spot)> {
-        self.ranking.and_then(|ranking| Some((ranking, ranking.find(member)?)))
+        let ranking = self.ranking?;
+        Some((ranking, ranking.find_hashed(Hashed::new(member))?))
     }
 }
 

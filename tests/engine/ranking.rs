@@ -92,7 +92,7 @@ impl Pair {
             assert_eq!(self.ranking.position(spot), position as u64);
             assert_eq!(self.ranking.count_before(entry), position as u64);
             assert_eq!(self.ranking.words(spot), entry.words);
-            assert_eq!(self.ranking.payload(spot), &*entry.payload);
+            assert_eq!(self.ranking.words_and_payload(spot).1, &*entry.payload);
         }
 
         let (end, reversed) = (position + before as usize % 150, position.is_multiple_of(2));

@@ -59,9 +59,12 @@ proptest! {
     }
 
     #[test]
-    fn sums_are_exact_or_refused(a in number(), b in number()) {
-        if let (Ok(x), Ok(y)) = (Decimal::parse(a.as_bytes()), Decimal::parse(b.as_bytes())) {
-            let sum = x.checked_add(y).map(|sum| String::from_utf8_lossy(&sum.text()).into_owned());
+    fn sums_are_exact_or_refused(a in number(), b in number(), order in "asc|desc") {
+        if let (Ok(x), Ok(y)) = (Score::parse(a.as_bytes()), Score::parse(b.as_bytes())) {
+            let order = Order::parse(order.as_bytes()).unwrap();
+            let mut words = order.encode(&x, Time(7));
+            let sum = order.add(&mut words, &y).ok();
+            let sum = sum.map(|_| String::from_utf8_lossy(&order.text(&words)).into_owned());
             prop_assert_eq!(sum, in_range(exact(&a) + exact(&b)));
         }
     }

@@ -9,7 +9,8 @@ use crate::servers::callgrind::{Callgrind, Instructions, count};
 use crate::support::cmd;
 use crate::workload::data::{Dataset, FOUR_PERIODS, PLAIN, Shape};
 use crate::workload::work::{
-    AROUND, FEED, INCREMENT, MSET, RANK, SCORE, TOP_UNDER_WRITES, Work, work,
+    AROUND, FEED, FIRST_PAGE_UNDER_WRITES, INCREMENT, MSET, RANK, SCORE, TOP_UNDER_WRITES, Work,
+    work,
 };
 use crate::workload::{Pick, Side, Size, Template};
 
@@ -56,6 +57,7 @@ const ROWS: &[(Work, Data, Option<f64>)] = &[
     (MSET, Data::OneBoard, None),
     (AROUND, Data::OneBoard, None),
     (TOP_UNDER_WRITES, Data::OneBoard, None),
+    (FIRST_PAGE_UNDER_WRITES, Data::OneBoard, None),
     (INCREMENT.named("Increment on boards of 30"), Data::BoardsOf30, None),
     (RANK.named("Rank on boards of 30"), Data::BoardsOf30, None),
 ];

@@ -107,6 +107,14 @@ pub const TOP_UNDER_WRITES: Work = work(
 .per(10)
 .long_reply();
 
+pub const FIRST_PAGE_UNDER_WRITES: Work = work(
+    "First page of 100 under writes",
+    TOP_UNDER_WRITES.requests[0],
+    "( LB.PAGE {key} 0 100 ; )x9 LB.INCRBY {key} {delta} {member}",
+)
+.per(10)
+.long_reply();
+
 pub const RANGE: Work = work(
     "100 rows at a random depth",
     "ZREVRANGE {key} {depth} {depth+99} WITHSCORES",

@@ -77,7 +77,9 @@ impl Board {
     /// Makes a board that no longer needs its extras as small and fast as one that never did.
     #[inline]
     pub(crate) fn shed_extras(&mut self) {
-        self.extras.take_if(|extras| extras.is_void() && extras.capture.is_none());
+        if self.extras.as_ref().is_some_and(|extras| extras.is_void() && extras.capture.is_none()) {
+            self.extras = None;
+        }
     }
 
     /// The schedule, for a change that moves the boundaries of periods.

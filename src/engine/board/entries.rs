@@ -9,7 +9,7 @@ use crate::engine::tracking::Part;
 use crate::engine::value::{Entry, Payload, Words};
 
 impl Board {
-    #[inline]
+    #[inline(always)]
     pub(super) fn edit<T>(
         &mut self,
         period: Period,
@@ -45,7 +45,8 @@ impl Board {
     /// As [`Board::set`], but the member keeps the data that it has.
     pub(super) fn rescore(&mut self, period: Period, entry: &Entry, trash: &mut Trash) {
         let old = self.find(period, self.side_of(&entry.member), &entry.member);
-        let data = old.map_or(&[][..], |(ranking, spot)| Payload::of(ranking.payload(spot)).data);
+        let data = old
+            .map_or(&[][..], |(ranking, spot)| Payload::of(ranking.words_and_payload(spot).1).data);
         let payload = Payload { data, ..Payload::of(&entry.payload) }.to_bytes();
         self.set(period, &Entry { payload, ..entry.clone() }, trash);
     }
@@ -62,7 +63,7 @@ impl Board {
 
     /// Gives a member an entry, given where its present one is. Returns how many entries precede the
     /// new one, or `None` if the cap has dropped it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn put(
         &mut self,
         period: Period,
@@ -78,7 +79,12 @@ impl Board {
         if side == Side::Ranked && self.extras.as_deref().is_some_and(has_rules) {
             return self.put_under_rules(period, old, entry, trash);
         }
-        Some(self.edit(period, side, |ranking| ranking.put(old, entry, trash)))
+        Some(self.edit(
+            period,
+            side,
+            #[inline(always)]
+            |ranking| ranking.put(old, entry, trash),
+        ))
     }
 
     /// [`Board::put`] for a ranked entry of a board with a cap or trackers.
@@ -112,8 +118,7 @@ impl Board {
     fn copy_ranked<'m>(&self, period: Period, spot: Spot, member: &'m [u8]) -> (Entry<'m>, u64) {
         let (ranking, settings) =
             (self.ranking(period).expect("it has the entry"), self.settings());
-        let Entry { words, payload, .. } = ranking.entry(spot);
-        let entry = Entry { payload: payload.into_owned().into(), ..Entry::new(words, member) };
+        let entry = ranking.copy_entry(spot, member);
         let position = settings.watch_top.map(|_| ranking.position(spot));
         (entry, position.filter(|&position| Some(position) != settings.cap).unwrap_or(u64::MAX))
     }

@@ -48,6 +48,8 @@ pub(super) struct Extras {
     /// While the present time and the settled time are in these ranges, no period needs upkeep.
     /// They are not stored.
     pub no_upkeep_during: [Range<Time>; 2],
+    /// What [`Extras::bytes`] last gave.
+    pub measured_bytes: Cell<usize>,
     pub trackers: Option<Box<Trackers>>,
     pub capture: Option<Box<Capture>>,
 }
@@ -88,6 +90,11 @@ pub struct Standing {
     pub words: Words,
 }
 
+#[cold]
+fn add_extras(place: &mut Option<Box<Extras>>) -> &mut Extras {
+    place.insert(Box::default())
+}
+
 impl Board {
     #[inline]
     pub fn schedule(&self) -> &Schedule {
@@ -99,9 +106,12 @@ impl Board {
         &self.schedule().settings
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn extras_mut(&mut self) -> &mut Extras {
-        self.extras.get_or_insert_default()
+        match &mut self.extras {
+            Some(extras) => extras,
+            none => add_extras(none),
+        }
     }
 
     pub fn stamp(&self) -> Time {
@@ -124,7 +134,7 @@ impl Board {
     }
 
     /// Refuses to add to a board whose counts are about to overflow.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn require_room(&self) -> Result<()> {
         let names =
             self.extras.as_ref().map_or(0, |extras| extras.hidden_members.len() + extras.ids.len());
@@ -137,7 +147,7 @@ impl Board {
         self.entries_in(period, Side::Ranked)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn entries_in(&self, period: Period, side: Side) -> Option<&Ranking> {
         match (period, side) {
             (Period::TOTAL, Side::Ranked) => Some(&self.total).filter(|total| !total.is_empty()),
@@ -157,7 +167,7 @@ impl Board {
         total.into_iter().chain(others.map(|(period, ranking)| (*period, ranking)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(
         &self,
         period: Period,
@@ -235,8 +245,7 @@ impl Board {
     /// A copy of the member's entry, for putting it elsewhere.
     pub(crate) fn copy_entry<'m>(&self, period: Period, member: &'m [u8]) -> Option<Entry<'m>> {
         let (ranking, spot) = self.find(period, self.side_of(member), member)?;
-        let payload = ranking.payload(spot).to_vec().into();
-        Some(Entry { payload, ..Entry::new(ranking.words(spot), member) })
+        Some(ranking.copy_entry(spot, member))
     }
 
     /// How many lookups a search for one member in every period may take.
@@ -273,13 +282,16 @@ impl Board {
     }
 
     /// Where the member's entries are, or would go.
-    #[inline]
+    #[inline(always)]
     pub fn side_of(&self, member: &[u8]) -> Side {
-        self.hidden().and_then(|hidden| hidden.find(member)).map_or(Side::Ranked, |_| Side::Hidden)
+        match self.hidden() {
+            Some(hidden) if hidden.find(member).is_some() => Side::Hidden,
+            _ => Side::Ranked,
+        }
     }
 
     /// Whether there is nothing left to keep the key for.
-    #[inline]
+    #[inline(always)]
     pub fn is_void(&self) -> bool {
         self.total.is_empty() && self.extras.as_deref().is_none_or(Extras::is_void)
     }
@@ -294,6 +306,14 @@ impl Board {
     #[inline]
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + self.total.bytes() + self.extras.as_deref().map_or(0, Extras::bytes)
+    }
+
+    /// What [`Board::bytes`] last gave, if the board has not changed since. It spares each write one
+    /// of two sums over all of the board's parts.
+    #[inline]
+    pub fn measured_bytes(&self) -> usize {
+        let extras = self.extras.as_deref().map_or(0, |extras| extras.measured_bytes.get());
+        size_of::<Self>() + self.total.bytes() + extras
     }
 
     /// Brings the cache of current periods up to `now`, which spares commands the zone table.
@@ -320,17 +340,23 @@ impl Extras {
             && self.condition == Condition::Whole
     }
 
+    #[inline(never)]
     fn bytes(&self) -> usize {
         // The nodes of a map are about half full.
         let sources = 2 * self.sources.len() * size_of::<(Box<[u8]>, Source)>();
         let entries = self.ranked.bytes() + self.hidden_entries.bytes() + self.floors.bytes();
         let names = self.hidden_members.bytes() + self.ids.bytes() + self.name_bytes;
-        size_of::<Self>()
+        let bytes = size_of::<Self>()
             + entries
             + names
             + sources
             + self.schedule.seasons().bytes()
-            + self.trackers.as_deref().map_or(0, Trackers::bytes)
+            + self.trackers.as_deref().map_or(0, Trackers::bytes);
+        // A needless write would make a forked server copy the memory.
+        if self.measured_bytes.get() != bytes {
+            self.measured_bytes.set(bytes);
+        }
+        bytes
     }
 }
 

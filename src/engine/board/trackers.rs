@@ -4,6 +4,7 @@ use std::mem::take;
 
 use super::state::{Board, Extras, Side, Trackers};
 use crate::engine::Trash;
+use crate::engine::ranking::Ranking;
 use crate::engine::schedule::{Kind, Period, Settings, Window};
 use crate::engine::tracking::{DistinctScores, Movement, Part, RollingWindow, Steps};
 use crate::engine::value::{Entry, Payload};
@@ -45,8 +46,20 @@ impl Board {
         Steps { window, settings: &schedule.settings, rankings }
     }
 
+    /// The rankings that a write to these periods goes to: their own, and those of their windows.
+    pub(crate) fn rankings_following<'a>(
+        &'a self,
+        periods: &'a [Period],
+    ) -> impl Iterator<Item = &'a Ranking> {
+        let windows = self.trackers().into_iter().flat_map(|trackers| &trackers.windows);
+        let windows = windows
+            .filter(|rolling| periods.iter().any(|period| period.kind == rolling.window.step));
+        let own = periods.iter().filter_map(|&period| self.ranking(period));
+        own.chain(windows.flat_map(RollingWindow::rankings))
+    }
+
     /// Lends the trackers, if there are any, beside the rest of the board.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_trackers(&mut self, use_them: impl FnOnce(&mut Trackers, &Self)) {
         if let Some(mut trackers) = self.extras.as_mut().and_then(|extras| extras.trackers.take()) {
             use_them(&mut trackers, self);
@@ -92,7 +105,7 @@ impl Board {
     }
 
     /// Follows a change of one ranked entry, which was or is at `position` or further down.
-    #[inline]
+    #[inline(always)]
     pub(super) fn track(
         &mut self,
         period: Period,

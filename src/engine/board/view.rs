@@ -46,18 +46,18 @@ impl Board {
         View { board: self, ranking: self.ranking(period), period, window: None }
     }
 
-    #[inline]
+    #[inline(always)]
     fn rolling(&self, window: Window) -> Result<&RollingWindow> {
         let windows = self.trackers().map_or(&[][..], |trackers| &trackers.windows);
         let rolling = windows.iter().find(|rolling| rolling.window == window);
         rolling.ok_or_else(|| Error::NoSuchWindow(window.to_string().into()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn view_of_window(&self, window: Window, now: Time) -> Result<View<'_>> {
         let period = self.schedule().period_at(window.step, now);
-        let ranking = Some(self.rolling(window)?.at(period.index).ok_or(BUILDING)?)
-            .filter(|ranking| !ranking.is_empty());
+        let Some(ranking) = self.rolling(window)?.at(period.index) else { return Err(BUILDING) };
+        let ranking = Some(ranking).filter(|ranking| !ranking.is_empty());
         Ok(View { board: self, ranking, period, window: Some(window) })
     }
 

@@ -5,14 +5,14 @@ use super::row::Row;
 use super::tree::{Group, Lookup, SIDE_BY_SIDE, descend_all};
 use crate::engine::value::{Entry, Words};
 
-/// Trees with fewer entries than this tend to stay in the cache, where loading ahead only costs.
-const CACHED_ENTRIES: u32 = 1 << 15;
+/// Fewer entries than this tend to stay in the cache, where loading ahead only costs.
+pub const CACHED_ENTRIES: u64 = 1 << 15;
 
 impl Ranking {
     /// Whether the ranking is so large that [`Ranking::prepare_finds`] and
     /// [`Ranking::prepare_puts`] pay even if it is read all the time.
     pub fn outgrows_cache(&self) -> bool {
-        self.tree().is_some_and(|tree| tree.len() >= CACHED_ENTRIES)
+        self.len() >= CACHED_ENTRIES
     }
 
     /// Starts loading what [`Ranking::find`] will need, for up to [`SIDE_BY_SIDE`] pairs.

@@ -1,6 +1,6 @@
 //! How large a page is, and how full it may be.
 //!
-//! The leaves of a tree all have one size, and are kept full by moving entries between neighbours.
+//! Unless its entries are long, the leaves of a tree all have one size, and are kept full by moving entries between neighbours.
 //! Leaves that fit their contents would use a little less memory, but they pass through the
 //! allocator's size classes as they drain, and leave each class full of holes. That kept 51 bytes a
 //! member resident where 31 were in use.
@@ -8,9 +8,10 @@
 /// The size of a tree's leaves. A lookup loads the whole leaf, and a write moves up to all of it.
 pub const LEAF_BYTES: usize = 1024;
 pub const MAX_ENTRIES: usize = 96;
-/// Long entries may take a page to this size, so that a leaf's own cost is shared by a few.
+/// Entries of over 30 bytes may take a page up to this size. Its own cost is then shared by more of
+/// them, and its size follows theirs, which leaves less free room than a page of a fixed size has.
 const LONG_BYTES: usize = 8192;
-const LONG_ENTRIES: usize = 16;
+const LONG_ENTRIES: usize = 32;
 
 /// What a page is used for.
 #[derive(Clone, Copy, PartialEq)]

@@ -5,6 +5,20 @@ use std::sync::LazyLock;
 
 use foldhash::quality::RandomState;
 
+/// A member with its hash, so that a search of several rankings hashes it once.
+#[derive(Clone, Copy)]
+pub struct Hashed<'a> {
+    pub(super) member: &'a [u8],
+    pub(super) hash: u64,
+}
+
+impl<'a> Hashed<'a> {
+    #[inline(always)]
+    pub fn new(member: &'a [u8]) -> Self {
+        Self { member, hash: hash(member) }
+    }
+}
+
 /// The seed is random, so that clients cannot choose members that collide. All rankings share it,
 /// since a small one has no room for its own. It affects no result and is never stored.
 #[inline(always)]

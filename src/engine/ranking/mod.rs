@@ -34,10 +34,13 @@ mod scan;
 mod stored;
 mod tree;
 
+use std::borrow::Cow;
 use std::mem::take;
 
+pub use batch::CACHED_ENTRIES;
 pub use build::Builder;
 use fill::Role;
+pub use hash::Hashed;
 use hash::hash;
 use page::Page;
 use row::Row;
@@ -104,11 +107,18 @@ impl Ranking {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn find(&self, member: &[u8]) -> Option<Spot> {
+        self.find_hashed(Hashed::new(member))
+    }
+
+    #[inline(always)]
+    pub fn find_hashed(&self, Hashed { member, hash }: Hashed) -> Option<Spot> {
         match &self.0 {
-            Shape::Leaf(page) => Some(Spot { leaf: Link::ROOT, index: page.find(member)? as u32 }),
-            Shape::Tree(tree) => tree.find(member),
+            Shape::Leaf(page) => {
+                Some(Spot { leaf: Link::ROOT, index: page.find(member, hash)? as u32 })
+            }
+            Shape::Tree(tree) => tree.find(member, hash),
         }
     }
 
@@ -117,13 +127,32 @@ impl Ranking {
         self.page(spot.leaf).filled().words(spot.index as usize)
     }
 
+    /// Puts an entry's words into `words`, which spares a move, and returns its payload.
     #[inline(always)]
-    pub fn payload(&self, spot: Spot) -> &[u8] {
-        self.page(spot.leaf).filled().member_and_payload(spot.index as usize).1
+    pub fn read(&self, spot: Spot, words: &mut Words) -> &[u8] {
+        let (view, index) = (self.page(spot.leaf).filled(), spot.index as usize);
+        *words = view.words(index);
+        view.member_and_payload(index).1
+    }
+
+    #[inline(always)]
+    pub fn words_and_payload(&self, spot: Spot) -> (Words, &[u8]) {
+        let mut words = Words::new();
+        let payload = self.read(spot, &mut words);
+        (words, payload)
     }
 
     pub fn entry(&self, spot: Spot) -> Entry<'_> {
         self.page(spot.leaf).filled().entry(spot.index as usize)
+    }
+
+    /// The entry of `member`, which is at `spot`, in a form that outlasts changes to the ranking.
+    #[inline(always)]
+    pub fn copy_entry<'m>(&self, spot: Spot, member: &'m [u8]) -> Entry<'m> {
+        let (words, payload) = self.words_and_payload(spot);
+        let payload =
+            if payload.is_empty() { Cow::Borrowed(&[][..]) } else { payload.to_vec().into() };
+        Entry { words, member: member.into(), payload }
     }
 
     /// How many entries precede the one at `spot`.
@@ -156,7 +185,7 @@ impl Ranking {
 
     /// Adds `entry` in place of the member's present one, which is at `old`. Returns its position.
     /// The entry is within [`MAX_WORDS`], [`MAX_MEMBER_BYTES`] and [`MAX_PAYLOAD_BYTES`].
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, old: Option<Spot>, entry: &Entry, trash: &mut Trash) -> u64 {
         let row = &Row::of(entry);
         let Shape::Tree(tree) = &mut self.0 else { return self.put_in_leaf(old, row, trash) };

@@ -79,10 +79,13 @@ impl Ranking {
     /// The memory of each leaf that holds a position in `span`, and the position that follows the
     /// leaf. Leaves with equal bytes have equal entries and payloads. The bytes are not for storing.
     pub fn leaves(&self, span: Range<u64>) -> impl Iterator<Item = (&[u8], u64)> {
-        let mut end = span.start;
-        self.runs(span, false).map(move |(view, range)| {
-            end += (view.count() - range.start) as u64;
-            (view.bytes(), end)
+        let (mut position, end) = (span.start, span.end.min(self.len()));
+        // These leaves are read often and from start to end, so loading them ahead would only cost.
+        std::iter::from_fn(move || {
+            let spot = (position < end).then(|| self.spot_at(position))?;
+            let page = self.page(spot.leaf);
+            position += page.count() as u64 - u64::from(spot.index);
+            Some((&page.0[..], position))
         })
     }
 

@@ -165,8 +165,12 @@ impl<'a> CheckedLeaf<'a> {
     }
 
     fn unpack_range(&self, range: Range<usize>, mut contents: &'a [u8], pages: &mut Vec<Page>) {
-        let (count, has_payloads) = (range.len(), self.payloads != Field::default());
-        let size = Packer::size(self.key_fields, has_payloads, count, contents.len());
+        let longest_payload = match self.payloads == Field::default() {
+            true => 0,
+            false => range.clone().map(|index| self.lengths(index).1).max().unwrap_or(0),
+        };
+        let (count, trailer) = (range.len(), width_of(longest_payload as u64));
+        let size = Packer::size(self.key_fields, trailer, count, contents.len());
         if !Role::Leaf.fits(count, size) {
             let (middle, mut right) = (range.start + count / 2, contents);
             (range.start..middle).for_each(|index| _ = self.take_contents(index, &mut right));
@@ -177,8 +181,7 @@ impl<'a> CheckedLeaf<'a> {
             );
             return self.unpack_range(middle..range.end, right, pages);
         }
-        let mut packer =
-            Packer::new(self.key_fields, has_payloads, count, contents.len(), Role::Leaf);
+        let mut packer = Packer::new(self.key_fields, trailer, count, contents.len(), Role::Leaf);
         for index in range {
             let (member, payload) = self.take_contents(index, &mut contents);
             packer.push_encoded(

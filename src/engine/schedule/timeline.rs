@@ -313,9 +313,12 @@ impl Schedule {
                 || self.is_kept(period, now) && self.state(period, now) != State::Sealed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn default_period(&self, now: Time) -> Period {
-        self.period_at(self.settings.kinds().next().unwrap_or(Kind::Total), now)
+        match self.settings.has(Kind::Total) {
+            true => Period::TOTAL,
+            false => self.period_at(self.settings.kinds().next().unwrap_or(Kind::Total), now),
+        }
     }
 
     #[inline]

@@ -83,14 +83,34 @@ impl FieldWriter<'_> {
         self.kind(period.kind).i32(period.index)
     }
 
-    /// The same as writing them one by one, with one check for room.
-    #[inline]
-    pub fn tag_and_period(&mut self, tag: u8, Period { kind, index }: Period) -> &mut Self {
-        let [a, b, c, d] = index.to_le_bytes();
-        self.raw(&[tag, KIND_NUMBERS[kind as usize], a, b, c, d])
+    /// Writes `parts`, which have `N` bytes in all, with one check for room.
+    #[inline(always)]
+    pub fn joined<const N: usize>(&mut self, parts: &[&[u8]]) -> &mut Self {
+        let mut room = &mut self.raw(&[0; N]).0.last_chunk_mut::<N>().expect("just added")[..];
+        for part in parts {
+            room.split_off_mut(..part.len()).expect("N bytes").copy_from_slice(part);
+        }
+        self
     }
 
-    #[inline]
+    /// A tag, and an entry's period, words and member. Those of a board with one column are joined.
+    #[inline(always)]
+    pub fn key(&mut self, tag: u8, period: Period, words: &[u64], member: &[u8]) -> &mut Self {
+        let [a, b, c] = words else {
+            return self.u8(tag).period(period).words(words).bytes(member);
+        };
+        self.joined::<33>(&[
+            &[tag, KIND_NUMBERS[period.kind as usize]],
+            &period.index.to_le_bytes(),
+            &[3],
+            &a.to_le_bytes(),
+            &b.to_le_bytes(),
+            &c.to_le_bytes(),
+            &(member.len() as u16).to_le_bytes(),
+        ])
+        .raw(member)
+    }
+
     pub fn words(&mut self, words: &[u64]) -> &mut Self {
         self.u8(words.len() as u8);
         self.0.extend(words.iter().flat_map(|word| word.to_le_bytes()));

@@ -76,12 +76,19 @@ pub struct Effects {
 }
 
 impl Effects {
+    /// Makes them ready for another write. The caller has seen to `changed` and the trash.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.journal.clear();
+        self.events.clear();
+        self.reschedules = false;
+    }
+
     /// Starts the journal of a write to `board`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn begin(&mut self, action: Action, board: &Board) {
-        FieldWriter(&mut self.journal)
-            .raw(&[Format::CURRENT as u8, action as u8])
-            .time(board.stamp());
+        let tags = [Format::CURRENT as u8, action as u8];
+        FieldWriter(&mut self.journal).joined::<10>(&[&tags, &board.stamp().0.to_le_bytes()]);
     }
 
     /// The journal without what [`Effects::begin`] wrote.
@@ -123,7 +130,7 @@ impl Effects {
     }
 
     /// Records the [`Change::Stamp`] that ends every journal.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record_stamp(&mut self, stamp: Time) {
         record::write_stamp(&mut self.journal, stamp);
     }

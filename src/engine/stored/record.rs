@@ -48,9 +48,7 @@ const MOVED: u8 = 33;
 pub fn write_put(out: &mut Vec<u8>, period: Period, entry: &Entry) {
     let has_payload = !entry.payload.is_empty();
     let out = &mut FieldWriter(out);
-    out.tag_and_period(if has_payload { PUT_WITH_PAYLOAD } else { PUT }, period)
-        .words(&entry.words)
-        .bytes(&entry.member);
+    out.key(if has_payload { PUT_WITH_PAYLOAD } else { PUT }, period, &entry.words, &entry.member);
     if has_payload {
         out.bytes(&entry.payload);
     }
@@ -59,13 +57,13 @@ pub fn write_put(out: &mut Vec<u8>, period: Period, entry: &Entry) {
 /// Writes an entry without its data.
 pub fn write_rescore(out: &mut Vec<u8>, period: Period, entry: &Entry) {
     let out = &mut FieldWriter(out);
-    out.u8(RESCORE).period(period).words(&entry.words).bytes(&entry.member);
+    out.key(RESCORE, period, &entry.words, &entry.member);
     out.option(Payload::of(&entry.payload).as_of, FieldWriter::time);
 }
 
-#[inline]
+#[inline(always)]
 pub fn write_stamp(out: &mut Vec<u8>, stamp: Time) {
-    FieldWriter(out).u8(STAMP).time(stamp);
+    FieldWriter(out).joined::<9>(&[&[STAMP], &stamp.0.to_le_bytes()]);
 }
 
 /// Writes the entries from `position` to the end of their leaf. Returns the position after them.

@@ -11,7 +11,7 @@ use super::dense::DenseRanks;
 use super::sum::Steps;
 use super::window_copy::WindowCopy;
 use crate::engine::Trash;
-use crate::engine::ranking::Ranking;
+use crate::engine::ranking::{Hashed, Ranking};
 use crate::engine::schedule::{Period, Settings, Window};
 use crate::engine::value::Entry;
 
@@ -24,6 +24,11 @@ pub struct RollingWindow {
 
 fn turn_of(last_step: i32) -> usize {
     (last_step & 1) as usize
+}
+
+#[inline(never)]
+fn prepare_puts(rankings: [&Ranking; 2], entries: &[Entry; 2]) {
+    Ranking::prepare_puts(rankings.into_iter().zip(entries.iter().map(|entry| &entry.words[..])));
 }
 
 impl RollingWindow {
@@ -112,15 +117,28 @@ impl RollingWindow {
         current_step: i32,
         trash: &mut Trash,
     ) -> Option<u64> {
-        let mut position = None;
-        for (turn, copy) in self.copies.iter_mut().enumerate() {
-            let [old, new] = change.map(|entry| entry.filter(|entry| copy.counts(step, entry)));
-            let changed = copy.follow(steps, step, old, new, trash);
-            if turn == turn_of(current_step) {
-                position = changed;
+        let member = &*change[0].or(change[1])?.member;
+        let ([even, odd], hashed) = (&mut self.copies, Hashed::new(member));
+        let spots = [even.ranking.find_hashed(hashed), odd.ranking.find_hashed(hashed)];
+        if let Some(even_sum) = even.later_sum(steps, step, spots[0], change)
+            && let Some(odd_sum) = odd.later_sum(steps, step, spots[1], change)
+        {
+            let sums = [Entry::new(even_sum, member), Entry::new(odd_sum, member)];
+            if even.ranking.outgrows_cache() {
+                prepare_puts([&even.ranking, &odd.ranking], &sums);
             }
+            return [
+                even.store(steps, spots[0], Some(&sums[0]), trash),
+                odd.store(steps, spots[1], Some(&sums[1]), trash),
+            ][turn_of(current_step)];
         }
-        position
+        [0, 1].map(|turn| self.copies[turn].follow(steps, step, spots[turn], change, trash))
+            [turn_of(current_step)]
+    }
+
+    /// Those of both copies.
+    pub fn rankings(&self) -> impl Iterator<Item = &Ranking> {
+        self.copies.iter().map(|copy| &copy.ranking)
     }
 
     /// Takes out a member who has left every step. Returns as [`RollingWindow::follow`] does.

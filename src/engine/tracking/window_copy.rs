@@ -8,7 +8,7 @@ use super::sum::{Steps, fold_steps, window_entry};
 use crate::engine::Trash;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
 use crate::engine::schedule::Period;
-use crate::engine::value::{Entry, Time, Words};
+use crate::engine::value::{Entry, Time, Words, time_of};
 
 /// The window over one range of steps.
 #[derive(Clone, Default)]
@@ -54,7 +54,7 @@ impl WindowCopy {
     }
 
     #[inline]
-    pub fn counts(&self, step: i32, entry: &Entry) -> bool {
+    fn counts(&self, step: i32, entry: &Entry) -> bool {
         match &self.partial {
             Some(partial) if partial.index == step => {
                 (*entry < partial.next) == partial.is_entering
@@ -75,43 +75,54 @@ impl WindowCopy {
         entries.filter(|(step, entry)| self.counts(*step, entry)).map(|(_, entry)| entry)
     }
 
-    /// Follows a change of an entry that counts, which `steps` have undergone. Returns the best
-    /// position that changed.
+    /// The member's sum after a change that gives it a later time and has no data. Nearly every
+    /// write is such a change, which needs no look at any other step. The member is at `spot`.
     #[inline(always)]
-    pub fn follow(
-        &mut self,
+    pub fn later_sum(
+        &self,
         steps: Steps,
         step: i32,
-        old: Option<&Entry>,
-        new: Option<&Entry>,
-        trash: &mut Trash,
-    ) -> Option<u64> {
-        let member = &old.or(new)?.member;
-        let spot = self.ranking.find(member);
-        // Nearly every write gives a member that is here a later time, and needs no other step.
-        if let (Some(spot), Some(new)) = (spot, new)
+        spot: Option<Spot>,
+        [old, new]: [Option<&Entry>; 2],
+    ) -> Option<Words> {
+        let (new, (mut sum, payload)) = (new?, self.ranking.words_and_payload(spot?));
+        let is_usual = self.steps.contains(&step)
             && !(steps.window.best || steps.settings.drop_zero)
-            && let mut sum = self.ranking.entry(spot)
-            && new.time() > sum.time()
+            && payload.is_empty()
             && new.payload.is_empty()
-            && sum.payload.is_empty()
-            && steps.settings.order.replace_term(&mut sum.words, old.map(Entry::score), &new.words)
-        {
-            return self.store(steps, Some(spot), Some(&Entry::new(sum.words, member)), trash);
-        }
-        self.follow_any(steps, step, spot, [old, new], member, trash)
+            && new.time() > time_of(&sum);
+        (is_usual && steps.settings.order.replace_term(&mut sum, old.map(Entry::score), &new.words))
+            .then_some(sum)
     }
 
-    /// [`WindowCopy::follow`] for any change. The member's entry is at `spot`.
-    fn follow_any(
+    /// Follows a change that `steps` have undergone. The member's entry here is at `spot`. Returns the
+    /// best position that changed.
+    #[inline(never)]
+    pub fn follow(
         &mut self,
         steps: Steps,
         step: i32,
         spot: Option<Spot>,
         change: [Option<&Entry>; 2],
-        member: &[u8],
         trash: &mut Trash,
     ) -> Option<u64> {
+        if let (Some(sum), [_, Some(new)]) = (self.later_sum(steps, step, spot, change), change) {
+            return self.store(steps, spot, Some(&Entry::new(sum, &new.member)), trash);
+        }
+        let change = change.map(|entry| entry.filter(|entry| self.counts(step, entry)));
+        self.revise(steps, step, spot, change, trash)
+    }
+
+    /// [`WindowCopy::follow`] for a change between entries that count.
+    fn revise(
+        &mut self,
+        steps: Steps,
+        step: i32,
+        spot: Option<Spot>,
+        change: [Option<&Entry>; 2],
+        trash: &mut Trash,
+    ) -> Option<u64> {
+        let member = &*change[0].or(change[1])?.member;
         let held = spot.map(|spot| self.ranking.entry(spot));
         let revised = match (&held, change) {
             (None, [None, Some(new)]) if steps.window.best || !steps.settings.drop_zero => {
@@ -286,7 +297,7 @@ impl WindowCopy {
         for entry in &group {
             let change = if is_entering { [None, Some(entry)] } else { [Some(entry), None] };
             let spot = self.ranking.find(&entry.member);
-            self.follow_any(steps, index, spot, change, &entry.member, trash);
+            self.revise(steps, index, spot, change, trash);
         }
     }
 }

@@ -73,14 +73,6 @@ impl Decimal {
         Self::parse(text.as_bytes())
     }
 
-    #[inline]
-    pub fn checked_add(self, other: Self) -> Option<Self> {
-        let nanos = self.nanos + other.nanos;
-        let carries = nanos >= NANOS;
-        let floor = i128::from(self.floor) + i128::from(other.floor) + i128::from(carries);
-        Self::new(floor, if carries { nanos - NANOS } else { nanos })
-    }
-
     /// The sum of values, each times 1 or -1, or else the end of the range that it lies beyond.
     #[inline]
     pub fn saturating_sum(terms: impl Iterator<Item = (i64, Self)>) -> Self {

@@ -67,10 +67,12 @@ impl<'a> Entry<'a> {
         Self { payload: Cow::Borrowed(&[]), ..self }
     }
 
+    #[inline(always)]
     pub fn score(&self) -> &[u64] {
         score_of(&self.words)
     }
 
+    #[inline(always)]
     pub fn time(&self) -> Time {
         time_of(&self.words)
     }

@@ -1,11 +1,12 @@
 //! What an entry holds besides its score, time and member.
 //!
 //! ```text
-//! | flags | as-of time, if flagged | data |
+//! | flags, if needed | as-of time, if flagged | data |
 //! ```
 //!
-//! An entry with nothing to add has no bytes at all. These bytes are stored as they are, so a new
-//! field takes a new flag.
+//! The byte of flags has its top five bits set, as no byte of UTF-8 has. So text needs no flags before
+//! it, and an entry with nothing to add has no bytes at all. These bytes are stored as they are, so a
+//! new field takes a new flag.
 
 use std::borrow::Cow;
 
@@ -13,7 +14,8 @@ use super::entry::time_of;
 use super::time::Time;
 use crate::limits;
 
-const HAS_AS_OF: u8 = 1;
+const NO_FLAGS: u8 = 0xf8;
+const HAS_AS_OF: u8 = NO_FLAGS | 1;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Payload<'a> {
@@ -25,12 +27,18 @@ pub struct Payload<'a> {
     pub data: &'a [u8],
 }
 
+/// Whether the first byte of `data` would be taken for flags.
+fn needs_flags(data: &[u8]) -> bool {
+    data.first().is_some_and(|&first| first >= NO_FLAGS)
+}
+
 impl<'a> Payload<'a> {
     /// `None` if the bytes are not a payload.
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let payload = match bytes {
             [] => return Some(Self::default()),
-            [0, data @ ..] if !data.is_empty() => Self { as_of: None, data },
+            data if !needs_flags(data) => Self { as_of: None, data },
+            [NO_FLAGS, data @ ..] if needs_flags(data) => Self { as_of: None, data },
             [HAS_AS_OF, rest @ ..] => {
                 let (time, data) = rest.split_first_chunk()?;
                 Self { as_of: Some(Time(i64::from_le_bytes(*time))), data }
@@ -61,7 +69,8 @@ impl<'a> Payload<'a> {
     pub fn to_bytes(self) -> Cow<'static, [u8]> {
         match self {
             Self { as_of: None, data: [] } => Cow::Borrowed(&[]),
-            Self { as_of: None, data } => [&[0], data].concat().into(),
+            Self { as_of: None, data } if !needs_flags(data) => data.to_vec().into(),
+            Self { as_of: None, data } => [&[NO_FLAGS], data].concat().into(),
             Self { as_of: Some(as_of), data } => {
                 [&[HAS_AS_OF], &as_of.0.to_le_bytes()[..], data].concat().into()
             }

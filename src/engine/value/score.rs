@@ -60,6 +60,19 @@ pub struct Order {
     pub(crate) ascending: u8,
 }
 
+/// A column's words after `whole` and `nanos` are added, or `None` if that is out of range. The words
+/// are a fixed-point number, offset and perhaps negated, so they need no decoding.
+#[inline(always)]
+fn shifted([own_whole, own_nanos]: [u64; 2], whole: i128, nanos: i64) -> Option<[u64; 2]> {
+    const ONE: i64 = NANOS as i64;
+    let (mut whole, mut nanos) = (i128::from(own_whole) + whole, own_nanos as i64 + nanos);
+    if !(0..ONE).contains(&nanos) {
+        (whole, nanos) = (whole + i128::from(nanos.signum()), nanos - nanos.signum() * ONE);
+    }
+    let whole = u64::try_from(whole).ok()?;
+    (whole < u64::MAX || nanos == 0).then_some([whole, nanos as u64])
+}
+
 impl Order {
     pub const HIGH_FIRST: Self = Self { columns: 1, ascending: 0 };
 
@@ -134,15 +147,22 @@ impl Order {
         words
     }
 
-    /// Adds `delta`, which has passed [`Order::check`], to the score in `words`.
+    /// Adds `delta`, which has passed [`Order::check`], to the score in `words`. Returns whether that
+    /// has changed it.
     #[inline(always)]
-    pub fn add(self, words: &mut [u64], delta: &Score) -> Result<()> {
+    pub fn add(self, words: &mut [u64], delta: &Score) -> Result<bool> {
+        let mut is_changed = false;
         for (column, (pair, &delta)) in words.as_chunks_mut().0.iter_mut().zip(&delta.0).enumerate()
         {
-            let sum = self.decode_column(column, *pair).checked_add(delta);
-            *pair = self.encode_column(column, sum.ok_or(Error::Overflow)?);
+            let (whole, nanos) = (i128::from(delta.floor), i64::from(delta.nanos));
+            let moved = match self.ascends(column) {
+                true => shifted(*pair, whole, nanos),
+                false => shifted(*pair, -whole, -nanos),
+            };
+            let Some(sum) = moved else { return Err(Error::Overflow) };
+            (is_changed, *pair) = (is_changed || whole != 0 || nanos != 0, sum);
         }
-        Ok(())
+        Ok(is_changed)
     }
 
     /// The sum of two entries' scores, reached at `time`.
@@ -174,26 +194,19 @@ impl Order {
 
     /// Gives the `sum` the term `new` in place of `old`, and the time of `new`. It fails, and spoils the
     /// sum, near an end of the range, where [`Order::sum`] may cut off.
-    ///
-    /// A column's words are a fixed-point number, offset and perhaps negated, so they need no decoding.
-    #[inline]
+    #[inline(always)]
     pub fn replace_term(self, sum: &mut [u64], old: Option<&[u64]>, new: &[u64]) -> bool {
-        const ONE: i64 = NANOS as i64;
-        let is_inside = |whole: i128| 0 < whole && whole < u64::MAX.into();
         let (columns, [time]) = sum.as_chunks_mut::<2>() else { return false };
         for (column, (sum, new)) in columns.iter_mut().zip(new.as_chunks::<2>().0).enumerate() {
             let old = match old {
                 Some(old) => old.as_chunks().0[column],
                 None => self.encode_column(column, Decimal::from(0)),
             };
-            let nanos = (sum[1] + new[1]) as i64 - old[1] as i64;
-            let carry = i64::from(nanos >= ONE) - i64::from(nanos < 0);
-            let whole =
-                i128::from(sum[0]) + i128::from(new[0]) - i128::from(old[0]) + i128::from(carry);
-            if !is_inside(sum[0].into()) || !is_inside(whole) {
-                return false;
+            let whole = i128::from(new[0]) - i128::from(old[0]);
+            match shifted(*sum, whole, new[1] as i64 - old[1] as i64) {
+                Some(moved) if (1..u64::MAX).contains(&sum[0]) => *sum = moved,
+                _ => return false,
             }
-            *sum = [whole as u64, (nanos - carry * ONE) as u64];
         }
         *time = new[new.len() - 1];
         true

@@ -3,12 +3,12 @@
 use arrayvec::ArrayVec;
 use foldhash::HashMap;
 
-use super::plan::{CACHED_ENTRIES, Plan};
+use super::plan::Plan;
 use super::scope::{Periods, ResolvedScope, Scope};
 use super::update::{Operation, Update};
 use super::writer::Writer;
 use crate::engine::board::Side;
-use crate::engine::ranking::{Ranking, SIDE_BY_SIDE};
+use crate::engine::ranking::{CACHED_ENTRIES, Ranking, SIDE_BY_SIDE};
 use crate::engine::schedule::Period;
 use crate::engine::value::Words;
 use crate::error::{Error, Result};
@@ -59,6 +59,7 @@ impl Writer<'_> {
                     scope,
                 );
             }
+            plan.clear();
             let planned = self.plan(update, scope, STAMP_LEAD, &mut plan);
             if planned.is_ok() {
                 self.carry_out(update, &mut plan);
@@ -72,7 +73,7 @@ impl Writer<'_> {
     fn prefetch(&self, group: &[&Update], scope: ResolvedScope) {
         let mut periods = Periods::new();
         _ = self.find_periods(scope, group[0].at, &mut periods);
-        for ranking in periods.iter().filter_map(|&period| self.board.ranking(period)) {
+        for ranking in self.board.rankings_following(&periods) {
             let members = group.iter().map(|update| update.member);
             ranking.prepare_updates(members, |index, old| self.likely_words(group[index], old));
         }
@@ -139,7 +140,7 @@ impl Writer<'_> {
                 });
                 match sum {
                     Some(words) => {
-                        order.add(words, &update.value).map_err(|error| error.in_entry(index))?
+                        order.add(words, &update.value).map_err(|error| error.in_entry(index))?;
                     }
                     None => *sum = Some(order.encode(&update.value, self.now)),
                 }

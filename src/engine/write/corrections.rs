@@ -79,7 +79,8 @@ impl Writer<'_> {
         }
         let version_of = |period, member| {
             let (ranking, spot) = board.find(period, board.side_of(member), member)?;
-            Some(Version::new(ranking.words(spot), ranking.payload(spot)))
+            let (words, payload) = ranking.words_and_payload(spot);
+            Some(Version::new(words, payload))
         };
         let (periods, mut merged, mut bytes) = (self.kept_periods_of(from), Vec::new(), 0);
         for &period in &periods {

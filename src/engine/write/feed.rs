@@ -52,7 +52,8 @@ impl Writer<'_> {
         }
         self.board.confirm_offset(source);
 
-        let rejected = rejections(new, failures);
+        let is_whole = failures.is_empty() && new.iter().all(|event| event.update.is_ok());
+        let rejected = if is_whole { Vec::new() } else { rejections(new, failures) };
         Ok(Fed {
             applied: (new.len() - rejected.len()) as u64,
             repeats: repeats.len() as u64,

@@ -7,13 +7,10 @@ use super::scope::{Periods, ResolvedScope};
 use super::update::{Moment, Update};
 use super::writer::Writer;
 use crate::engine::board::{Change, IdHash, Side};
-use crate::engine::ranking::{Ranking, Spot};
+use crate::engine::ranking::{CACHED_ENTRIES, Hashed, Ranking, Spot};
 use crate::engine::schedule::{Kind, Period};
 use crate::engine::value::{Entry, Payload, Time, Words};
 use crate::error::Result;
-
-/// A board with no more entries than this tends to stay in the cache, where loading ahead only costs.
-pub(super) const CACHED_ENTRIES: u64 = 1 << 15;
 
 /// An update that has been checked. It holds until the board's entries next change.
 pub(super) struct Plan<'a> {
@@ -49,10 +46,16 @@ impl Plan<'_> {
             draws_stamp: false,
         }
     }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.periods.clear();
+        self.steps.clear();
+    }
 }
 
 impl Writer<'_> {
-    /// Works out what `update` would do, and changes nothing. If its stamp is more than `stamp_lead`
+    /// Fills an empty `plan` with what `update` would do, and changes nothing. If its stamp is more than `stamp_lead`
     /// microseconds ahead of the clock, the clock's time decides which later sets are stale.
     #[inline(always)]
     pub(super) fn plan<'a>(
@@ -64,16 +67,14 @@ impl Writer<'_> {
     ) -> Result<()> {
         let (board, member) = (&*self.board, update.member);
         board.settings().order.check(&update.value)?;
-        plan.periods.clear();
-        plan.steps.clear();
         self.find_periods(scope, update.at, &mut plan.periods)?;
         (plan.side, plan.draws_stamp) = (board.side_of(member), update.at.is_none());
-        let overlaps_misses = plan.periods.len() > 1 && board.entries() > CACHED_ENTRIES;
+        let overlaps_misses = (plan.periods.len() > 1 || board.trackers().is_some())
+            && board.entries() > CACHED_ENTRIES;
         if overlaps_misses {
-            let rankings = plan.periods.iter().filter_map(|&period| board.ranking(period));
-            Ranking::prepare_finds(rankings.map(|ranking| (ranking, member)));
+            self.prepare_finds(&plan.periods, member);
         }
-        let moment = self.moment_of(update, stamp_lead);
+        let (moment, hashed) = (self.moment_of(update, stamp_lead), Hashed::new(member));
         for &period in &plan.periods {
             // A step is revised where it lies, since moving it takes more instructions than the revision.
             plan.steps.push(Step {
@@ -84,18 +85,26 @@ impl Writer<'_> {
                 position: None,
             });
             let step = plan.steps.last_mut().expect("it was just added");
-            if !self.plan_step(update, plan.side, moment, step)? {
+            if !self.plan_step(update, hashed, plan.side, moment, step)? {
                 plan.steps.pop();
             }
         }
-        if overlaps_misses {
-            Ranking::prepare_puts(
-                plan.steps
-                    .iter()
-                    .filter_map(|step| Some((board.ranking(step.period)?, &step.new.words[..]))),
-            );
+        if overlaps_misses && plan.steps.len() > 1 {
+            self.prepare_puts(&plan.steps);
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn prepare_finds(&self, periods: &[Period], member: &[u8]) {
+        let rankings = self.board.rankings_following(periods);
+        Ranking::prepare_finds(rankings.map(|ranking| (ranking, member)));
+    }
+
+    #[inline(never)]
+    fn prepare_puts(&self, steps: &[Step]) {
+        let puts = steps.iter().map(|step| (self.board.ranking(step.period), &step.new.words[..]));
+        Ranking::prepare_puts(puts.filter_map(|(ranking, words)| Some((ranking?, words))));
     }
 
     #[inline(always)]
@@ -115,17 +124,20 @@ impl Writer<'_> {
     fn plan_step(
         &self,
         update: &Update,
+        member: Hashed,
         side: Side,
         moment: Moment,
         step: &mut Step,
     ) -> Result<bool> {
         let (settings, words) = (self.board.settings(), &mut step.new.words);
-        let payload = match self.board.find(step.period, side, update.member) {
-            Some((ranking, spot)) => {
-                (step.old, *words) = (Some(spot), ranking.words(spot));
-                update.revise(settings.order, words, Payload::of(ranking.payload(spot)), moment)?
-            }
-            None => Some(update.create(settings.order, words, moment)),
+        let payload = if let Some(ranking) = self.board.entries_in(step.period, side)
+            && let Some(spot) = ranking.find_hashed(member)
+        {
+            step.old = Some(spot);
+            let payload = Payload::of(ranking.read(spot, words));
+            update.revise(settings.order, words, payload, moment)?
+        } else {
+            Some(update.create(settings.order, words, moment))
         };
         let Some(payload) = payload.map(|payload| payload.for_entry(words)) else {
             // An entry can hold a zero from before `DROPZERO`, which writing a zero does not change.

@@ -70,31 +70,46 @@ impl<'a> Update<'a> {
         let (old_time, data) = (time_of(words), self.data.unwrap_or(old.data));
         let old_as_of = old.as_of.unwrap_or(old_time);
         let time = if self.keep_time { old_time } else { moment.time };
-        let changed = |as_of| Ok(Some(Payload { as_of: Some(as_of), data }));
-        let same_words =
-            |as_of| if as_of == old_as_of && data == old.data { Ok(None) } else { changed(as_of) };
-        if self.operation == Operation::Increment {
-            if self.value.is_zero() {
-                return same_words(old_as_of);
-            }
-            order.add(words, &self.value)?;
-            words[words.len() - 1] = time.max(old_time).0 as u64;
-            return changed(old_as_of.max(moment.as_of));
-        }
-        let given = order.encode(&self.value, time);
+        let (as_of, has_new_words) = match self.operation {
+            Operation::Increment => match order.add(words, &self.value)? {
+                true => {
+                    words[words.len() - 1] = time.max(old_time).0 as u64;
+                    (old_as_of.max(moment.as_of), true)
+                }
+                false => (old_as_of, false),
+            },
+            _ => match self.set(&order.encode(&self.value, time), words, old_as_of, moment) {
+                Some(outcome) => outcome,
+                None => return Ok(None),
+            },
+        };
+        let is_changed = has_new_words || as_of != old_as_of || data != old.data;
+        Ok(is_changed.then_some(Payload { as_of: Some(as_of), data }))
+    }
+
+    /// Gives an entry the words that a set has `given`, if the rules say so. Returns its new as-of time
+    /// and whether its words have changed, or `None` if the set is ignored.
+    #[inline(always)]
+    fn set(
+        &self,
+        given: &[u64],
+        words: &mut [u64],
+        old_as_of: Time,
+        moment: Moment,
+    ) -> Option<(Time, bool)> {
         let as_of = match (self.operation, self.at) {
             (Operation::Best, _) if *given < *words => old_as_of.max(moment.as_of),
-            (Operation::Best, _) => return Ok(None),
-            (Operation::ForcedSet, Some(at)) if *given == *words => return same_words(at),
+            (Operation::Best, _) => return None,
+            (Operation::ForcedSet, Some(at)) if given == words => return Some((at, false)),
             (Operation::ForcedSet, Some(at)) => at,
-            (_, Some(at)) if at < old_as_of && old_as_of <= moment.horizon => return Ok(None),
+            (_, Some(at)) if at < old_as_of && old_as_of <= moment.horizon => return None,
             // A repeated score keeps its place among ties, but makes older sets stale.
-            (_, at) if score_of(&given) == score_of(words) => {
-                return same_words(at.unwrap_or(old_as_of));
+            (_, at) if score_of(given) == score_of(words) => {
+                return Some((at.unwrap_or(old_as_of), false));
             }
             _ => moment.as_of,
         };
-        words.copy_from_slice(&given);
-        changed(as_of)
+        words.copy_from_slice(given);
+        Some((as_of, true))
     }
 }

@@ -184,11 +184,15 @@ impl Writer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn finish_upkeep(&mut self) {
-        if self.board.no_upkeep_during().is_none() {
-            return;
+        if self.board.no_upkeep_during().is_some() {
+            self.tend_extras();
         }
+    }
+
+    #[inline(never)]
+    fn tend_extras(&mut self) {
         self.tend_periods();
         self.forget_ids(IDS_PER_WRITE);
         if self.board.take_top_changed() {
@@ -216,7 +220,7 @@ impl Writer<'_> {
         now.minus_millis(self.board.settings().id_window_ms).max(self.board.ids_expired_through())
     }
 
-    #[inline]
+    #[inline(always)]
     fn forget_ids(&mut self, most: u64) {
         if let Some(ids) = self.board.ids()
             && self.board.id_expiry_at(0) <= Some(self.settled)

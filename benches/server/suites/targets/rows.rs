@@ -5,7 +5,8 @@ use crate::servers::Instance;
 use crate::workload::Size;
 use crate::workload::data::{BUCKETS, Dataset, FOUR_PERIODS, PLAIN, Shape, WEEK, WITH_DATA};
 use crate::workload::work::{
-    AROUND, FEED, INCREMENT, INCREMENT_EACH, RANGE, RANK, TOP_UNDER_WRITES, Work, work,
+    AROUND, FEED, FIRST_PAGE_UNDER_WRITES, INCREMENT, INCREMENT_EACH, RANGE, RANK,
+    TOP_UNDER_WRITES, Work, work,
 };
 
 pub const COLUMNS: [Size; 4] =
@@ -72,14 +73,6 @@ const INCREMENT_FOUR_PERIODS: Work = work(
     INCREMENT.requests[1],
 )
 .lua(INCREMENT_EACH);
-
-const FIRST_PAGE_UNDER_WRITES: Work = work(
-    "First page of 100 under writes",
-    TOP_UNDER_WRITES.requests[0],
-    "( LB.PAGE {key} 0 100 ; )x9 LB.INCRBY {key} {delta} {member}",
-)
-.per(10)
-.long_reply();
 
 const RANGE_AS_JSON: Work = work(
     "100 rows at a random depth, as JSON",

@@ -20,10 +20,13 @@ use crate::engine::Trash;
 const FRESH: u64 = 73;
 const FULL: u64 = 91;
 const SPARSE: u64 = 35;
-/// Members that one write copies to the new table.
+/// Members that one write copies to the new table. Until all are, both tables take memory.
 const STEP: usize = 128;
+/// The same for a table that outgrows the cache, where a batch of writes would otherwise stall.
+const LARGE_STEP: usize = 32;
+const LARGE_MEMBERS: u64 = 1 << 21;
 /// Bytes of the next table that one write clears.
-const CLEARED: usize = 8 << 10;
+const CLEARED: usize = 2 << 10;
 /// More slots and leaf numbers than one write can take. If a table has fewer left, its replacement
 /// cannot wait. At the pace above, that happens only to small tables.
 const SLOT_RESERVE: u64 = 8 * MAX_ENTRIES as u64;
@@ -214,7 +217,8 @@ impl Index {
         self.uncopied = self.uncopied.min(leaves);
         let mut hashes = ArrayVec::<_, { STEP + MAX_ENTRIES }>::new();
         let mut ends = ArrayVec::<_, STEP>::new();
-        while hashes.len() < STEP && self.uncopied > 0 && !ends.is_full() {
+        let step = if members < LARGE_MEMBERS { STEP } else { LARGE_STEP };
+        while hashes.len() < step && self.uncopied > 0 && !ends.is_full() {
             self.uncopied -= 1;
             if let Some(view) = leaf(self.uncopied) {
                 view.for_each_member(

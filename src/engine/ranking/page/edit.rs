@@ -35,7 +35,7 @@ impl View<'_> {
         probe.is_exact
             && (self.header.head_words == self.header.words
                 || self.fields.iter().zip(row.words).all(holds))
-            && (row.payload.is_empty() || self.has_payloads())
+            && row.payload.len() >> (8 * self.header.trailer) == 0
     }
 }
 

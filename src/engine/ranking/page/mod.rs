@@ -40,7 +40,6 @@ use super::row::MAX_WORDS;
 use crate::engine::value::{Entry, Words};
 
 const SLOT: usize = 2;
-const PAYLOAD_LENGTH: usize = 2;
 /// Slots are read a vector at a time, so a page has at least this many bytes after the last.
 const OVERRUN: usize = 32;
 
@@ -57,7 +56,7 @@ struct Header {
     /// The head of a key is as many of its words as fit in eight bytes.
     head_words: u8,
     head_bytes: u8,
-    /// The bytes at the end of each record that hold its payload's length: none, or two.
+    /// The bytes at the end of each record that hold its payload's length: none, one or two.
     trailer: u8,
     offset_mask: [u8; 2],
 }
@@ -134,21 +133,18 @@ impl Page {
 
 impl<'a> Record<'a> {
     #[inline(always)]
-    fn member_and_payload(self, has_payloads: bool) -> (&'a [u8], &'a [u8]) {
-        if !has_payloads {
-            return (self.contents(), &[]);
-        }
-        let (rest, length) = self.contents().split_last_chunk().expect("a payload's length");
-        rest.split_at(rest.len() - usize::from(u16::from_ne_bytes(*length)))
+    fn member_and_payload(self, trailer: u8) -> (&'a [u8], &'a [u8]) {
+        let (rest, length) = match (trailer, self.contents()) {
+            (0, member) => return (member, &[]),
+            (1, [rest @ .., length]) => (rest, u16::from(*length)),
+            (_, [rest @ .., low, high]) => (rest, u16::from_le_bytes([*low, *high])),
+            _ => unreachable!("a record has its trailer"),
+        };
+        rest.split_at(rest.len() - usize::from(length))
     }
 }
 
 impl<'a> View<'a> {
-    /// The whole page. It holds nothing of entries that have left.
-    pub fn bytes(self) -> &'a [u8] {
-        self.bytes
-    }
-
     #[inline(always)]
     pub fn count(self) -> usize {
         self.slots.len() - 1
@@ -215,7 +211,7 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub fn member_and_payload(self, index: usize) -> (&'a [u8], &'a [u8]) {
-        self.record(index).member_and_payload(self.has_payloads())
+        self.record(index).member_and_payload(self.header.trailer)
     }
 
     #[inline(always)]
@@ -233,12 +229,12 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub fn for_each_member(self, range: Range<usize>, mut visit: impl FnMut(&[u8])) {
-        let has_payloads = self.has_payloads();
+        let trailer = self.header.trailer;
         self.for_each_record(
             range,
             false,
             #[inline(always)]
-            |record| visit(record.member_and_payload(has_payloads).0),
+            |record| visit(record.member_and_payload(trailer).0),
         );
     }
 
@@ -265,17 +261,14 @@ impl<'a> View<'a> {
         reversed: bool,
         mut visit: impl FnMut(&[u64], &[u8], &[u8]),
     ) {
-        let has_payloads = self.has_payloads();
+        let trailer = self.header.trailer;
         // Two loops, so that in the first the words stay in registers, and unused ones are not decoded.
-        if let Some(keys) = ShortKeys::new(self.fields, self.key_bytes()) {
+        if let (Some(keys), 0) = (ShortKeys::new(self.fields, self.key_bytes()), trailer) {
             self.for_each_record(
                 range,
                 reversed,
                 #[inline(always)]
-                |record| {
-                    let (member, payload) = record.member_and_payload(has_payloads);
-                    visit(&keys.decode(record.unmasked_head()), member, payload);
-                },
+                |record| visit(&keys.decode(record.unmasked_head()), record.contents(), &[]),
             );
         } else {
             let mut words = [0; MAX_WORDS];
@@ -285,7 +278,7 @@ impl<'a> View<'a> {
                 #[inline(always)]
                 |record| {
                     words.iter_mut().zip(record.words()).for_each(|(place, word)| *place = word);
-                    let (member, payload) = record.member_and_payload(has_payloads);
+                    let (member, payload) = record.member_and_payload(trailer);
                     visit(&words[..self.fields.len()], member, payload);
                 },
             );

@@ -5,13 +5,10 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 use bytemuck::bytes_of;
 
-use super::{
-    Header, PAYLOAD_LENGTH, Page, SLOT, View, capacity_for, offset_mask_for, size_for, slots_at,
-    tag,
-};
+use super::{Header, Page, SLOT, View, capacity_for, offset_mask_for, size_for, slots_at, tag};
 use crate::engine::ranking::bytes::copy;
 use crate::engine::ranking::field::{
-    EncodedField, Field, ShortKeys, key_difference, store, write_key,
+    EncodedField, Field, ShortKeys, key_difference, store, width_of, write_key,
 };
 use crate::engine::ranking::fill::Role;
 use crate::engine::ranking::hash::hash;
@@ -46,13 +43,14 @@ impl Run<'_> {
         }
     }
 
-    fn has_payloads(&self) -> bool {
+    fn longest_payload(&self) -> usize {
         match self {
-            Self::Of(view, range) => {
-                let has_payload = |index| !view.member_and_payload(index).1.is_empty();
-                view.has_payloads() && range.clone().any(has_payload)
+            Self::Of(view, range) if view.has_payloads() => {
+                let lengths = range.clone().map(|index| view.member_and_payload(index).1.len());
+                lengths.max().unwrap_or(0)
             }
-            Self::One(row) => !row.payload.is_empty(),
+            Self::Of(..) => 0,
+            Self::One(row) => row.payload.len(),
         }
     }
 
@@ -101,11 +99,11 @@ impl Page {
 
     /// Packs `runs`, which follow each other in order, as tightly as they allow.
     pub fn pack(runs: &[Run], role: Role) -> Self {
-        let (mut longest, mut count, mut content_bytes, mut has_payloads) = (0, 0, 0, false);
+        let (mut longest, mut count, mut content_bytes, mut trailer) = (0, 0, 0, 0);
         for (at, run) in runs.iter().enumerate().filter(|(_, run)| run.count() > 0) {
             longest = if run.count() > runs[longest].count() { at } else { longest };
             (count, content_bytes) = (count + run.count(), content_bytes + run.content_bytes());
-            has_payloads |= run.has_payloads();
+            trailer = trailer.max(width_of(run.longest_payload() as u64));
         }
         if count == 0 {
             return Self::default();
@@ -114,7 +112,7 @@ impl Page {
         for word in 0..runs[longest].words() {
             fields.push(narrowest_field(runs, longest, word).encode());
         }
-        let mut packer = Packer::new(&fields, has_payloads, count, content_bytes, role);
+        let mut packer = Packer::new(&fields, trailer, count, content_bytes, role);
         for run in runs.iter().filter(|run| run.count() > 0) {
             match run {
                 Run::Of(view, range) => packer.push_range(*view, range.clone()),
@@ -136,35 +134,35 @@ pub struct Packer<'a> {
 
 impl<'a> Packer<'a> {
     /// The size of a page for `count` entries, whose members and payloads have `content_bytes`.
+    /// The length of each payload takes `trailer` bytes.
     pub fn size(
         fields: &[EncodedField],
-        has_payloads: bool,
+        trailer: usize,
         count: usize,
         content_bytes: usize,
     ) -> usize {
         let key_bytes: usize = fields.iter().map(|field| Field::decode(field).width).sum();
-        let overhead = key_bytes + if has_payloads { PAYLOAD_LENGTH } else { 0 };
-        size_for(fields.len(), count, count * overhead + content_bytes)
+        size_for(fields.len(), count, count * (key_bytes + trailer) + content_bytes)
     }
 
     pub fn new(
         fields: &'a [EncodedField],
-        has_payloads: bool,
+        trailer: usize,
         count: usize,
         content_bytes: usize,
         role: Role,
     ) -> Self {
         let capacity = capacity_for(
-            Self::size(fields, has_payloads, count, content_bytes).max(role.least_capacity()),
+            Self::size(fields, trailer, count, content_bytes).max(role.least_capacity()),
         );
         let mut header = Header {
             count: count as u8,
             words: fields.len() as u8,
-            trailer: if has_payloads { PAYLOAD_LENGTH as u8 } else { 0 },
+            trailer: trailer as u8,
             offset_mask: offset_mask_for(capacity).to_le_bytes(),
             ..bytemuck::Zeroable::zeroed()
         };
-        assert!(fields.len() <= MAX_WORDS);
+        assert!(fields.len() <= MAX_WORDS && trailer <= 2);
         for field in fields.iter().map(Field::decode) {
             assert!(field.width <= 8);
             header.key_bytes += field.width as u8;
@@ -297,8 +295,9 @@ impl<'a> Packer<'a> {
 #[inline(always)]
 pub(super) fn write_contents(contents: &mut [u8], member: &[u8], payload: &[u8]) {
     copy(contents, member);
-    if let Some((for_payload, length)) = contents[member.len()..].split_last_chunk_mut() {
+    if contents.len() > member.len() {
+        let (for_payload, trailer) = contents[member.len()..].split_at_mut(payload.len());
         for_payload.copy_from_slice(payload);
-        *length = (payload.len() as u16).to_ne_bytes();
+        trailer.iter_mut().zip(payload.len().to_le_bytes()).for_each(|(to, byte)| *to = byte);
     }
 }

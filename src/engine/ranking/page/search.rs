@@ -7,7 +7,6 @@ use super::raw::TAG_LANES;
 use super::{Page, View, tag};
 use crate::engine::ranking::bytes::equal;
 use crate::engine::ranking::field::{EncodedField, Field, USUAL_WORDS, mask};
-use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::row::Row;
 
 /// A key in the terms of one page.
@@ -35,12 +34,12 @@ fn encode_head(fields: &[EncodedField], head_bytes: usize, words: &[u64]) -> Pro
 }
 
 impl Page {
-    /// The index of `member`.
+    /// The index of `member`, which has this hash.
     #[inline(never)]
-    pub fn find(&self, member: &[u8]) -> Option<usize> {
+    pub fn find(&self, member: &[u8], hash: u64) -> Option<usize> {
         let view = (self.capacity() > 0).then(|| self.view())?;
         self.prefetch();
-        view.find(member, hash(member))
+        view.find(member, hash)
     }
 
     /// Whether a key with these words surely lies between the first entry and the last.

@@ -84,7 +84,7 @@ impl Tree {
         self.hang_after(last, Child { number, count: count as u32, page }, &separator);
         self.other_bytes = self.sum_other_bytes();
         // The index must keep ahead of the new members.
-        (0..count.div_ceil(8)).for_each(|_| self.resize_index(trash));
+        (0..count.div_ceil(2)).for_each(|_| self.resize_index(trash));
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use super::Spot;
 use super::branch::FANOUT;
 use super::{Link, Tree};
+use crate::engine::ranking::hash::hash;
 use crate::engine::ranking::page::{Checked, Page, ensure};
 use crate::engine::value::Entry;
 
@@ -90,7 +91,7 @@ impl Tree {
         let is_current = bounds.0.is_none_or(|low| low.member.is_empty() || *low == entries[0]);
         ensure(is_current, "a separator names only the entry to its right")?;
         for (entry, index) in entries.iter().zip(0..) {
-            let found = self.find(&entry.member);
+            let found = self.find(&entry.member, hash(&entry.member));
             ensure(found == Some(Spot { leaf, index }), "the index finds every member")?;
         }
         tally.leaves += 1;

@@ -32,12 +32,14 @@ impl Tree {
     pub(super) fn make_room(&mut self, leaf: Link, may_share: bool) {
         let (parent, slot) = (&self.branches[leaf.parent()], leaf.slot());
         let neighbours = [slot.wrapping_sub(1), slot + 1].into_iter();
+        let has_room =
+            |page: &Page| Role::Leaf.fits(page.count() + 2, page.view().size() + SHARED_BYTES);
         let roomy = neighbours
             .filter(|&other| may_share && other < parent.len.into())
             .min_by_key(|&other| parent.count(other))
             .filter(|&other| parent.count(other) + 2 < parent.count(slot))
             .inspect(|&other| parent.pages[other].prefetch_leaf())
-            .filter(|&other| parent.pages[other].view().size() + SHARED_BYTES <= LEAF_BYTES);
+            .filter(|&other| has_room(&parent.pages[other]));
         match roomy {
             Some(other) => self.share(leaf.parent(), slot.min(other)),
             None => self.spread(leaf.parent(), slot..slot + 1, 2),

@@ -19,7 +19,6 @@ use branch::{Branch, Branches, FANOUT};
 use directory::Directory;
 pub use separator::separator_between;
 
-use super::hash::hash;
 use super::index::Index;
 use super::page::Page;
 use super::prefetch::{prefetch, prefetch_all, prefetch_bytes};
@@ -109,8 +108,7 @@ impl Tree {
     }
 
     #[inline(never)]
-    pub fn find(&self, member: &[u8]) -> Option<Spot> {
-        let hash = hash(member);
+    pub fn find(&self, member: &[u8], hash: u64) -> Option<Spot> {
         self.find_from(self.likely_leaf(hash)?, member, hash)
     }
 
