@@ -2,17 +2,14 @@
 
 use super::Ranking;
 use super::row::Row;
-use super::tree::{Group, Lookup, SIDE_BY_SIDE, descend_all};
+use super::tree::{Group, Lookup, SIDE_BY_SIDE, Tree, descend_all};
 use crate::engine::value::{Entry, Words};
-
-/// Fewer entries than this tend to stay in the cache, where loading ahead only costs.
-pub const CACHED_ENTRIES: u64 = 1 << 15;
 
 impl Ranking {
     /// Whether the ranking is so large that [`Ranking::prepare_finds`] and
     /// [`Ranking::prepare_puts`] pay even if it is read all the time.
     pub fn outgrows_cache(&self) -> bool {
-        self.len() >= CACHED_ENTRIES
+        self.tree().is_some_and(Tree::outgrows_cache)
     }
 
     /// Starts loading what [`Ranking::find`] will need, for up to [`SIDE_BY_SIDE`] pairs.

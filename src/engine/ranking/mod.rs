@@ -37,7 +37,6 @@ mod tree;
 use std::borrow::Cow;
 use std::mem::take;
 
-pub use batch::CACHED_ENTRIES;
 pub use build::Builder;
 use fill::Role;
 pub use hash::Hashed;
@@ -46,8 +45,8 @@ use page::Page;
 use row::Row;
 pub use row::{MAX_MEMBER_BYTES, MAX_PAYLOAD_BYTES, MAX_WORDS};
 pub use stored::CheckedLeaf;
+pub use tree::{CACHED_ENTRIES, SIDE_BY_SIDE, Spot};
 use tree::{Link, Tree};
-pub use tree::{SIDE_BY_SIDE, Spot};
 
 use super::Trash;
 use super::value::{Entry, Words};

@@ -66,14 +66,17 @@ impl<'a> Payload<'a> {
         self.as_of.is_none() && self.data.is_empty()
     }
 
+    #[inline(always)]
     pub fn to_bytes(self) -> Cow<'static, [u8]> {
-        match self {
-            Self { as_of: None, data: [] } => Cow::Borrowed(&[]),
-            Self { as_of: None, data } if !needs_flags(data) => data.to_vec().into(),
-            Self { as_of: None, data } => [&[NO_FLAGS], data].concat().into(),
-            Self { as_of: Some(as_of), data } => {
-                [&[HAS_AS_OF], &as_of.0.to_le_bytes()[..], data].concat().into()
-            }
-        }
+        if self.is_empty() { Cow::Borrowed(&[]) } else { join(self.as_of, self.data).into() }
+    }
+}
+
+#[inline(never)]
+fn join(as_of: Option<Time>, data: &[u8]) -> Vec<u8> {
+    match as_of {
+        None if needs_flags(data) => [&[NO_FLAGS], data].concat(),
+        None => data.to_vec(),
+        Some(as_of) => [&[HAS_AS_OF], &as_of.0.to_le_bytes()[..], data].concat(),
     }
 }

@@ -145,7 +145,9 @@ impl Writer<'_> {
                 settings.drop_zero && update.value.is_zero() && settings.order.is_zero(words);
             return Ok(step.removes);
         };
-        step.removes = settings.drop_zero && settings.order.is_zero(words);
+        if settings.drop_zero {
+            step.removes = settings.order.is_zero(words);
+        }
         if !payload.is_empty() {
             step.new.payload = payload.to_bytes();
         }

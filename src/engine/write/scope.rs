@@ -93,6 +93,10 @@ impl Writer<'_> {
         let schedule = self.board.schedule();
         let time = at.unwrap_or(self.now);
         for kind in schedule.settings.kinds() {
+            if kind == Kind::Total {
+                periods.push(Period::TOTAL);
+                continue;
+            }
             // Nearly every event falls in the current period, which needs no more than a look at the cache.
             if let Some(period) = schedule
                 .open_cached_period(kind, time)

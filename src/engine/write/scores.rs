@@ -1,5 +1,7 @@
 //! Setting and incrementing one member's score, and what the reply says of it.
 
+use std::mem::take;
+
 use super::plan::{Plan, Step};
 use super::scope::{Periods, ResolvedScope, Scope};
 use super::update::Update;
@@ -155,26 +157,27 @@ impl Writer<'_> {
         if report.each_period {
             updated.periods = self.each_standing(plan, update.member, report);
         } else {
-            updated.standing = self.standing_after(plan, scope.reported, update.member, report);
+            self.note_standing(plan, scope.reported, update.member, report, &mut updated.standing);
         }
     }
 
     /// Takes the member's new words out of the plan, if the write has counted the entries before them.
     #[inline(always)]
-    fn standing_after(
+    fn note_standing(
         &self,
         plan: &mut Plan,
         period: Period,
         member: &[u8],
         report: Report,
-    ) -> Option<Standing> {
+        standing: &mut Option<Standing>,
+    ) {
         match plan.steps.iter_mut().find(|step| step.period == period) {
             Some(Step { new, position: Some(position), .. }) if !report.shared => {
                 let rank = (plan.side == Side::Ranked && self.shows_ranks(report))
                     .then_some(*position + 1);
-                Some(Standing { rank, words: std::mem::take(&mut new.words) })
+                standing.get_or_insert_with(|| Standing { rank, words: take(&mut new.words) });
             }
-            _ => self.standing(self.board.view_of(period), member, report),
+            _ => *standing = self.standing(self.board.view_of(period), member, report),
         }
     }
 
@@ -186,7 +189,9 @@ impl Writer<'_> {
     ) -> Vec<(Vec<u8>, Option<Standing>)> {
         let periods = plan.periods.clone().into_iter().filter(|period| period.kind.is_named());
         let periods = periods.map(|period| {
-            (self.board.schedule().label(period), self.standing_after(plan, period, member, report))
+            let mut standing = None;
+            self.note_standing(plan, period, member, report, &mut standing);
+            (self.board.schedule().label(period), standing)
         });
         let windows = self.board.window_views(self.now).into_iter().flatten();
         periods

@@ -16,6 +16,9 @@ use crate::engine::ranking::row::Row;
 /// About as many searches as a core can wait for at once.
 pub const SIDE_BY_SIDE: usize = 16;
 
+/// Fewer entries than this tend to stay in the cache, where loading ahead only costs.
+pub const CACHED_ENTRIES: u64 = 1 << 15;
+
 pub type Group<T> = ArrayVec<T, SIDE_BY_SIDE>;
 
 /// A search for a member, whose leaf is being loaded.
@@ -87,6 +90,11 @@ pub fn descend_all<'a>(walks: &mut Group<(&'a Tree, Descent<'a>, Row)>) {
 static REACHED: [AtomicU64; 256] = [const { AtomicU64::new(0) }; _];
 
 impl Tree {
+    #[inline(always)]
+    pub fn outgrows_cache(&self) -> bool {
+        u64::from(self.len) >= CACHED_ENTRIES
+    }
+
     /// The place in [`REACHED`] for a key, and the number that marks it as this key's.
     #[inline(always)]
     fn reached(&self, key: &Row) -> (&'static AtomicU64, u64) {

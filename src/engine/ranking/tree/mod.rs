@@ -13,7 +13,7 @@ mod leaves;
 mod separator;
 mod write;
 
-pub use batch::{Group, Lookup, SIDE_BY_SIDE, descend_all};
+pub use batch::{CACHED_ENTRIES, Group, Lookup, SIDE_BY_SIDE, descend_all};
 pub use branch::Link;
 use branch::{Branch, Branches, FANOUT};
 use directory::Directory;

@@ -74,7 +74,8 @@ impl Tree {
 
     #[inline(never)]
     fn leaf_for(&self, key: &Row) -> Link {
-        self.remembered(key).unwrap_or_else(|| self.descend(key).link)
+        let remembered = if self.outgrows_cache() { self.remembered(key) } else { None };
+        remembered.unwrap_or_else(|| self.descend(key).link)
     }
 
     /// Removes the entry at `old`, and inserts `row` in the leaf where it belongs. That leaf is still
