@@ -15,4 +15,4 @@ mod host;
 pub mod limits;
 mod query;
 
-host::module!(commands::TABLE, query::cluster::EVENTS, query::fit_budget);
+host::module!(commands::TABLE, query::EVENTS, query::fit_budget);

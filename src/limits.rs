@@ -40,3 +40,5 @@ pub const RANGE_REMOVALS: u64 = 100_000;
 pub const STORE_ENTRIES: u64 = 1_000_000;
 /// The bytes of their members and data: enough for a million UUIDs.
 pub const STORE_BYTES: usize = 36 << 20;
+/// `ESTIMATE` gives the ranks up to this exactly.
+pub const EXACT_RANKS: u64 = 10_000;

@@ -11,9 +11,8 @@ use crate::engine::value::Time;
 use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, Keyspace};
 use crate::query::Query;
-use crate::query::overview::{
-    ByPeriod, Hidden, HiddenPage, PeriodList, PeriodRow, Periods, Standings,
-};
+use crate::query::overview::{ByPeriod, Hidden, HiddenPage, PeriodRow, Periods, Standings};
+use crate::query::sets::PeriodList;
 
 /// Runs `read` on the board that the first argument names. A missing one reads as empty.
 pub fn with_board<'a>(

@@ -9,7 +9,8 @@ use crate::engine::value::{Order, Time};
 use crate::engine::write::Combined;
 use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, Flags, KeyUse, Keyspace, now};
-use crate::query::sets::{self, Expected, Set};
+use crate::query::sets::{self, Set};
+use crate::query::{Expected, require_cleared_alike};
 
 /// One period or window, or the periods from the first to the second.
 type Periods = (PeriodArg, Option<PeriodArg>);
@@ -55,7 +56,7 @@ pub fn store(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
             for period in [&periods.0].into_iter().chain(&periods.1) {
                 expected.require_complete(expected.tally(&boards, period, now)?)?;
             }
-            sets::require_cleared_alike(&boards)?;
+            require_cleared_alike(&boards)?;
             combine(&boards, &periods, best, now)?
         }
         found => {

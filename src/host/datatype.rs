@@ -5,11 +5,9 @@
 use std::ffi::{c_int, c_ulong, c_void};
 use std::panic::catch_unwind;
 use std::ptr::{null_mut, slice_from_raw_parts_mut};
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use redis_module::raw::{
     self, RedisModuleDefragCtx, RedisModuleDigest, RedisModuleIO, RedisModuleString,
-    RedisModuleType,
 };
 
 use super::context::warn;
@@ -18,12 +16,6 @@ use super::{Arg, Ctx, NAME, OK, clock, former_boards, keyspace, known_sets, time
 use crate::engine::board::Board;
 use crate::engine::stored::{self, Format, Loader};
 use crate::error::{Error, Result};
-
-static ID: AtomicPtr<RedisModuleType> = AtomicPtr::new(null_mut());
-
-pub fn id() -> *mut RedisModuleType {
-    ID.load(Relaxed)
-}
 
 pub fn register(ctx: Ctx) -> bool {
     let mut methods = raw::RedisModuleTypeMethods {
@@ -42,18 +34,16 @@ pub fn register(ctx: Ctx) -> bool {
         ..unsafe { std::mem::zeroed() }
     };
     // SAFETY: the context is that of the load, and the server copies the methods.
-    ID.store(
-        unsafe {
-            api!(RedisModule_CreateDataType)(
-                ctx.0,
-                NAME.as_ptr(),
-                Format::CURRENT as c_int,
-                &mut methods,
-            )
-        },
-        Relaxed,
-    );
-    !id().is_null()
+    let handle = unsafe {
+        api!(RedisModule_CreateDataType)(
+            ctx.0,
+            NAME.as_ptr(),
+            Format::CURRENT as c_int,
+            &mut methods,
+        )
+    };
+    keyspace::set_board_type(handle);
+    !handle.is_null()
 }
 
 pub fn into_value(board: Board) -> *mut c_void {

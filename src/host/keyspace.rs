@@ -1,13 +1,14 @@
 //! Borrowing boards from the server.
 
-use std::ffi::{CStr, c_int, c_void};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::ffi::{CStr, c_int};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
-use redis_module::raw::{self, RedisModuleCtx, RedisModuleKey};
+use redis_module::raw::{self, RedisModuleKey, RedisModuleType};
 
 use super::context::warn;
 use super::info::Share;
-use super::{Arg, Ctx, Reply, alloc, clock, datatype, former_boards, timer};
+use super::{Arg, Ctx, Reply, alloc, clock};
 use crate::engine::Trash;
 use crate::engine::board::Board;
 use crate::error::{Error, Result};
@@ -20,53 +21,22 @@ pub struct Keyspace<'a> {
     pub(super) ctx: Ctx<'a>,
 }
 
+/// The server's handle for the type whose values are boards.
+static BOARD_TYPE: AtomicPtr<RedisModuleType> = AtomicPtr::new(null_mut());
+
+pub(super) fn board_type() -> *mut RedisModuleType {
+    BOARD_TYPE.load(Relaxed)
+}
+
+pub(super) fn set_board_type(handle: *mut RedisModuleType) {
+    BOARD_TYPE.store(handle, Relaxed);
+}
+
 /// Rises whenever a board may have been freed.
 static REMOVALS: AtomicU64 = AtomicU64::new(0);
 
 pub(super) fn note_removal() {
     REMOVALS.fetch_add(1, Relaxed);
-}
-
-/// Subscribes to flushes and swaps of databases, which the type's callbacks are not told of.
-pub(super) fn watch(ctx: Ctx) {
-    unsafe extern "C" fn flushed(
-        _: *mut RedisModuleCtx,
-        _: raw::RedisModuleEvent,
-        _: u64,
-        flush: *mut c_void,
-    ) {
-        note_removal();
-        // SAFETY: this is the data of the event. The database is -1 if all are flushed.
-        let database = unsafe { (*flush.cast::<raw::RedisModuleFlushInfo>()).dbnum };
-        let database = Some(database).filter(|&database| database >= 0);
-        former_boards::flush(database);
-        timer::flush(database);
-    }
-    unsafe extern "C" fn swapped(
-        _: *mut RedisModuleCtx,
-        _: raw::RedisModuleEvent,
-        _: u64,
-        swap: *mut c_void,
-    ) {
-        // SAFETY: this is the data of the event.
-        let swap = unsafe { &*swap.cast::<raw::RedisModuleSwapDbInfo>() };
-        former_boards::swap(swap.dbnum_first, swap.dbnum_second);
-        timer::swap(swap.dbnum_first, swap.dbnum_second);
-    }
-    let event = |id| raw::RedisModuleEvent { id, dataver: 1 };
-    // SAFETY: the context is that of the load.
-    unsafe {
-        api!(RedisModule_SubscribeToServerEvent)(
-            ctx.0,
-            event(raw::REDISMODULE_EVENT_FLUSHDB),
-            Some(flushed),
-        );
-        api!(RedisModule_SubscribeToServerEvent)(
-            ctx.0,
-            event(raw::REDISMODULE_EVENT_SWAPDB),
-            Some(swapped),
-        );
-    }
 }
 
 /// Stops the server if it is dropped. It guards a change to a board that a panic would leave half made.
@@ -136,12 +106,12 @@ impl Key {
     pub fn board(&self) -> Result<*mut Board> {
         // SAFETY: as in `kind`. A value of our type is always a `Board`.
         unsafe {
-            if api!(RedisModule_ModuleTypeGetType)(self.0) == datatype::id() {
+            if api!(RedisModule_ModuleTypeGetType)(self.0) == board_type() {
                 return Ok(api!(RedisModule_ModuleTypeGetValue)(self.0).cast());
             }
         }
         if self.kind() == raw::REDISMODULE_KEYTYPE_EMPTY {
-            Ok(std::ptr::null_mut())
+            Ok(null_mut())
         } else {
             Err(Error::WrongType)
         }

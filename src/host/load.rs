@@ -6,7 +6,7 @@ use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
 use super::context::warn;
 use super::{Arg, Ctx, ERR, Events, NAME, OK, Registration};
-use super::{api, bus, categories, clock, config, context, datatype, fault, info, keyspace};
+use super::{api, bus, categories, clock, config, context, databases, datatype, fault, info};
 
 /// Spares `Replicate` a lookup of the command, which is always one of ours.
 const VALKEY_SKIP_COMMAND_VALIDATION: c_int = 1 << 4;
@@ -100,7 +100,7 @@ fn start(
     unsafe { api!(RedisModule_RegisterInfoFunc)(ctx.0, Some(info::report)) };
     bus::listen(ctx, events);
     context::detach(ctx);
-    keyspace::watch(ctx);
+    databases::watch(ctx);
     Ok(())
 }
 

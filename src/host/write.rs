@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::context::warn;
 use super::fault::{self, Point};
 use super::info::Share;
-use super::keyspace::{AbortOnPanic, Key};
+use super::keyspace::{AbortOnPanic, Key, board_type};
 use super::{Arg, Ctx, Keyspace, alloc, clock, config, datatype, former_boards, known_sets, timer};
 use crate::engine::board::{Board, Condition};
 use crate::engine::stored::{self, Action, Effects};
@@ -70,7 +70,7 @@ fn add_key(ctx: Ctx, name: &Arg, board: Board) {
     }
     let (key, value) = (Key::open(ctx, name, READ_WRITE), datatype::into_value(board));
     // SAFETY: the key is open, and the value is of the module's type.
-    unsafe { api!(RedisModule_ModuleTypeSetValue)(key.0, datatype::id(), value) };
+    unsafe { api!(RedisModule_ModuleTypeSetValue)(key.0, board_type(), value) };
 }
 
 impl<'n> OpenBoard<'n> {

@@ -6,7 +6,6 @@
 //! A cached reply is sent only if the format and the fingerprint of the rows are still the same. So
 //! it cannot be stale, and no write needs to know about it.
 
-use std::cell::RefCell;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
@@ -14,7 +13,7 @@ use super::json;
 use super::render::Recording;
 use super::rows::{self, Format, Rows};
 use crate::error::Result;
-use crate::host::{Ctx, Reply, config, info};
+use crate::host::{Ctx, Reply, config, info, lasting};
 
 const SLOTS: usize = 256;
 /// Fewer rows are streamed about as quickly as a cached reply is checked.
@@ -74,6 +73,12 @@ struct Cache {
     hand: usize,
 }
 
+impl Default for Cache {
+    fn default() -> Self {
+        Self { slots: std::array::from_fn(|_| Slot::default()), bytes: 0, hand: 0 }
+    }
+}
+
 /// What is left to do for a request after a look at its slot.
 enum Next<T> {
     /// The cached reply has been used, with this result.
@@ -84,15 +89,8 @@ enum Next<T> {
 }
 
 fn with<T>(use_it: impl FnOnce(&mut Cache) -> T) -> T {
-    thread_local! {
-        /// Never dropped: the server may be gone by the time that the thread's values are.
-        static CACHE: &'static RefCell<Cache> = Box::leak(Box::new(RefCell::new(Cache {
-            slots: std::array::from_fn(|_| Slot::default()),
-            bytes: 0,
-            hand: 0,
-        })));
-    }
-    use_it(&mut CACHE.with(|cache| *cache).borrow_mut())
+    lasting!(static CACHE: Cache);
+    CACHE.with(use_it)
 }
 
 fn budget() -> usize {

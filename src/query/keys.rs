@@ -1,12 +1,11 @@
 //! The keys that `BUCKETS` and `ACROSS` stand for.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::rc::Rc;
 
+use super::recent::Recent;
 use crate::engine::schedule::Bucket;
 use crate::error::{Error, Result};
-use crate::host::{Arg, OwnedArg, slot_of};
+use crate::host::{Arg, OwnedArg, lasting, slot_of};
 use crate::limits;
 
 /// The boards of a read besides its key.
@@ -54,18 +53,11 @@ pub fn bucket_names(key: &[u8], count: usize) -> Result<BoardKeys> {
 
 /// Making the names costs about as much as reading the boards, so the last few sets are cached.
 fn numbered_names(prefix: &[u8], count: usize) -> BoardKeys {
-    const CACHED_SETS: usize = 8;
     const CACHED_PREFIX_BYTES: usize = 128;
-    type Recent = RefCell<VecDeque<(Box<[u8]>, BoardKeys)>>;
-    thread_local! {
-        /// Never dropped: the server may be gone by the time that the thread's values are.
-        static RECENT: &'static Recent = Box::leak(Box::default());
-    }
-    let mut recent = RECENT.with(|recent| recent.borrow_mut());
-    if let Some((_, names)) =
-        recent.iter().find(|(held, names)| names.len() == count && **held == *prefix)
-    {
-        return names.clone();
+    lasting!(static RECENT: Recent<BoardKeys, 8>);
+    let cached = RECENT.with(|sets| sets.under(prefix).find(|names| names.len() == count).cloned());
+    if let Some(names) = cached {
+        return names;
     }
     let names = names_of(
         (0..count)
@@ -73,8 +65,7 @@ fn numbered_names(prefix: &[u8], count: usize) -> BoardKeys {
             .collect(),
     );
     if prefix.len() <= CACHED_PREFIX_BYTES {
-        recent.truncate(CACHED_SETS - 1);
-        recent.push_front((prefix.into(), names.clone()));
+        RECENT.with(|sets| sets.add(prefix, names.clone()));
     }
     names
 }

@@ -1,13 +1,13 @@
 //! The boards of a global read beside their keys, so that an error about one of them can name it.
 
+use super::expected::{Expected, Tally};
 use super::keys::BoardKey;
 use super::local::Local;
-use super::sets::{Expected, Tally};
 use crate::engine::board::Board;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::value::Time;
 use crate::error::{Error, Result};
-use crate::host::Keyspace;
+use crate::host::{Arg, Flags, Keyspace, slot_of};
 
 /// The boards under `names`. After each key is opened, `check` gets it and whether it exists.
 pub fn open<'k>(
@@ -23,6 +23,44 @@ pub fn open<'k>(
         Some(name) => error.at_board(name.key.bytes()),
         None => error,
     })
+}
+
+/// Opens the boards on this node, for a command through `key`. `None` if the cluster's masters must be asked for them.
+pub fn open_all<'a>(
+    keyspace: &'a mut Keyspace,
+    flags: Flags,
+    key: &Arg,
+    names: &[BoardKey],
+) -> Result<Option<Vec<Option<&'a Board>>>> {
+    if !are_here(flags, key.bytes(), names) {
+        return Ok(None);
+    }
+    let boards = open(keyspace, names, |keyspace, name, exists| {
+        if exists || !flags.is_cluster() || flags.is_replica() {
+            return Ok(());
+        }
+        require_here(keyspace, &[key, &name.key])
+    })?;
+    // A missing board may have left with its slot, which a replica cannot know.
+    if flags.is_cluster() && flags.is_replica() && boards.iter().any(Option::is_none) {
+        return Ok(None);
+    }
+    Ok(Some(boards))
+}
+
+/// Whether a command through `key` can open all of `names`.
+pub fn are_here(flags: Flags, key: &[u8], names: &[BoardKey]) -> bool {
+    let slot = flags.is_cluster().then(|| slot_of(key));
+    slot.is_none_or(|slot| names.iter().all(|name| name.slot == slot))
+}
+
+/// Fails unless this node serves `keys`, which share a slot. The server will not run a command on
+/// them if the slot is another node's, or is migrating and one of them may have left.
+pub fn require_here(keyspace: &mut Keyspace, keys: &[&Arg]) -> Result<()> {
+    keyspace
+        .call(c"EXISTS", keys)
+        .map(drop)
+        .ok_or(Error::TryAgain("a board is moving to another node, or its node is down"))
 }
 
 pub struct Named<'n, 'k> {

@@ -1,18 +1,19 @@
 //! Finding the boards of a read, on this node or in the cluster.
 
 use super::boards::at_once;
-use super::cluster::{self, Site};
-use super::keys::{BoardKey, BoardKeys, BoardSet, bucket_names, index_of, names_of};
+use super::cluster;
+use super::expected::Expected;
+use super::keys::{BoardKeys, BoardSet, bucket_names, index_of, names_of};
 use super::local::Local;
-use super::named::{self, Counted, Named};
+use super::named::{Counted, Named, open_all};
 use super::read::{Outcome, OwnedQuery, Read};
 use super::rows::Style;
-use super::sets::{self, Expected};
+use super::sets;
 use super::single::Single;
 use crate::engine::board::Board;
 use crate::engine::schedule::{Bucket, PeriodArg, Shares};
 use crate::error::{Error, Result};
-use crate::host::{Arg, Ctx, Flags, Keyspace, known_sets, now};
+use crate::host::{Arg, Ctx, Keyspace, known_sets, now};
 use crate::limits;
 
 /// The arguments that any read command may have.
@@ -182,27 +183,4 @@ impl<'a> Query<'a> {
     ) -> Result<()> {
         at_once(read.answer(boards, members, self.style)).map(|send| send(ctx))
     }
-}
-
-/// Opens the boards on this node, for a command through `key`. `None` if the cluster's masters must be asked for them.
-pub(super) fn open_all<'a>(
-    keyspace: &'a mut Keyspace,
-    flags: Flags,
-    key: &Arg,
-    names: &[BoardKey],
-) -> Result<Option<Vec<Option<&'a Board>>>> {
-    if !Site::is_here(flags, key.bytes(), names) {
-        return Ok(None);
-    }
-    let boards = named::open(keyspace, names, |keyspace, name, exists| {
-        if exists || !flags.is_cluster() || flags.is_replica() {
-            return Ok(());
-        }
-        cluster::require_here(keyspace, &[key, &name.key])
-    })?;
-    // A missing board may have left with its slot, which a replica cannot know.
-    if flags.is_cluster() && flags.is_replica() && boards.iter().any(Option::is_none) {
-        return Ok(None);
-    }
-    Ok(Some(boards))
 }

@@ -3,7 +3,8 @@
 use std::mem::take;
 
 use super::change::{Change, Floor};
-use super::state::{Board, Extras, Side, Source};
+use super::side::Side;
+use super::state::{Board, Extras, Source};
 use crate::engine::Trash;
 use crate::engine::schedule::{Kind, Period, Schedule, Settings};
 use crate::engine::tracking::{Movement, Part};

@@ -7,7 +7,8 @@
 use std::cmp::Ordering;
 
 use super::change::Floor;
-use super::state::{Board, Side};
+use super::side::Side;
+use super::state::Board;
 use crate::engine::Trash;
 use crate::engine::schedule::Period;
 use crate::engine::value::Entry;

@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 
-use super::state::{Board, Side};
+use super::side::Side;
 use crate::engine::schedule::{Period, Settings};
 use crate::engine::value::{Entry, Time};
 
@@ -61,12 +61,17 @@ impl Log {
         self.bytes
     }
 
-    fn push(&mut self, records: &[u8]) {
+    /// Returns false if the log is full.
+    pub(super) fn push(&mut self, records: &[u8]) -> bool {
+        if self.bytes + records.len() > LOG_BYTES {
+            return false;
+        }
         match self.blocks.back_mut().filter(|block| block.len() < BLOCK_BYTES) {
             Some(block) => block.extend_from_slice(records),
             None => self.blocks.push_back(records.into()),
         }
         self.bytes += records.len();
+        true
     }
 
     /// The oldest unread records, if there are any.
@@ -80,32 +85,6 @@ impl Log {
         if self.front().is_some_and(<[u8]>::is_empty) {
             self.blocks.pop_front();
             self.read = 0;
-        }
-    }
-}
-
-impl Board {
-    #[inline]
-    pub fn capture(&self) -> Option<&Capture> {
-        self.extras.as_ref()?.capture.as_deref()
-    }
-
-    #[inline]
-    pub(crate) fn take_capture(&mut self) -> Option<Box<Capture>> {
-        self.extras.as_mut()?.capture.take()
-    }
-
-    pub(crate) fn set_capture(&mut self, capture: Box<Capture>) {
-        self.extras_mut().capture = Some(capture);
-    }
-
-    /// Adds the records of a write to the log of a board that is being copied.
-    #[cold]
-    pub(crate) fn log_write(&mut self, records: &[u8]) {
-        let Some(mut capture) = self.take_capture() else { return };
-        if capture.log.bytes() + records.len() <= LOG_BYTES {
-            capture.log.push(records);
-            self.set_capture(capture);
         }
     }
 }

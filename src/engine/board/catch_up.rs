@@ -1,6 +1,7 @@
 //! Building windows and dense ranks, and moving windows on with the clock.
 
-use super::state::{Board, Side, Trackers};
+use super::side::Side;
+use super::state::{Board, Trackers};
 use crate::engine::Trash;
 use crate::engine::schedule::{Schedule, Window};
 use crate::engine::tracking::RollingWindow;

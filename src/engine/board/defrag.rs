@@ -1,6 +1,7 @@
 //! A board's allocations, as the server's lazy freeing and its defragmenter need to see them.
 
-use super::state::{Board, Side};
+use super::side::Side;
+use super::state::Board;
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::{Kind, Period};
 

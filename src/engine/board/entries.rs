@@ -1,7 +1,8 @@
 //! Putting and removing entries. Every change to a ranked entry passes through here, which is what
 //! keeps the trackers in step.
 
-use super::state::{Board, Extras, Side};
+use super::side::Side;
+use super::state::{Board, Extras};
 use crate::engine::Trash;
 use crate::engine::ranking::{CheckedLeaf, Ranking, Spot};
 use crate::engine::schedule::Period;

@@ -12,6 +12,7 @@ mod change;
 mod defrag;
 mod delivery;
 mod entries;
+mod side;
 mod state;
 mod trackers;
 mod validate;
@@ -19,6 +20,7 @@ mod view;
 
 pub use capture::{Capture, Scan, Section};
 pub use change::{Change, Condition, Event, Floor, IdHash};
-pub use state::{Board, Side, Standing};
+pub use side::Side;
+pub use state::{Board, Standing};
 pub use validate::{Origin, is_valid_entry};
 pub use view::View;

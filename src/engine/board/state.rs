@@ -6,6 +6,7 @@ use std::ops::{Range, RangeBounds, RangeInclusive};
 
 use super::capture::Capture;
 use super::change::{Condition, Floor};
+use super::side::Side;
 use crate::engine::by_period::{ByPeriod, Rankings};
 use crate::engine::ranking::{Ranking, Spot};
 use crate::engine::schedule::{self, Bucket, Kind, Period, Schedule, Settings};
@@ -73,13 +74,6 @@ pub(super) struct Source {
     /// Whether a consumer has seen this offset on this server. It is neither stored nor replicated,
     /// since its purpose is to notice a restart or a failover.
     pub confirmed: Cell<bool>,
-}
-
-/// Each period keeps the entries of hidden members apart from those that have a rank.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Side {
-    Ranked,
-    Hidden,
 }
 
 /// A member's score in one period.
@@ -328,6 +322,29 @@ impl Board {
     #[inline]
     pub(crate) fn no_upkeep_during(&mut self) -> Option<&mut [Range<Time>; 2]> {
         self.extras.as_mut().map(|extras| &mut extras.no_upkeep_during)
+    }
+
+    #[inline]
+    pub fn capture(&self) -> Option<&Capture> {
+        self.extras.as_ref()?.capture.as_deref()
+    }
+
+    #[inline]
+    pub(crate) fn take_capture(&mut self) -> Option<Box<Capture>> {
+        self.extras.as_mut()?.capture.take()
+    }
+
+    pub(crate) fn set_capture(&mut self, capture: Box<Capture>) {
+        self.extras_mut().capture = Some(capture);
+    }
+
+    /// Adds the records of a write to the log of a board that is being copied.
+    #[cold]
+    pub(crate) fn log_write(&mut self, records: &[u8]) {
+        let Some(mut capture) = self.take_capture() else { return };
+        if capture.log.push(records) {
+            self.set_capture(capture);
+        }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::mem::take;
 
-use super::state::{Board, Extras, Side, Trackers};
+use super::side::Side;
+use super::state::{Board, Extras, Trackers};
 use crate::engine::Trash;
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::{Kind, Period, Settings, Window};

@@ -1,6 +1,7 @@
 //! One period or window of a board, as a read sees it.
 
-use super::state::{Board, Side, Standing};
+use super::side::Side;
+use super::state::{Board, Standing};
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::{Kind, Period, PeriodArg, Window};
 use crate::engine::tracking::{DenseRanks, Past, RollingWindow, fold_steps};

@@ -12,12 +12,14 @@ use crate::engine::Trash;
 use crate::engine::board::IdHash;
 use crate::engine::ranking::{MAX_MEMBER_BYTES, Ranking};
 use crate::engine::value::{Entry, Time, Words};
-use crate::host::{alloc, clock, config};
+use crate::host::{alloc, clock, config, lasting};
 
 /// How long a tick that could not be written waits for its next try.
 const RETRY_MILLIS: u64 = 250;
 /// A smaller step back of the real clock delays no visit by enough to matter.
 const JITTER_MICROS: i64 = 50_000;
+
+lasting!(pub static AGENDA: Agenda);
 
 #[derive(Default)]
 pub struct Agenda {

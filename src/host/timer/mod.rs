@@ -12,7 +12,7 @@ mod agenda;
 mod renames;
 mod visit;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 use redis_module::raw::{RedisModuleCtx, RedisModuleTimerID};
 
-use self::agenda::Agenda;
+use self::agenda::AGENDA;
 pub(super) use self::renames::note_free;
 use self::visit::Step;
 use super::{Arg, Ctx, Keyspace, OwnedArg, clock, context, info};
@@ -29,15 +29,8 @@ use crate::engine::board::Board;
 const STEP: Duration = Duration::from_millis(1);
 
 thread_local! {
-    /// Never dropped: the server may be gone by the time that the thread's values are.
-    static AGENDA: &'static RefCell<Agenda> = Box::leak(Box::default());
     /// The server's timer for the next step.
     static NEXT_STEP: Cell<Option<RedisModuleTimerID>> = const { Cell::new(None) };
-}
-
-/// `use_it` must not open keys, since that can call back into this module.
-fn agenda<T>(use_it: impl FnOnce(&mut Agenda) -> T) -> T {
-    AGENDA.with(|agenda| use_it(&mut agenda.borrow_mut()))
 }
 
 /// Notes a board that has come to a key, or whose work may now be due sooner.
@@ -47,7 +40,7 @@ pub(super) fn note(database: i32, name: &Arg, board: &Board) {
         return;
     }
     if board.builds_in_background() && context::detached().flags().is_loading() {
-        agenda(|agenda| agenda.loaded.insert((database, name.bytes().into())));
+        AGENDA.with(|agenda| agenda.loaded.insert((database, name.bytes().into())));
     }
     visit_soon(database, name);
 }
@@ -64,24 +57,25 @@ pub(super) fn note_unlink(database: i32, name: &Arg, board: &Board) {
 
 /// `None` stands for all databases.
 pub(super) fn flush(database: Option<i32>) {
-    agenda(|agenda| agenda.flush(database));
+    AGENDA.with(|agenda| agenda.flush(database));
 }
 
 pub(super) fn swap(one: i32, other: i32) {
-    agenda(|agenda| agenda.swap(one, other));
+    AGENDA.with(|agenda| agenda.swap(one, other));
     renames::restart();
 }
 
 /// How many boards have work due. A replica leaves ticks to its master, so they do not count there.
 pub(super) fn boards_due() -> u64 {
     let is_master = !context::detached().flags().is_replica();
-    agenda(|agenda| agenda.count_due(clock::now(), is_master)) + u64::from(renames::is_pending())
+    AGENDA.with(|agenda| agenda.count_due(clock::now(), is_master))
+        + u64::from(renames::is_pending())
 }
 
 /// Starts the steps if work is due. The cron calls this, and so does a change of the clock's settings.
 pub(super) fn poll() {
     if renames::poll()
-        || agenda(|agenda| !agenda.is_empty() && agenda.has_due(clock::now(), may_write()))
+        || AGENDA.with(|agenda| !agenda.is_empty() && agenda.has_due(clock::now(), may_write()))
     {
         // The server's timers go by the wall clock. One that is pending has stalled if that stepped back.
         if let Some(timer) = NEXT_STEP.take() {
@@ -93,7 +87,7 @@ pub(super) fn poll() {
 }
 
 fn visit_soon(database: i32, name: &Arg) {
-    agenda(|agenda| agenda.make_due(database, name.bytes(), clock::now()));
+    AGENDA.with(|agenda| agenda.make_due(database, name.bytes(), clock::now()));
     step_soon();
 }
 
@@ -132,18 +126,18 @@ fn step(keyspace: Keyspace) -> bool {
         may_write: may_write(),
         deadline: Instant::now() + STEP,
     };
-    for (database, name) in agenda(|agenda| std::mem::take(&mut agenda.loaded)) {
+    for (database, name) in AGENDA.with(|agenda| std::mem::take(&mut agenda.loaded)) {
         step.finish_loading(database, &OwnedArg::new(&name));
     }
     loop {
         let now = clock::now();
-        let Some(due) = agenda(|agenda| agenda.next_due(now, step.may_write)) else {
+        let Some(due) = AGENDA.with(|agenda| agenda.next_due(now, step.may_write)) else {
             return renames::search(step.keyspace.ctx, step.deadline)
-                || agenda(|agenda| agenda.has_due(now, step.may_write));
+                || AGENDA.with(|agenda| agenda.has_due(now, step.may_write));
         };
         // A panic in a change stops the server. After any other, the board is left to its writes.
         let plan = catch_unwind(AssertUnwindSafe(|| step.visit(&due, now))).unwrap_or(None);
-        agenda(|agenda| agenda.plan(due.database, &due.name, plan, now));
+        AGENDA.with(|agenda| agenda.plan(due.database, &due.name, plan, now));
         if step.is_over() {
             return true;
         }

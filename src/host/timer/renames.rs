@@ -5,7 +5,6 @@
 //! database, so a `MOVE` of any key would switch it. Instead, when a board has left its key and has not
 //! been freed, the timer scans the keys for boards that its agenda lacks.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ffi::c_void;
 use std::mem::{ManuallyDrop, take};
@@ -16,17 +15,15 @@ use std::time::Instant;
 
 use redis_module::raw::{RedisModuleCtx, RedisModuleKey, RedisModuleScanCursor, RedisModuleString};
 
+use super::agenda::AGENDA;
 use crate::engine::board::Board;
 use crate::host::keyspace::Key;
-use crate::host::{Arg, Ctx, clock};
+use crate::host::{Arg, Ctx, clock, lasting};
 
 /// Spares the freeing of other boards a lock.
 static ANY_UNLINKED: AtomicBool = AtomicBool::new(false);
 
-thread_local! {
-    /// Never dropped: the server may be gone by the time that the thread's values are.
-    static SEARCH: &'static RefCell<Option<Search>> = Box::leak(Box::default());
-}
+lasting!(static SEARCH: Option<Search>);
 
 /// The addresses of the boards that have left their keys since the last search began, and are alive.
 fn unlinked() -> MutexGuard<'static, BTreeSet<usize>> {
@@ -48,14 +45,13 @@ pub fn note_free(board: &Board) {
 
 /// Whether some board may still have to be found.
 pub fn is_pending() -> bool {
-    SEARCH.with(|search| search.borrow().is_some()) || !unlinked().is_empty()
+    SEARCH.with(|search| search.is_some()) || !unlinked().is_empty()
 }
 
 /// Starts a search if one is needed. Returns whether one is under way. The cron calls this, by when a
 /// deleted board has nearly always been freed.
 pub fn poll() -> bool {
     SEARCH.with(|search| {
-        let mut search = search.borrow_mut();
         if search.is_none()
             && ANY_UNLINKED.swap(false, Relaxed)
             && !take(&mut *unlinked()).is_empty()
@@ -68,13 +64,12 @@ pub fn poll() -> bool {
 
 /// A swap of databases may put the board behind the search, which must then start again.
 pub fn restart() {
-    SEARCH.with(|search| search.borrow_mut().iter_mut().for_each(|search| *search = Search::of(0)));
+    SEARCH.with(|search| search.iter_mut().for_each(|search| *search = Search::of(0)));
 }
 
 /// Goes on with the search, if there is one, until `deadline`. Returns whether more is left.
 pub fn search(ctx: Ctx, deadline: Instant) -> bool {
     SEARCH.with(|slot| {
-        let mut slot = slot.borrow_mut();
         while let Some(search) = &mut *slot {
             if !ctx.select(search.database) {
                 *slot = None;
@@ -124,6 +119,6 @@ unsafe extern "C" fn on_key(
     // SAFETY: the server's arguments and the key's value are valid for the call.
     let (database, board) = unsafe { (Ctx::new(ctx).database(), board.as_ref()) };
     if board.is_some_and(Board::follows_clock) {
-        super::agenda(|agenda| agenda.add_if_missing(database, Arg(name).bytes(), clock::now()));
+        AGENDA.with(|agenda| agenda.add_if_missing(database, Arg(name).bytes(), clock::now()));
     }
 }

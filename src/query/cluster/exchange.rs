@@ -3,7 +3,6 @@
 //! It runs between commands, since only then can keys of any slot be opened. This node has a link
 //! like any other, whose messages skip the bus.
 
-use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -13,9 +12,10 @@ use super::link::Link;
 use super::message::Message;
 use super::post::Post;
 use super::serve;
+use super::site::Handler;
 use super::tasks::{Job, Tasks};
 use crate::error::{Error, Result};
-use crate::host::{self, Ctx, Keyspace, NodeId};
+use crate::host::{self, Ctx, Keyspace, NodeId, lasting};
 
 /// How long to work before the server attends to its clients and heartbeats again.
 const TURN: Duration = Duration::from_millis(5);
@@ -33,26 +33,20 @@ struct Exchange {
     is_woken: bool,
 }
 
-fn with<T>(use_it: impl FnOnce(&mut Exchange) -> T) -> T {
-    thread_local! {
-        /// Never dropped: the server may be gone by the time that the thread's values are.
-        static EXCHANGE: &'static RefCell<Exchange> = Box::leak(Box::default());
-    }
-    EXCHANGE.with(|exchange| use_it(&mut exchange.borrow_mut()))
-}
+lasting!(static EXCHANGE: Exchange);
 
 /// Blocks the client until `job` is done, unless too many wait already.
 pub fn start(ctx: Ctx, job: Job) -> Result<()> {
-    with(|exchange| exchange.tasks.start(job, Some(ctx)).map(|()| exchange.wake(ctx)))
+    EXCHANGE.with(|exchange| exchange.tasks.start(job, Some(ctx)).map(|()| exchange.wake(ctx)))
 }
 
 /// As [`start`], for a job that no client waits for.
 pub fn start_detached(ctx: Ctx, job: Job) -> Result<()> {
-    with(|exchange| exchange.tasks.start(job, None).map(|()| exchange.wake(ctx)))
+    EXCHANGE.with(|exchange| exchange.tasks.start(job, None).map(|()| exchange.wake(ctx)))
 }
 
 pub fn receive(ctx: Ctx, sender: NodeId, packet: &[u8]) {
-    with(|exchange| {
+    EXCHANGE.with(|exchange| {
         if exchange.post.receive(sender, packet) {
             exchange.wake(ctx);
         }
@@ -63,14 +57,14 @@ pub fn abandon(ctx: Ctx, client: usize, needs_reply: bool) {
     if needs_reply {
         ctx.error(&Error::TryAgain("the read was ended by CLIENT UNBLOCK"));
     }
-    with(|exchange| exchange.tasks.abandon(client, !needs_reply));
+    EXCHANGE.with(|exchange| exchange.tasks.abandon(client, !needs_reply));
 }
 
 /// Sees to late answers. It also stands in for a timer that a step of the wall clock has delayed.
-pub fn tick(ctx: Ctx, keyspace: &mut Keyspace) {
+pub fn tick(ctx: Ctx, keyspace: &mut Keyspace, handlers: &[Handler]) {
     // Answers that have come while this node was stalled must not count as late.
-    work(ctx, keyspace);
-    with(|Exchange { tasks, links, post, .. }| {
+    work(ctx, keyspace, handlers);
+    EXCHANGE.with(|Exchange { tasks, links, post, .. }| {
         post.nagle.step();
         tasks.pacer.tick();
         links.retain(|&node, link| {
@@ -81,30 +75,34 @@ pub fn tick(ctx: Ctx, keyspace: &mut Keyspace) {
 }
 
 /// Does all that can be done without waiting, or a turn's worth of it.
-pub fn work(ctx: Ctx, keyspace: &mut Keyspace) {
+pub fn work(ctx: Ctx, keyspace: &mut Keyspace, handlers: &[Handler]) {
     let started = Instant::now();
-    with(|exchange| exchange.is_woken = false);
-    while let Some((sender, packet)) = with(|exchange| exchange.next_packet(ctx, started + TURN)) {
+    EXCHANGE.with(|exchange| exchange.is_woken = false);
+    while let Some((sender, packet)) =
+        EXCHANGE.with(|exchange| exchange.next_packet(ctx, started + TURN))
+    {
         for message in Message::decode(&packet) {
             match message {
-                Message::Answers(id, answers) => with(|Exchange { tasks, links, .. }| {
-                    if let Some(link) = links.get_mut(&sender) {
-                        link.deliver(tasks, id, &answers);
-                    }
-                }),
+                Message::Answers(id, answers) => {
+                    EXCHANGE.with(|Exchange { tasks, links, .. }| {
+                        if let Some(link) = links.get_mut(&sender) {
+                            link.deliver(tasks, id, &answers);
+                        }
+                    })
+                }
                 // Opening keys can run other modules' code, so the exchange is not borrowed meanwhile.
                 Message::Requests(id, runs) => {
                     let requests: usize = runs.iter().map(|(_, bodies)| bodies.len()).sum();
                     let until = started + if requests < BACKLOG { TURN } else { LONG_TURN };
-                    let answers = serve::answer_some(ctx, keyspace, &runs, until);
+                    let answers = serve::answer_some(ctx, keyspace, handlers, &runs, until);
                     let answers = answers.iter().map(|answer| Bytes::new(answer)).collect();
                     let message = Message::Answers(id, answers);
-                    with(|exchange| exchange.post.send(ctx, sender, &message));
+                    EXCHANGE.with(|exchange| exchange.post.send(ctx, sender, &message));
                 }
             }
         }
     }
-    with(|exchange| {
+    EXCHANGE.with(|exchange| {
         exchange.post.end_turn(ctx);
         exchange.tasks.expire();
     });

@@ -5,7 +5,7 @@
 //! each question of the read into requests ([`protocol`]) and leaves them in its [`mailbox`]. The
 //! [`exchange`] sends them in [`message`]s over a [`link`] to each node, by way of the [`post`].
 //! There, [`serve`] answers them.
-//! Commands about a bucket set that are not such reads take the same way, as [`calls`].
+//! Commands about a bucket set that are not such reads take the same way, as [`calls`] to a [`site`].
 //! [`pacing`] keeps clients that were refused from taking all the node's time.
 //!
 //! A board is in exactly one group, and a group's node answers only if it owns every board of the
@@ -22,32 +22,27 @@ mod post;
 mod protocol;
 mod remote;
 mod serve;
+mod site;
 mod tasks;
 mod topology;
 
 use admission::Class;
-pub(super) use calls::{Errand, Nodes, Site, call, encode_answer};
+pub use calls::{Errand, Nodes, call};
+pub use exchange::{abandon, receive, tick, work};
 use mailbox::Mailbox;
-pub(super) use protocol::MALFORMED;
+pub use protocol::MALFORMED;
 use remote::Remote;
+pub use site::{Call, Handler, Site};
 use tasks::Job;
 
+use super::expected::Expected;
 use super::keys::BoardKeys;
 use super::read::{OwnedQuery, Read};
-use super::sets::Expected;
 use crate::error::{Error, Result};
-use crate::host::{Arg, Ctx, Events, Keyspace};
-
-pub static EVENTS: Events = Events {
-    message: exchange::receive,
-    wake: exchange::work,
-    tick: exchange::tick,
-    sweep: super::estimate::sweep,
-    abandoned: exchange::abandon,
-};
+use crate::host::Ctx;
 
 /// Starts a read whose reply will come when the other nodes have answered.
-pub(super) fn gather<R: Read>(
+pub fn gather<R: Read>(
     ctx: Ctx,
     can_block: bool,
     names: &BoardKeys,
@@ -66,13 +61,4 @@ pub(super) fn gather<R: Read>(
         Remote::new(groups, ctx.database(), expected, query.period.clone(), mailbox.clone());
     let work = Box::pin(async move { query.answer(&remote).await });
     exchange::start(ctx, Job { class, bytes: size_of_val(&*work) + member_bytes, mailbox, work })
-}
-
-/// Fails unless this node serves `keys`, which share a slot. The server will not run a command on
-/// them if the slot is another node's, or is migrating and one of them may have left.
-pub(super) fn require_here(keyspace: &mut Keyspace, keys: &[&Arg]) -> Result<()> {
-    keyspace
-        .call(c"EXISTS", keys)
-        .map(drop)
-        .ok_or(Error::TryAgain("a board is moving to another node, or its node is down"))
 }

@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::limits;
 use crate::query::boards::{Counts, Found, Interval, Lookup, Pivot, RankMode};
 use crate::query::earlier::Formers;
-use crate::query::sets::{Expected, Tally};
+use crate::query::expected::{Expected, Tally};
 use crate::query::slice::{Slice, SliceRequest};
 
 pub const MALFORMED: Error = Error::TryAgain("a node sent a message that cannot be read");
@@ -48,7 +48,7 @@ pub mod key_list {
 pub enum Purpose {
     /// A [`Subject`] and a [`Question`] follow.
     Read,
-    /// A database and a call follow.
+    /// A database, the name of a call and the call follow.
     Call,
 }
 

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::host::fault::{self, Point};
 use crate::query::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Ranked};
 use crate::query::earlier::Formers;
-use crate::query::sets::{Expected, Tally};
+use crate::query::expected::{Expected, Tally};
 use crate::query::slice::{Anchor, Slice, SliceRequest};
 
 /// The group of the command's own key.

@@ -1,27 +1,25 @@
 //! Answering the requests of another node, or of this one.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_bytes::Bytes;
 
-use super::calls::answer_call;
 use super::message::{BATCH_BYTES, require_sendable};
-use super::protocol::{Answer, MALFORMED, Purpose, Question, Scope, Subject, encode, key_list};
-use super::require_here;
+use super::protocol::{Answer, MALFORMED, Purpose, Question, Scope, Subject, encode};
+use super::site::{Handler, answer_call, enter, names_of};
 use crate::engine::board::Board;
 use crate::error::{Error, Result};
 use crate::host::fault::{self, Point};
 use crate::host::{Ctx, Keyspace, SLOTS, known_sets};
 use crate::limits;
 use crate::query::boards::{Boards, at_once};
-use crate::query::keys::{BoardKey, BoardKeys};
+use crate::query::expected::Expected;
+use crate::query::keys::BoardKey;
 use crate::query::local::Local;
-use crate::query::named::{self, Counted, Named};
-use crate::query::sets::Expected;
+use crate::query::named::{self, Counted, Named, require_here};
 
 /// The slots that the server has lately confirmed as this node's. Asking it takes longer than reading
 /// a board. News of a slot's new owner takes about as long to arrive as an answer is remembered.
@@ -77,13 +75,15 @@ impl Answers {
 pub fn answer_some(
     ctx: Ctx,
     keyspace: &mut Keyspace,
+    handlers: &[Handler],
     runs: &[(&Bytes, Vec<&Bytes>)],
     until: Instant,
 ) -> Vec<Vec<u8>> {
     let mut answers = Answers { all: Vec::new(), bytes: 0, until };
     let answer_all = || {
-        runs.iter()
-            .try_for_each(|(keys, bodies)| answer_run(ctx, keyspace, keys, bodies, &mut answers))
+        runs.iter().try_for_each(|(keys, bodies)| {
+            answer_run(ctx, keyspace, handlers, keys, bodies, &mut answers)
+        })
     };
     if catch_unwind(AssertUnwindSafe(answer_all)).is_err() {
         answers.push(ctx, Err(Error::Panicked));
@@ -95,6 +95,7 @@ pub fn answer_some(
 fn answer_run(
     ctx: Ctx,
     keyspace: &mut Keyspace,
+    handlers: &[Handler],
     keys: &[u8],
     bodies: &[&Bytes],
     answers: &mut Answers,
@@ -104,7 +105,8 @@ fn answer_run(
         if !is_call(bodies[0]) {
             return answer_reads(ctx, keyspace, keys, bodies, answers);
         }
-        let mut calls = bodies.iter().map(|body| answer_call(ctx, keyspace, keys, body, false));
+        let mut calls =
+            bodies.iter().map(|body| answer_call(ctx, keyspace, handlers, keys, body, false));
         calls.try_for_each(|answer| answers.push(ctx, answer))
     })
 }
@@ -164,38 +166,6 @@ fn answer_reads(
         }
     }
     Some(())
-}
-
-/// Making the names costs about as much as opening the keys, so those of the last few lists are kept.
-pub fn names_of(list: &[u8]) -> Option<BoardKeys> {
-    const CACHED_LISTS: usize = 16;
-    const CACHED_LIST_BYTES: usize = 64 << 10;
-    type Recent = RefCell<VecDeque<(Box<[u8]>, BoardKeys)>>;
-    thread_local! {
-        /// Never dropped: the server may be gone by the time that the thread's values are.
-        static RECENT: &'static Recent = Box::leak(Box::default());
-    }
-    let mut recent = RECENT.with(|recent| recent.borrow_mut());
-    if let Some((_, names)) = recent.iter().find(|(held, _)| **held == *list) {
-        return Some(names.clone());
-    }
-    let names: BoardKeys = key_list::parse(list)?.into_iter().map(BoardKey::new).collect();
-    if names.len() > 1 && list.len() <= CACHED_LIST_BYTES {
-        recent.truncate(CACHED_LISTS - 1);
-        recent.push_front((list.into(), names.clone()));
-    }
-    Some(names)
-}
-
-/// Checks that this node may answer for its keys, and selects their database.
-pub fn enter(ctx: Ctx, database: i32) -> Result<()> {
-    let flags = ctx.flags();
-    if flags.is_loading() || flags.is_replica() {
-        return Err(Error::TryAgain(
-            "the node of a board is loading its data, or is no longer a master",
-        ));
-    }
-    if ctx.select(database) { Ok(()) } else { Err(MALFORMED) }
 }
 
 fn open<'k>(

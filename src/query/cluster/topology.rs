@@ -1,6 +1,5 @@
 //! Which master to ask about each board, by this node's own view of the cluster.
 
-use std::cell::RefCell;
 use std::hash::BuildHasher;
 use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
@@ -8,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::mailbox::Buffer;
 use super::protocol::key_list;
 use crate::error::{Error, Result};
-use crate::host::{Ctx, NodeId, SLOTS};
+use crate::host::{Ctx, NodeId, SLOTS, lasting};
 use crate::query::keys::{BoardKey, BoardKeys};
 
 /// A stale view costs only a `TRYAGAIN`, since each node checks that the boards are its own.
@@ -112,6 +111,19 @@ impl View {
         Some(view)
     }
 
+    fn shared_split(&mut self, names: &BoardKeys) -> Result<Rc<Split>> {
+        let wanted = Rc::downgrade(names);
+        if let Some((_, split)) = self.splits.iter().find(|(names, _)| names.ptr_eq(&wanted)) {
+            return Ok(split.clone());
+        }
+        let split = Rc::new(self.split(names)?);
+        // Only names that are cached themselves can come again.
+        if Rc::strong_count(names) > 1 && self.splits.len() < CACHED_SPLITS {
+            self.splits.push((wanted, split.clone()));
+        }
+        Ok(split)
+    }
+
     fn split(&self, names: &[BoardKey]) -> Result<Split> {
         let mut lists = vec![(Vec::new(), 0); self.nodes.len()];
         let mut places = Vec::with_capacity(names.len());
@@ -142,23 +154,12 @@ pub fn bus_ports(ctx: Ctx) -> Vec<u16> {
 }
 
 pub fn split(ctx: Ctx, names: &BoardKeys) -> Result<Rc<Split>> {
-    thread_local! {
-        /// Never dropped: the server may be gone by the time that the thread's values are.
-        static VIEW: &'static RefCell<Option<View>> = Box::leak(Box::default());
-    }
-    let mut view = VIEW.with(|view| view.borrow_mut());
-    if view.as_ref().is_none_or(|view| view.taken.elapsed() > FRESH_FOR) {
-        *view = View::take(ctx);
-    }
-    let view = view.as_mut().ok_or(Error::TryAgain("CLUSTER NODES gave no usable answer"))?;
-    let wanted = Rc::downgrade(names);
-    if let Some((_, split)) = view.splits.iter().find(|(names, _)| names.ptr_eq(&wanted)) {
-        return Ok(split.clone());
-    }
-    let split = Rc::new(view.split(names)?);
-    // Only names that are cached themselves can come again.
-    if Rc::strong_count(names) > 1 && view.splits.len() < CACHED_SPLITS {
-        view.splits.push((wanted, split.clone()));
-    }
-    Ok(split)
+    lasting!(static VIEW: Option<View>);
+    VIEW.with(|view| {
+        if view.as_ref().is_none_or(|view| view.taken.elapsed() > FRESH_FOR) {
+            *view = View::take(ctx);
+        }
+        let view = view.as_mut().ok_or(Error::TryAgain("CLUSTER NODES gave no usable answer"))?;
+        view.shared_split(names)
+    })
 }

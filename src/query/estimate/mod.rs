@@ -16,16 +16,14 @@ use store::{Slot, Subject};
 use summary::Summary;
 
 use super::boards::RankMode;
-use super::cluster::Site;
+use super::expected::Expected;
 use super::ranks::Details;
 use super::route::Query;
 use super::rows::Style;
-use super::sets::{Expected, Inquirer, Set};
+use super::sets::{Inquirer, Set};
 use crate::error::Result;
 use crate::host::{self, Ctx, Keyspace, info};
-
-/// Ranks up to this are never estimated.
-const EXACT_RANKS: u64 = 10_000;
+use crate::limits::EXACT_RANKS;
 
 impl Query<'_> {
     /// Has `send` reply with an estimate, if there is one. Otherwise it returns false, and the exact
@@ -58,7 +56,7 @@ impl Query<'_> {
 
         let (set, flags) = (Set::of(bucket, key)?, ctx.flags());
         // A script that worked only while there is a summary would fail by surprise.
-        if !flags.can_block() && !Site::is_here(flags, key, set.names()) {
+        if !flags.can_block() && !set.is_here(flags) {
             return Ok(false);
         }
         ctx.require_permitted(flags, self.command, set.keys())?;

@@ -6,12 +6,13 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::EXACT_RANKS;
 use crate::engine::board::Board;
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::{Bucket, PeriodArg};
 use crate::engine::value::{Entry, Time, Words};
 use crate::error::{Error, Result};
+use crate::limits::EXACT_RANKS;
+use crate::query::sets::Topic;
 
 /// A sample has only the start of a longer member, which bounds the memory of a summary.
 const MEMBER_BYTES: usize = 48;
@@ -52,8 +53,15 @@ pub struct SampleRequest {
     pub rounds: u16,
 }
 
-impl SampleRequest {
-    pub fn take(&self, buckets: &[&Board], now: Time) -> Result<Vec<Samples>> {
+impl Topic for SampleRequest {
+    const NAME: &'static str = "samples";
+    type Answer = Vec<Samples>;
+
+    fn period(&self) -> PeriodArg {
+        self.period.clone()
+    }
+
+    fn answer(&self, buckets: &[&Board], now: Time) -> Result<Vec<Samples>> {
         let mut all = Vec::new();
         for (board, bucket) in buckets.iter().filter_map(|board| Some((board, board.bucket()?))) {
             // Members that change buckets between two rounds would count twice, or not at all.

@@ -2,14 +2,14 @@
 
 use std::time::Instant;
 
-use super::EXACT_RANKS;
 use super::sample::{Key, SampleRequest, Samples};
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Entry, Order, Time};
 use crate::error::Result;
+use crate::limits::EXACT_RANKS;
 use crate::query::cluster::MALFORMED;
-use crate::query::sets::{Inquirer, Topic};
+use crate::query::sets::Inquirer;
 
 /// No rank that must be exact can pass for one beyond this.
 const LEAST_RANK: f64 = EXACT_RANKS as f64 * 1.05;
@@ -52,9 +52,7 @@ impl Summary {
         for round in 0..rounds {
             let request = SampleRequest { period: period.clone(), round, rounds };
             let start = steps.len();
-            for samples in
-                set.ask::<Vec<Samples>>(Topic::Samples(request)).await?.into_iter().flatten()
-            {
+            for samples in set.ask(request).await?.into_iter().flatten() {
                 if !samples.keys.iter().all(|(key, _)| order.admits(&key.words)) {
                     return Err(MALFORMED);
                 }

@@ -30,24 +30,6 @@ impl Hidden {
         Self { after: after.map(ByteBuf::from), count: count.min(most_rows() as u64 + 1) as usize }
     }
 
-    /// The first members of `boards` from the cursor on. One extra shows whether more follow.
-    pub fn members(&self, boards: &[&Board]) -> Vec<ByteBuf> {
-        let from = self.after.as_ref().map(|last| Entry::new(Words::new(), last).successor());
-        let lists = boards.iter().filter_map(|board| board.hidden()).map(|hidden| {
-            hidden.members(from.as_ref().map_or(0, |from| hidden.count_before(from))..hidden.len())
-        });
-        let mut lists: Vec<_> = lists.collect();
-        let count = lists.len();
-        let mut next_of = |list: usize| lists[list].next().map(|member| Reverse((member, list)));
-        let mut heads: BinaryHeap<_> = (0..count).filter_map(&mut next_of).collect();
-        let merged = std::iter::from_fn(|| {
-            let Reverse((member, list)) = heads.pop()?;
-            heads.extend(next_of(list));
-            Some(ByteBuf::from(member))
-        });
-        merged.take(self.count.min(limits::REPLY_ROWS as usize) + 1).collect()
-    }
-
     fn page(&self, mut members: Vec<ByteBuf>) -> Result<HiddenPage> {
         let has_more = members.len() > self.count;
         members.truncate(self.count);
@@ -61,15 +43,38 @@ impl Hidden {
     }
 }
 
+impl Topic for Hidden {
+    const NAME: &'static str = "hidden";
+    type Answer = Vec<ByteBuf>;
+
+    /// The first members of `boards` from the cursor on. One extra shows whether more follow.
+    fn answer(&self, boards: &[&Board], _: Time) -> Result<Vec<ByteBuf>> {
+        let from = self.after.as_ref().map(|last| Entry::new(Words::new(), last).successor());
+        let lists = boards.iter().filter_map(|board| board.hidden()).map(|hidden| {
+            hidden.members(from.as_ref().map_or(0, |from| hidden.count_before(from))..hidden.len())
+        });
+        let mut lists: Vec<_> = lists.collect();
+        let count = lists.len();
+        let mut next_of = |list: usize| lists[list].next().map(|member| Reverse((member, list)));
+        let mut heads: BinaryHeap<_> = (0..count).filter_map(&mut next_of).collect();
+        let merged = std::iter::from_fn(|| {
+            let Reverse((member, list)) = heads.pop()?;
+            heads.extend(next_of(list));
+            Some(ByteBuf::from(member))
+        });
+        Ok(merged.take(self.count.min(limits::REPLY_ROWS as usize) + 1).collect())
+    }
+}
+
 impl Overview for Hidden {
     type Reply = HiddenPage;
 
-    fn of_board(&self, board: &Board, _: Time) -> Result<HiddenPage> {
-        self.page(self.members(&[board]))
+    fn of_board(&self, board: &Board, now: Time) -> Result<HiddenPage> {
+        self.page(self.answer(&[board], now)?)
     }
 
     async fn of_set(&self, set: &Inquirer<'_>) -> Result<HiddenPage> {
-        let parts = set.ask::<Vec<ByteBuf>>(Topic::Hidden(self.clone())).await?;
+        let parts = set.ask(self.clone()).await?;
         let mut members: Vec<_> = parts.into_iter().flatten().collect();
         members.sort();
         self.page(members)

@@ -6,11 +6,13 @@ mod standings;
 
 pub use hidden::{Hidden, HiddenPage};
 pub use periods::{PeriodRow, Periods};
-pub use standings::{ByPeriod, PeriodList, Standings};
+pub(super) use standings::Ahead;
+pub use standings::{ByPeriod, Standings};
 
+use super::expected::Expected;
 use super::read::Outcome;
 use super::route::Query;
-use super::sets::{self, Expected, Inquirer, Set};
+use super::sets::{self, Inquirer, Set};
 use crate::engine::board::Board;
 use crate::engine::value::Time;
 use crate::error::{Error, Result};

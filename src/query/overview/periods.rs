@@ -9,8 +9,9 @@ use crate::engine::board::{Board, Side};
 use crate::engine::schedule::{Kind, Period, State};
 use crate::engine::value::Time;
 use crate::error::Result;
-use crate::query::sets::{Inquirer, Topic};
+use crate::query::sets::{Inquirer, PeriodList, Topic};
 
+#[derive(Serialize, Deserialize)]
 pub struct Periods;
 
 #[derive(Serialize, Deserialize)]
@@ -51,8 +52,15 @@ impl Listed {
     }
 }
 
-impl Periods {
-    pub fn list(boards: &[&Board], now: Time) -> Result<Listed> {
+impl Topic for Periods {
+    const NAME: &'static str = "periods";
+    type Answer = Listed;
+
+    fn listed(&self) -> Option<PeriodList> {
+        Some(PeriodList::Current)
+    }
+
+    fn answer(&self, boards: &[&Board], now: Time) -> Result<Listed> {
         let mut listed = Listed::default();
         for board in boards {
             let schedule = board.schedule();
@@ -84,12 +92,12 @@ impl Overview for Periods {
     type Reply = Vec<PeriodRow>;
 
     fn of_board(&self, board: &Board, now: Time) -> Result<Vec<PeriodRow>> {
-        Self::list(&[board], now)?.into_rows()
+        self.answer(&[board], now)?.into_rows()
     }
 
     async fn of_set(&self, set: &Inquirer<'_>) -> Result<Vec<PeriodRow>> {
         let mut all = Listed::default();
-        for Listed { rows, kept_from } in set.ask(Topic::Periods).await? {
+        for Listed { rows, kept_from } in set.ask(Self).await? {
             rows.into_iter().for_each(|(period, row)| all.add(period, row));
             kept_from.into_iter().for_each(|(kind, index)| all.keep_from(kind, index));
         }

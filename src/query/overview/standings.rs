@@ -4,20 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Overview, most_rows, require_few_periods};
 use crate::engine::board::{Board, Standing, View};
-use crate::engine::schedule::Kind;
 use crate::engine::value::{Entry, Order, Time, Words};
 use crate::error::{Error, Result};
 use crate::query::boards::RankMode;
 use crate::query::cluster::MALFORMED;
-use crate::query::sets::{Inquirer, Topic};
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum PeriodList {
-    /// The current period of each kind, and then the windows.
-    Current,
-    /// Up to so many of one kind, from the current one back.
-    Last(Kind, u64),
-}
+use crate::query::sets::{Inquirer, PeriodList, Topic};
 
 impl PeriodList {
     /// The periods on `board`, which is one of `boards` that are read.
@@ -76,7 +67,7 @@ impl Overview for Standings {
         if self.dense {
             return Err(Error::DenseGlobal);
         }
-        let found = set.ask::<Option<ByPeriod>>(Topic::Entries(self.clone())).await?;
+        let found = set.ask(self.clone()).await?;
         let ByPeriod { order, mut standings } =
             found.into_iter().flatten().next().ok_or(MALFORMED)?;
         let mut found = standings.iter().filter_map(|(_, standing)| standing.as_ref());
@@ -86,7 +77,7 @@ impl Overview for Standings {
 
         let ranked = |own: &Standing| own.rank.map(|_| own.words.clone());
         let entries = standings.iter().map(|(_, own)| own.as_ref().and_then(ranked)).collect();
-        let parts = set.ask::<Vec<u64>>(Topic::Ahead(self.clone(), entries)).await?;
+        let parts = set.ask(Ahead(self.clone(), entries)).await?;
         // A period counts only if every bucket still keeps it.
         standings.truncate(parts.iter().map(Vec::len).min().unwrap_or(0));
         for (index, (_, own)) in standings.iter_mut().enumerate() {
@@ -99,38 +90,56 @@ impl Overview for Standings {
 }
 
 impl Standings {
+    fn is_held_by(&self, board: &Board) -> bool {
+        board.bucket().is_some_and(|bucket| bucket.holds(&self.member))
+    }
+}
+
+impl Topic for Standings {
+    const NAME: &'static str = "standings";
+    type Answer = Option<ByPeriod>;
+
     /// The member's standings in its own bucket, if that is among `buckets`.
-    pub fn entries(&self, buckets: &[&Board], now: Time) -> Result<Option<ByPeriod>> {
+    fn answer(&self, buckets: &[&Board], now: Time) -> Result<Option<ByPeriod>> {
         let own = buckets.iter().find(|board| self.is_held_by(board));
         own.map(|board| self.of_board(board, now)).transpose()
     }
 
-    fn is_held_by(&self, board: &Board) -> bool {
-        board.bucket().is_some_and(|bucket| bucket.holds(&self.member))
+    fn listed(&self) -> Option<PeriodList> {
+        Some(self.periods)
+    }
+}
+
+/// Asks how many entries of other members precede the member's own entry in each period.
+#[derive(Serialize, Deserialize)]
+pub struct Ahead(Standings, Vec<Option<Words>>);
+
+impl Topic for Ahead {
+    const NAME: &'static str = "ahead";
+    type Answer = Vec<u64>;
+
+    fn listed(&self) -> Option<PeriodList> {
+        self.0.listed()
     }
 
-    /// How many entries of other members precede each of `entries`, as far as all `buckets` keep
-    /// their periods. The member may have moved up since, and must not count as ahead of itself.
-    pub fn ahead(
-        &self,
-        buckets: &[&Board],
-        entries: &[Option<Words>],
-        now: Time,
-    ) -> Result<Vec<u64>> {
-        let ranks = if self.shared { RankMode::Shared } else { RankMode::Unique };
+    /// The counts go as far as all `buckets` keep their periods. The member may have moved up since its
+    /// entries were read, and must not count as ahead of itself.
+    fn answer(&self, buckets: &[&Board], now: Time) -> Result<Vec<u64>> {
+        let Self(read, entries) = self;
+        let ranks = if read.shared { RankMode::Shared } else { RankMode::Unique };
         let mut sums = vec![0; entries.len()];
         for board in buckets {
             let (views, is_own) =
-                (self.periods.views(board, buckets.len(), now)?, self.is_held_by(board));
+                (read.periods.views(board, buckets.len(), now)?, read.is_held_by(board));
             sums.truncate(views.len());
             for ((sum, view), words) in sums.iter_mut().zip(views).zip(entries) {
                 let (Some(ranking), Some(words)) = (view.ranking, words) else { continue };
                 if !board.settings().order.admits(words) {
                     return Err(MALFORMED);
                 }
-                let entry = Entry::new(words.clone(), &self.member);
+                let entry = Entry::new(words.clone(), &read.member);
                 let key = ranks.key(&entry);
-                let own = is_own.then(|| ranking.find(&self.member)).flatten();
+                let own = is_own.then(|| ranking.find(&read.member)).flatten();
                 let has_moved_up = own.is_some_and(|spot| ranking.entry(spot) < key);
                 *sum += ranking.count_before(&key) - u64::from(has_moved_up);
             }

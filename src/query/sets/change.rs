@@ -10,9 +10,9 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use super::order::{Order, Replace};
+use super::order::{Apply, Check, ConfirmClear, Order, Replace};
+use super::set::{Set, require_count};
 use super::survey::{Survey, unless_lost};
-use super::{Call, Set, require_count};
 use crate::engine::board::Board;
 use crate::engine::schedule::{Bucket, Clear, PeriodArg, Revision, Settings};
 use crate::engine::stored::Action;
@@ -150,8 +150,8 @@ impl Request {
                 return Err(Error::SetIsGrowing);
             } else if !is_level {
                 let order = Order { may_replace, ..self.order(held.clone()) };
-                nodes.ask_all::<bool>(&Call::Check(order.clone())).await?;
-                nodes.ask_all::<bool>(&Call::Apply(order)).await?;
+                nodes.ask_all(&Check(order.clone())).await?;
+                nodes.ask_all(&Apply(order)).await?;
                 has_changed = true;
             }
             if let Some(next) = &next {
@@ -222,11 +222,11 @@ impl Request {
     /// Has all buckets take a new revision. Returns false if another change has come first.
     async fn propose(&self, nodes: &Nodes, order: &Order) -> Result<bool> {
         let proposal = Order { is_proposal: true, ..order.clone() };
-        let is_taken = !nodes.ask_all(&Call::Check(proposal.clone())).await?.contains(&false)
-            && nodes.ask_one(0, &Call::Apply(proposal)).await?;
+        let is_taken = !nodes.ask_all(&Check(proposal.clone())).await?.contains(&false)
+            && nodes.ask_one(0, &Apply(proposal)).await?;
         if is_taken {
             // Bucket 0 has decided, so an entry that has come since the check stops nothing.
-            nodes.ask_all::<bool>(&Call::Apply(Order { may_drop: true, ..order.clone() })).await?;
+            nodes.ask_all(&Apply(Order { may_drop: true, ..order.clone() })).await?;
         }
         Ok(is_taken)
     }
@@ -253,8 +253,8 @@ fn new_clear(
 /// Notes that the next `LB.CLEAR` is a new one. The command's own bucket is told first, since that
 /// answer cannot be lost on the way: the caller gets OK exactly if the note has been made.
 async fn confirm_clear(set: &Set, nodes: &Nodes, bucket: &Bucket) -> Result<()> {
-    let call = Call::ConfirmClear(bucket.set_id, bucket.clears());
-    nodes.ask_one::<()>(set.home, &call).await?;
+    let call = ConfirmClear { set_id: bucket.set_id, number: bucket.clears() };
+    nodes.ask_one(set.home, &call).await?;
     nodes.succeed_in_any_case();
-    nodes.ask_all::<()>(&call).await.map(drop)
+    nodes.ask_all(&call).await.map(drop)
 }

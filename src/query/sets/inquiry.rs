@@ -4,31 +4,46 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::check::{HALF_CHANGED, HALF_CLEARED};
-use super::{Call, Expected, Tally};
 use crate::engine::board::Board;
-use crate::engine::schedule::{Bucket, Period, PeriodArg, Window};
-use crate::engine::value::{Time, Words};
+use crate::engine::schedule::{Bucket, Kind, Period, PeriodArg, Window};
+use crate::engine::value::Time;
 use crate::error::Result;
-use crate::query::cluster::{MALFORMED, Nodes, Site, encode_answer};
-use crate::query::estimate::SampleRequest;
-use crate::query::overview::{Hidden, PeriodList, Periods, Standings};
+use crate::query::cluster::{Call, MALFORMED, Nodes, Site};
+use crate::query::expected::{Expected, HALF_CHANGED, HALF_CLEARED, Tally};
 
-#[derive(Serialize, Deserialize)]
-pub enum Topic {
-    Entries(Standings),
-    /// How many entries precede these, which are the member's.
-    Ahead(Standings, Vec<Option<Words>>),
-    Periods,
-    Hidden(Hidden),
-    Samples(SampleRequest),
+/// What an inquiry is about.
+pub trait Topic: Serialize + DeserializeOwned {
+    /// Tells it from other calls on the bus.
+    const NAME: &'static str;
+    type Answer: Serialize + DeserializeOwned;
+
+    /// The answer for the buckets of one node.
+    fn answer(&self, buckets: &[&Board], now: Time) -> Result<Self::Answer>;
+
+    /// The period that the buckets must agree on.
+    fn period(&self) -> PeriodArg {
+        PeriodArg::Exactly(Period::TOTAL)
+    }
+
+    /// The periods that the reply lists, which the buckets must agree on too.
+    fn listed(&self) -> Option<PeriodList> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum PeriodList {
+    /// The current period of each kind, and then the windows.
+    Current,
+    /// Up to so many of one kind, from the current one back.
+    Last(Kind, u64),
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Inquiry {
+pub struct Inquiry<T> {
     expected: Expected,
     now: Time,
-    topic: Topic,
+    topic: T,
 }
 
 /// What buckets must agree on, if a read lists their periods.
@@ -63,10 +78,13 @@ impl Timetable {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Agreement(Option<Tally>, Option<Timetable>);
+pub struct Agreement(Option<Tally>, Option<Timetable>);
 
-impl Inquiry {
-    pub(super) fn answer(&self, site: &mut Site) -> Result<Vec<u8>> {
+impl<T: Topic> Call for Inquiry<T> {
+    const NAME: &'static str = T::NAME;
+    type Answer = (Agreement, T::Answer);
+
+    fn answer(&self, site: &mut Site) -> Result<Self::Answer> {
         let (&Self { expected, now, ref topic }, names) = (self, site.names);
         if !now.is_valid() {
             return Err(MALFORMED);
@@ -74,23 +92,13 @@ impl Inquiry {
         let admitted =
             names.iter().zip(site.open()?).map(|(name, board)| expected.admit(name, board));
         let boards: Vec<_> = admitted.filter_map(Result::transpose).collect::<Result<_>>()?;
-        let total = PeriodArg::Exactly(Period::TOTAL);
-        let (period, list) = match topic {
-            Topic::Entries(read) | Topic::Ahead(read, _) => (&total, Some(read.periods)),
-            Topic::Periods => (&total, Some(PeriodList::Current)),
-            Topic::Hidden(_) => (&total, None),
-            Topic::Samples(request) => (&request.period, None),
-        };
+        let list = topic.listed();
         let timetables = boards.iter().filter_map(|board| Some(Timetable::of(board, list?, now)));
-        let agreement =
-            Agreement(expected.tally(&boards, period, now)?, Timetable::agreed(timetables)?);
-        Ok(match topic {
-            Topic::Entries(read) => encode_answer((agreement, read.entries(&boards, now)?)),
-            Topic::Ahead(read, own) => encode_answer((agreement, read.ahead(&boards, own, now)?)),
-            Topic::Periods => encode_answer((agreement, Periods::list(&boards, now)?)),
-            Topic::Hidden(read) => encode_answer((agreement, read.members(&boards))),
-            Topic::Samples(request) => encode_answer((agreement, request.take(&boards, now)?)),
-        })
+        let agreement = Agreement(
+            expected.tally(&boards, &topic.period(), now)?,
+            Timetable::agreed(timetables)?,
+        );
+        Ok((agreement, topic.answer(&boards, now)?))
     }
 }
 
@@ -103,9 +111,9 @@ pub struct Inquirer<'n> {
 
 impl Inquirer<'_> {
     /// The answer of each node.
-    pub async fn ask<T: DeserializeOwned>(&self, topic: Topic) -> Result<Vec<T>> {
-        let call = Call::Inquire(Inquiry { expected: self.expected, now: self.now, topic });
-        let answers: Vec<(Agreement, T)> = self.nodes.ask_all(&call).await?;
+    pub async fn ask<T: Topic>(&self, topic: T) -> Result<Vec<T::Answer>> {
+        let call = Inquiry { expected: self.expected, now: self.now, topic };
+        let answers = self.nodes.ask_all(&call).await?;
         let (agreements, answers): (Vec<_>, _) = answers.into_iter().unzip();
         let mut tallies = agreements.iter().filter_map(|agreement| agreement.0);
         let sum = tallies.try_fold(None, |sum, tally| tally.plus(sum).map(Some))?;

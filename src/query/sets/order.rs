@@ -7,7 +7,7 @@ use crate::engine::stored::Action;
 use crate::engine::write::{Blueprint, Writer};
 use crate::error::{Error, Result};
 use crate::host::now;
-use crate::query::cluster::{MALFORMED, Site};
+use crate::query::cluster::{Call, MALFORMED, Site};
 use crate::query::keys::BoardKey;
 
 /// Tells buckets to become what a blueprint says.
@@ -91,16 +91,32 @@ impl Order {
         let tasks = site.names.iter().map(task).collect::<Result<Vec<_>>>()?;
         Ok(tasks.iter().all(|(task, _)| *task != Task::Yield).then_some(tasks))
     }
+}
 
-    /// Returns false if another change has come first.
-    pub(super) fn check(&self, site: &mut Site) -> Result<bool> {
-        self.tasks(site).map(|tasks| tasks.is_some())
+/// Asks whether the order could be carried out. The answer is false if another change has come first.
+#[derive(Serialize, Deserialize)]
+pub struct Check(pub Order);
+
+impl Call for Check {
+    const NAME: &'static str = "check";
+    type Answer = bool;
+
+    fn answer(&self, site: &mut Site) -> Result<bool> {
+        self.0.tasks(site).map(|tasks| tasks.is_some())
     }
+}
 
-    /// Changes all the keys of `site`, or none. Returns false if another change has come first.
-    pub(super) fn apply(&self, site: &mut Site) -> Result<bool> {
-        let Some(tasks) = self.tasks(site)? else { return Ok(false) };
-        let (blueprint, now) = (&self.blueprint, now());
+/// Changes all the keys of a node, or none. The answer is false if another change has come first.
+#[derive(Serialize, Deserialize)]
+pub struct Apply(pub Order);
+
+impl Call for Apply {
+    const NAME: &'static str = "apply";
+    type Answer = bool;
+
+    fn answer(&self, site: &mut Site) -> Result<bool> {
+        let Some(tasks) = self.0.tasks(site)? else { return Ok(false) };
+        let (Order { blueprint, action, .. }, now) = (&self.0, now());
         for (BoardKey { key, .. }, (task, number)) in site.names.iter().zip(tasks) {
             match task {
                 Task::None | Task::Yield => continue,
@@ -113,7 +129,7 @@ impl Order {
                     while site.keyspace.write(key, Action::Tick, now, move_one)? {}
                 }
             }
-            site.keyspace.write(key, self.action, now, |writer| {
+            site.keyspace.write(key, *action, now, |writer| {
                 writer.conform(blueprint, number);
                 Ok(())
             })?;
@@ -122,17 +138,30 @@ impl Order {
     }
 }
 
-pub(super) fn confirm_clear(site: &mut Site, set_id: u64, number: u32) -> Result<()> {
-    site.require_writable(false)?;
-    site.names.iter().try_for_each(|name| {
-        site.keyspace.write(&name.key, Action::Tick, now(), |writer| {
-            if let Some(held) = writer.board().bucket()
-                && (held.set_id, held.clears()) == (set_id, number)
-            {
-                let last_clear = held.last_clear.map(|clear| Clear { is_confirmed: true, ..clear });
-                writer.set_bucket(Bucket { last_clear, ..held.clone() });
-            }
-            Ok(())
+/// Says that the clear with this number is about to be reported as done.
+#[derive(Serialize, Deserialize)]
+pub struct ConfirmClear {
+    pub set_id: u64,
+    pub number: u32,
+}
+
+impl Call for ConfirmClear {
+    const NAME: &'static str = "confirm clear";
+    type Answer = ();
+
+    fn answer(&self, site: &mut Site) -> Result<()> {
+        site.require_writable(false)?;
+        site.names.iter().try_for_each(|name| {
+            site.keyspace.write(&name.key, Action::Tick, now(), |writer| {
+                if let Some(held) = writer.board().bucket()
+                    && (held.set_id, held.clears()) == (self.set_id, self.number)
+                {
+                    let last_clear =
+                        held.last_clear.map(|clear| Clear { is_confirmed: true, ..clear });
+                    writer.set_bucket(Bucket { last_clear, ..held.clone() });
+                }
+                Ok(())
+            })
         })
-    })
+    }
 }

@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Call, Set};
+use super::set::Set;
 use crate::engine::board::Board;
 use crate::engine::schedule::Revision;
 use crate::engine::write::Blueprint;
 use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, Keyspace, known_sets};
-use crate::query::cluster::{MALFORMED, Nodes, Site};
+use crate::query::cluster::{Call, MALFORMED, Nodes, Site};
 use crate::query::read::Outcome;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -33,32 +33,41 @@ pub struct Survey {
     blueprints: Vec<Blueprint>,
 }
 
-/// The survey of one node's keys.
-pub(super) fn answer(site: &mut Site) -> Result<Survey> {
-    let (names, mut survey) = (site.names, Survey::default());
-    for (name, board) in names.iter().zip(site.open()?) {
-        let key = name.key.bytes();
-        let holding = match board.and_then(Board::bucket).filter(|own| own.belongs_under(key)) {
-            Some(bucket) => {
-                board.and_then(Blueprint::of).into_iter().for_each(|found| survey.add(found));
-                Holding::Bucket {
-                    set_id: bucket.set_id,
-                    revision: bucket.revision,
-                    clears: bucket.clears(),
+/// Asks for the survey of one node's keys.
+#[derive(Serialize, Deserialize)]
+pub struct TakeSurvey;
+
+impl Call for TakeSurvey {
+    const NAME: &'static str = "survey";
+    type Answer = Survey;
+
+    fn answer(&self, site: &mut Site) -> Result<Survey> {
+        let (names, mut survey) = (site.names, Survey::default());
+        for (name, board) in names.iter().zip(site.open()?) {
+            let key = name.key.bytes();
+            let holding = match board.and_then(Board::bucket).filter(|own| own.belongs_under(key)) {
+                Some(bucket) => {
+                    board.and_then(Blueprint::of).into_iter().for_each(|found| survey.add(found));
+                    Holding::Bucket {
+                        set_id: bucket.set_id,
+                        revision: bucket.revision,
+                        clears: bucket.clears(),
+                    }
                 }
-            }
-            None => board
-                .map_or(Holding::Nothing, |board| Holding::Board { is_vacant: board.is_vacant() }),
-        };
-        survey.keys.push((key.to_vec().into(), holding));
+                None => board.map_or(Holding::Nothing, |board| Holding::Board {
+                    is_vacant: board.is_vacant(),
+                }),
+            };
+            survey.keys.push((key.to_vec().into(), holding));
+        }
+        Ok(survey)
     }
-    Ok(survey)
 }
 
 impl Survey {
     pub(super) async fn take(nodes: &Nodes) -> Result<Self> {
         let mut whole = Self::default();
-        for Self { keys, blueprints } in nodes.ask_all(&Call::Survey).await? {
+        for Self { keys, blueprints } in nodes.ask_all(&TakeSurvey).await? {
             if !blueprints.iter().all(Blueprint::is_valid) {
                 return Err(MALFORMED);
             }
@@ -127,7 +136,7 @@ pub fn unless_lost(
 ) -> Option<Result<()>> {
     let database = ctx.database();
     let set = Set::named(key, known_sets::count_for(database, key)?).ok()?;
-    if Site::is_here(ctx.flags(), key, &set.names) {
+    if set.is_here(ctx.flags()) {
         let holds_bucket = |key: &Arg| {
             let bucket = keyspace.board(key).ok().flatten().and_then(Board::bucket);
             bucket.is_some_and(|bucket| bucket.belongs_under(key.bytes()))

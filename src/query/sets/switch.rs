@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Set};
+use super::set::Set;
 use crate::engine::board::Board;
 use crate::engine::schedule::{Bucket, Growth, Step};
 use crate::engine::stored::Action;
@@ -14,7 +14,7 @@ use crate::engine::value::Time;
 use crate::engine::write::Writer;
 use crate::error::{Error, Result};
 use crate::host::{Arg, Ctx, KeyUse, Keyspace, OwnedArg, now};
-use crate::query::cluster::{MALFORMED, Nodes, Site};
+use crate::query::cluster::{Call, MALFORMED, Nodes, Site};
 use crate::query::read::Outcome;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub struct Switch {
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Phase {
+enum Phase {
     Look,
     /// Keeps the buckets that are ready as they are.
     Hold,
@@ -44,6 +44,22 @@ pub enum Standing {
     Behind,
     Ready,
     Switched,
+}
+
+/// Does a phase on the keys of one node.
+#[derive(Serialize, Deserialize)]
+pub struct Advance(Switch, Phase);
+
+impl Call for Advance {
+    const NAME: &'static str = "switch";
+    type Answer = Vec<Standing>;
+
+    fn answer(&self, site: &mut Site) -> Result<Vec<Standing>> {
+        let Self(switch, phase) = self;
+        (switch.from > 0).then_some(()).ok_or(MALFORMED)?;
+        site.require_writable(false)?;
+        site.names.iter().map(|name| switch.advance(*phase, site.keyspace, &name.key)).collect()
+    }
 }
 
 impl Switch {
@@ -68,12 +84,12 @@ impl Switch {
     }
 
     async fn lead(&self, nodes: &Nodes) -> Result<bool> {
-        let call = |phase| Call::Switch(self.clone(), phase);
+        let call = |phase| Advance(self.clone(), phase);
         let all = async |phase| -> Result<Vec<Standing>> {
-            Ok(nodes.ask_all::<Vec<Standing>>(&call(phase)).await?.concat())
+            Ok(nodes.ask_all(&call(phase)).await?.concat())
         };
         let switches_first = async |phase| -> Result<bool> {
-            Ok(nodes.ask_one::<Vec<Standing>>(0, &call(phase)).await? == [Standing::Switched])
+            Ok(nodes.ask_one(0, &call(phase)).await? == [Standing::Switched])
         };
         let are_ready = |all: &[Standing]| all.iter().all(|&one| one == Standing::Ready);
         let found = all(Phase::Look).await?;
@@ -90,13 +106,6 @@ impl Switch {
             all(Phase::CallOff).await?;
         }
         Ok(is_decided)
-    }
-
-    /// Does a phase on the keys of one node.
-    pub(super) fn answer(&self, phase: Phase, site: &mut Site) -> Result<Vec<Standing>> {
-        (self.from > 0).then_some(()).ok_or(MALFORMED)?;
-        site.require_writable(false)?;
-        site.names.iter().map(|name| self.advance(phase, site.keyspace, &name.key)).collect()
     }
 
     /// The bucket that `board` is, if it is one of the grown set.

@@ -2,17 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::keys::BoardKey;
 use crate::engine::board::Board;
 use crate::engine::schedule::{Bucket, Clear, Kind, Period, PeriodArg, Shares};
 use crate::engine::value::Time;
 use crate::error::{Error, Result};
-use crate::query::keys::BoardKey;
 
 const HALF_SWITCHED: Error = Error::TryAgain("a bucket of the set is being split");
-pub(super) const HALF_CLEARED: Error = Error::TryAgain(
+pub const HALF_CLEARED: Error = Error::TryAgain(
     "LB.CLEAR has reached only some buckets of the set; if it did not reply OK, repeat it",
 );
-pub(super) const HALF_CHANGED: Error = Error::TryAgain(
+pub const HALF_CHANGED: Error = Error::TryAgain(
     "the buckets of the set differ in their season or settings; if LB.SEASON, LB.ALTER or LB.CREATE did not reply OK, repeat it",
 );
 
