@@ -35,21 +35,40 @@ impl Ctx<'_> {
         flags: Flags,
         command: &[u8],
         key_use: KeyUse,
-        mut keys: impl Iterator<Item = &'k Arg>,
+        keys: impl Iterator<Item = &'k Arg>,
     ) -> Result<()> {
-        let Some(user) = User::calling(self, flags) else { return Ok(()) };
-        let denied = match user.shape() {
-            Shape::AllKeys => None,
-            // The server has checked the command and the database, and they hold for every key.
-            Shape::Patterns => keys.find(|key| !user.may_use(key, key_use)),
-            Shape::Selectors => {
-                let command = OwnedArg::new(command);
-                keys.find(|key| !user.may_run(self, &command, key))
-            }
-        };
-        let Some(key) = denied else { return Ok(()) };
-        user.log_refusal(self, key, raw::RedisModuleACLLogEntryReason_REDISMODULE_ACL_LOG_KEY);
-        Err(Error::NoPermission(key.bytes().into()))
+        let user = User::calling(self, flags);
+        user.map_or(Ok(()), |user| user.require_keys(self, command, key_use, keys))
+    }
+}
+
+/// The ACL rules that have lately been found to allow a read of one list of keys in one database.
+///
+/// A user's rights follow from the text of its rules alone. So while that text is the same, the keys
+/// need not be checked one by one again.
+#[derive(Default)]
+pub struct Permits(Vec<(&'static str, OwnedArg)>);
+
+impl Permits {
+    const KEPT: usize = 8;
+
+    /// As [`Ctx::require_permitted`]. The keys and the database are the same in every call.
+    pub fn require<'k>(
+        &mut self,
+        ctx: Ctx,
+        flags: Flags,
+        command: &'static str,
+        keys: impl Iterator<Item = &'k Arg>,
+    ) -> Result<()> {
+        let Some(user) = User::calling(ctx, flags) else { return Ok(()) };
+        let rules = user.rules();
+        let text = rules.as_deref().map(Arg::bytes);
+        if !self.0.iter().any(|(held, rules)| Some(rules.bytes()) == text && *held == command) {
+            user.require_keys(ctx, command.as_bytes(), KeyUse::Read, keys)?;
+            self.0.splice(..0, rules.map(|rules| (command, rules)));
+            self.0.truncate(Self::KEPT);
+        }
+        Ok(())
     }
 }
 
@@ -87,20 +106,45 @@ impl User {
         }
     }
 
-    /// Reads the user's line of `ACL LIST`, which the server keeps ready. Trying a few keys instead
-    /// could not tell `~*` from patterns that happen to match them.
-    pub fn shape(&self) -> Shape {
+    /// The user's line of `ACL LIST`, which the server keeps ready. Early versions of Redis 7.0 give none.
+    fn rules(&self) -> Option<OwnedArg> {
         // SAFETY: the user is valid, and the string is ours to free.
-        let rules = unsafe {
+        unsafe {
             raw::RedisModule_GetModuleUserACLString
                 .and_then(|describe| OwnedArg::adopt(describe(self.0.as_ptr())))
-        };
-        match rules.as_deref().map(Arg::bytes) {
+        }
+    }
+
+    /// Trying a few keys instead of reading the rules could not tell `~*` from patterns that happen to
+    /// match them.
+    pub fn shape(&self) -> Shape {
+        match self.rules().as_deref().map(Arg::bytes) {
             None => Shape::Selectors,
             Some(rules) if rules.contains(&b'(') => Shape::Selectors,
             Some(rules) if rules.windows(4).any(|word| word == b" ~* ") => Shape::AllKeys,
             Some(_) => Shape::Patterns,
         }
+    }
+
+    fn require_keys<'k>(
+        &self,
+        ctx: Ctx,
+        command: &[u8],
+        key_use: KeyUse,
+        mut keys: impl Iterator<Item = &'k Arg>,
+    ) -> Result<()> {
+        let denied = match self.shape() {
+            Shape::AllKeys => None,
+            // The server has checked the command and the database, and they hold for every key.
+            Shape::Patterns => keys.find(|key| !self.may_use(key, key_use)),
+            Shape::Selectors => {
+                let command = OwnedArg::new(command);
+                keys.find(|key| !self.may_run(ctx, &command, key))
+            }
+        };
+        let Some(key) = denied else { return Ok(()) };
+        self.log_refusal(ctx, key, raw::RedisModuleACLLogEntryReason_REDISMODULE_ACL_LOG_KEY);
+        Err(Error::NoPermission(key.bytes().into()))
     }
 
     fn may_use(&self, key: &Arg, key_use: KeyUse) -> bool {

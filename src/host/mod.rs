@@ -38,7 +38,7 @@ mod string;
 mod timer;
 mod write;
 
-pub use acl::KeyUse;
+pub use acl::{KeyUse, Permits};
 pub use bus::{Blocked, Events, NodeId};
 pub use clock::{horizon, now};
 pub use command::{Access, Command, Declared, Keys, Registration};

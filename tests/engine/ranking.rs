@@ -80,6 +80,9 @@ impl Pair {
     fn probe(&self, key: &Entry, position: usize) {
         let before = self.sorted.partition_point(|entry| entry < key) as u64;
         assert_eq!(self.ranking.count_before(key), before);
+        let is_within = |counts| self.ranking.is_count_before_within(key, counts);
+        assert!(is_within(before..=before) && is_within(0..=u64::MAX));
+        assert!(!is_within(before + 1..=u64::MAX) && (before == 0 || !is_within(0..=before - 1)));
         let mut counts = Vec::new();
         let rankings = [&self.ranking, &Ranking::default(), &self.ranking];
         Ranking::count_before_each(&rankings, key, |count| counts.push(count));

@@ -36,6 +36,7 @@ mod tree;
 
 use std::borrow::Cow;
 use std::mem::take;
+use std::ops::RangeInclusive;
 
 pub use build::Builder;
 use fill::Role;
@@ -179,6 +180,18 @@ impl Ranking {
                 let descent = tree.descend(key);
                 u64::from(descent.passed) + descent.page.count_before(key)
             }
+        }
+    }
+
+    /// Whether [`Ranking::count_before`] is among `counts`. If they are many, the leaf need not be read.
+    pub fn is_count_before_within(&self, key: &Entry, counts: RangeInclusive<u64>) -> bool {
+        let Some(tree) = self.tree() else { return counts.contains(&self.count_before(key)) };
+        let key = &Row::of(key);
+        let (leaf, positions) = tree.leaf_and_positions(key);
+        let [first, end] = [positions.start, positions.end].map(u64::from);
+        counts.contains(&first) && counts.contains(&end) || {
+            leaf.prefetch_leaf();
+            counts.contains(&(first + leaf.count_before(key)))
         }
     }
 

@@ -92,8 +92,17 @@ impl Bucket {
     }
 
     /// False if the board has been renamed or copied to `key`.
+    #[inline]
     pub fn belongs_under(&self, key: &[u8]) -> bool {
-        Self::split_key(key) == Some((&self.prefix, self.number))
+        let Some(digits) = key.strip_prefix(&*self.prefix) else { return false };
+        let (mut digits, mut number) = (digits.iter().rev(), self.number);
+        while digits.next() == Some(&(b'0' + (number % 10) as u8)) {
+            number /= 10;
+            if number == 0 {
+                return digits.next().is_none();
+            }
+        }
+        false
     }
 
     /// Whether reads count this bucket's entries.

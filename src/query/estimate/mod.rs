@@ -4,6 +4,7 @@
 //! node takes a [`sample`] of each bucket every few seconds, and merges them into a [`summary`] that
 //! it keeps in its [`store`]. Whenever that cannot vouch for a rank, the read goes the exact way.
 
+mod key_list;
 mod sample;
 mod store;
 mod summary;
@@ -15,12 +16,11 @@ pub use store::sweep;
 use store::{Slot, Subject};
 use summary::Summary;
 
-use super::boards::RankMode;
 use super::expected::Expected;
 use super::ranks::Details;
 use super::route::Query;
 use super::rows::Style;
-use super::sets::{Inquirer, Set};
+use super::sets::{Inquirer, require_in_place};
 use crate::error::Result;
 use crate::host::{self, Ctx, Keyspace, info};
 use crate::limits::EXACT_RANKS;
@@ -54,22 +54,26 @@ impl Query<'_> {
         };
         let Some(spot) = ranking.find(member) else { return Ok(false) };
 
-        let (set, flags) = (Set::of(bucket, key)?, ctx.flags());
-        // A script that worked only while there is a summary would fail by surprise.
-        if !flags.can_block() && !set.is_here(flags) {
-            return Ok(false);
-        }
-        ctx.require_permitted(flags, self.command, set.keys())?;
+        require_in_place(bucket, key)?;
         let (set_id, buckets, clears) = (bucket.set_id, bucket.count, bucket.clears());
         let subject =
             Subject { set_id, database: ctx.database(), buckets, clears, period: view.id() };
-        let Some(slot) = Slot::for_read(subject, now.0) else { return Ok(false) };
+        let Some(slot) = Slot::of(subject, bucket, key)? else { return Ok(false) };
+        let flags = ctx.flags();
+        // A script that worked only while there is a summary would fail by surprise.
+        if !flags.can_block() && !slot.set.is_here(flags) {
+            return Ok(false);
+        }
+        slot.permits.borrow_mut().require(ctx, flags, self.command, slot.set.keys())?;
+        slot.count_read(now.0);
 
         let (entry, order) = (ranking.entry(spot), board.settings().order);
         let estimate = slot.summary.borrow().as_ref().and_then(|summary| {
-            let key = RankMode::from(self.style).key(&entry);
-            let rank = store::is_fresh(summary, now).then(|| summary.rank(&key))??;
-            let holds = summary.still_holds(bucket.number, ranking, &key, entry.time());
+            let tie_start = self.style.shared.then(|| entry.tie_start());
+            let key = tie_start.as_ref().unwrap_or(&entry);
+            let rank = store::is_fresh(summary, now).then(|| summary.rank(key))??;
+            let holds = summary.is_unwritten(bucket.number, board.stamp())
+                || summary.still_holds(bucket.number, ranking, key, entry.time());
             holds.then_some((rank.min(summary.total), summary.total))
         });
         if let Some((rank, count)) = estimate {
@@ -82,7 +86,7 @@ impl Query<'_> {
         if errand.is_none() && slot.take_turn(now) {
             let (expected, period, held) =
                 (Expected::set_of(bucket), view.pin(), slot.summary.clone());
-            let started = set.start_errand(ctx, async move |nodes| {
+            let started = slot.set.clone().start_errand(ctx, async move |nodes| {
                 let set = Inquirer { nodes, expected, now: now.1 };
                 held.replace(Some(Summary::take(&set, buckets, &period, order).await?));
                 info::SUMMARIES.add(1);

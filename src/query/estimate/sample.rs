@@ -4,12 +4,12 @@
 //! doubt. The errors of many buckets mostly cancel, which lets the gaps be much wider than 1%.
 
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 
+use super::key_list::KeyList;
 use crate::engine::board::Board;
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::{Bucket, PeriodArg};
-use crate::engine::value::{Entry, Time, Words};
+use crate::engine::value::{Entry, Order, Time};
 use crate::error::{Error, Result};
 use crate::limits::EXACT_RANKS;
 use crate::query::sets::Topic;
@@ -17,32 +17,49 @@ use crate::query::sets::Topic;
 /// A sample has only the start of a longer member, which bounds the memory of a summary.
 const MEMBER_BYTES: usize = 48;
 
-/// A whole key, so that it tells apart members whose scores tie.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Key {
-    pub words: Words,
-    member: ByteBuf,
-}
-
-impl Key {
-    #[inline]
-    pub fn precedes(&self, entry: &Entry) -> bool {
-        (&self.words[..], &self.member[..]) < (&entry.words[..], &entry.member[..])
-    }
-
-    pub fn as_entry(&self) -> Entry<'_> {
-        Entry::new(self.words.clone(), &self.member)
-    }
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct Samples {
     pub bucket: u16,
     /// The time of the bucket's last write. An entry with a later time is newer than the samples.
     pub stamp: Time,
     pub len: u32,
-    /// In order, from the first entry to the last.
-    pub keys: Vec<(Key, u32)>,
+    /// In order, from the first entry to the last. They have members, to tell apart scores that tie.
+    pub keys: KeyList,
+    /// How many entries precede each key.
+    pub ahead: Vec<u32>,
+}
+
+impl Samples {
+    fn of(board: &Board, bucket: &Bucket, ranking: &Ranking) -> Self {
+        // Nearly every sample misses the cache in each of these passes. Short loops let the misses overlap.
+        let mut ahead = positions(bucket, ranking.len());
+        let spots: Vec<_> =
+            ahead.iter().map(|&position| ranking.spot_at(position.into())).collect();
+        let entries: Vec<_> = spots.into_iter().map(|spot| ranking.entry(spot)).collect();
+        let keys = entries.iter().map(|Entry { words, member, .. }| {
+            (&words[..], &member[..member.len().min(MEMBER_BYTES)])
+        });
+        let keys = KeyList::of(board.settings().order.words(), keys);
+        for (index, entry) in entries.iter().enumerate() {
+            if entry.member.len() > MEMBER_BYTES {
+                ahead[index] = ranking.count_before(&keys.entry(index)) as u32;
+            }
+        }
+        Self { bucket: bucket.number, stamp: board.stamp(), len: ranking.len() as u32, keys, ahead }
+    }
+
+    /// Must hold of those that have come from another node.
+    pub fn are_valid(&self, order: Order) -> bool {
+        self.keys.is_valid(order.words())
+            && self.ahead.len() == self.keys.len()
+            && (0..self.keys.len()).all(|index| order.admits(self.keys.words(index)))
+    }
+
+    /// The first, and one in every `step` from there.
+    pub fn thinned(&self, step: usize) -> Self {
+        let keys = self.keys.select((0..self.keys.len()).step_by(step));
+        Self { keys, ahead: self.ahead.iter().step_by(step).copied().collect(), ..*self }
+    }
 }
 
 /// Asks for the samples of every `rounds`-th bucket, so that no one step takes long.
@@ -69,28 +86,16 @@ impl Topic for SampleRequest {
                 return Err(Error::TryAgain("the set is growing"));
             } else if bucket.number.checked_rem(self.rounds) == Some(self.round) {
                 let ranking = board.view(&self.period, || now)?.ranking;
-                let len = ranking.map_or(0, Ranking::len) as u32;
-                let keys = ranking.map(|ranking| keys_of(ranking, bucket)).unwrap_or_default();
-                all.push(Samples { bucket: bucket.number, stamp: board.stamp(), len, keys });
+                all.push(Samples::of(board, bucket, ranking.unwrap_or(&Ranking::default())));
             }
         }
         Ok(all)
     }
 }
 
-fn keys_of(ranking: &Ranking, bucket: &Bucket) -> Vec<(Key, u32)> {
-    let sample = |position| {
-        let Entry { words, member, .. } = ranking.entry(ranking.spot_at(position));
-        let key = Key { words, member: member[..member.len().min(MEMBER_BYTES)].to_vec().into() };
-        let is_cut = key.member.len() < member.len();
-        let ahead = if is_cut { ranking.count_before(&key.as_entry()) } else { position };
-        (key, ahead as u32)
-    };
-    positions(bucket, ranking.len()).into_iter().map(sample).collect()
-}
-
-/// Where a bucket of `len` entries is sampled. There is at least one.
-fn positions(bucket: &Bucket, len: u64) -> Vec<u64> {
+/// Where a bucket of `len` entries is sampled.
+fn positions(bucket: &Bucket, len: u64) -> Vec<u32> {
+    let Some(last) = len.checked_sub(1) else { return Vec::new() };
     let count = f64::from(bucket.count);
     // A gap of `g` times the depth leaves a standard error of `g / sqrt(12 * count)` of the rank,
     // which this makes 0.2%. Much wider gaps would bias the estimate.
@@ -104,8 +109,8 @@ fn positions(bucket: &Bucket, len: u64) -> Vec<u64> {
     let first = offset / beyond * growth.powf(f64::from(bucket.number) / count);
     let ratios = std::iter::successors(Some(first), |ratio| Some(ratio * growth));
     let inner = ratios.map(|ratio| (ratio * beyond - offset) / (1.0 + ratio));
-    let inner = inner.take_while(|&depth| depth < len as f64).map(|depth| depth as u64);
-    let mut positions: Vec<_> = [0].into_iter().chain(inner).chain([len - 1]).collect();
+    let inner = inner.take_while(|&depth| depth < len as f64).map(|depth| depth as u32);
+    let mut positions: Vec<_> = [0].into_iter().chain(inner).chain([last as u32]).collect();
     positions.dedup();
     positions
 }

@@ -1,8 +1,10 @@
 //! The samples of all buckets, merged into a table from keys to ranks.
 
+use std::num::NonZero;
 use std::time::Instant;
 
-use super::sample::{Key, SampleRequest, Samples};
+use super::key_list::KeyList;
+use super::sample::{SampleRequest, Samples};
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::PeriodArg;
 use crate::engine::value::{Entry, Order, Time};
@@ -27,17 +29,12 @@ pub struct Summary {
     pub taken: (Instant, Time),
     /// How many entries the set had.
     pub total: u64,
-    /// Each row has the rank of the keys that follow its own, unless that is too uncertain.
-    rows: Vec<(Key, Option<u64>)>,
+    /// The keys at which the estimate changes, in order.
+    rows: KeyList,
+    /// For each row, the rank of the keys that follow its own, unless that is too uncertain.
+    ranks: Vec<Option<NonZero<u64>>>,
     /// A few samples of each bucket, by its number.
     marks: Vec<Samples>,
-}
-
-/// What changes in the estimate of a key, once it follows a sample.
-struct Step {
-    key: Key,
-    ahead: f64,
-    variance: f64,
 }
 
 impl Summary {
@@ -47,89 +44,122 @@ impl Summary {
         period: &PeriodArg,
         order: Order,
     ) -> Result<Self> {
-        let (taken, rounds) = ((Instant::now(), set.now), buckets.isqrt().clamp(2, 16));
-        let (mut steps, mut marks) = (Vec::new(), Vec::new());
+        let (taken, rounds) = ((Instant::now(), set.now), (buckets.isqrt() / 2).clamp(2, 16));
+        let (mut steps, mut marks) = (Steps::new(order), Vec::new());
         for round in 0..rounds {
+            let start = steps.order.len();
             let request = SampleRequest { period: period.clone(), round, rounds };
-            let start = steps.len();
-            for samples in set.ask(request).await?.into_iter().flatten() {
-                if !samples.keys.iter().all(|(key, _)| order.admits(&key.words)) {
+            for samples in set.ask(request).await?.iter().flatten() {
+                if !samples.are_valid(order) {
                     return Err(MALFORMED);
                 }
-                let keys = samples.keys.iter().step_by(SAMPLES_PER_MARK).cloned().collect();
-                marks.push(Samples { keys, ..samples });
-                add_steps(samples, &mut steps);
+                marks.push(samples.thinned(SAMPLES_PER_MARK));
+                steps.add(samples);
             }
             // This leaves less for the last sort, which must be done in one piece.
-            steps[start..].sort_by(|a: &Step, b| a.key.cmp(&b.key));
+            steps.sort_from(start);
         }
         marks.sort_by_key(|samples| samples.bucket);
         if !marks.iter().map(|samples| samples.bucket).eq(0..buckets) {
             return Err(MALFORMED);
         }
-        steps.sort_by(|a, b| a.key.cmp(&b.key));
+        steps.sort_from(0);
         let total = marks.iter().map(|samples| u64::from(samples.len)).sum();
-        Ok(Self { taken, total, rows: rows_of(steps), marks })
+        let (rows, ranks) = steps.rows();
+        Ok(Self { taken, total, rows, ranks, marks })
     }
 
     /// The rank that `key` had. `None` if it must be exact, or cannot be told well enough.
     #[inline]
     pub fn rank(&self, key: &Entry) -> Option<u64> {
-        self.rows[self.rows.partition_point(|(row, _)| row.precedes(key)).checked_sub(1)?].1
+        self.ranks[self.rows.count_before(key).checked_sub(1)?].map(NonZero::get)
+    }
+
+    /// Whether `bucket` has had no write since it was sampled, given its present `stamp`.
+    #[inline]
+    pub fn is_unwritten(&self, bucket: u16, stamp: Time) -> bool {
+        self.marks[usize::from(bucket)].stamp == stamp
     }
 
     /// Whether ranks around `key` are still about what they were. Members are spread by their hash,
     /// so one bucket's `ranking` is a fair sample of the set. `time` is that of the member's entry.
     pub fn still_holds(&self, bucket: u16, ranking: &Ranking, key: &Entry, time: Time) -> bool {
-        let Samples { stamp, len, keys, .. } = &self.marks[usize::from(bucket)];
-        let next = keys.partition_point(|(mark, _)| mark.precedes(key));
-        let drift = |(mark, ahead): &(Key, u32)| (*ahead, ranking.count_before(&mark.as_entry()));
-        let above = keys[..next].last().map_or((0, 0), drift);
-        let below = keys.get(next).map_or((*len, ranking.len()), drift);
+        let Samples { stamp, len, keys, ahead, .. } = &self.marks[usize::from(bucket)];
+        let below = keys.count_before(key);
+        let above = below.checked_sub(1);
         // A member that has not moved did have the rank in the summary, so chance is allowed for.
         // One that has moved is judged strictly, which takes enough entries above it.
         let is_new = time > *stamp;
-        if is_new && u64::from(above.0) < 2 * PLACES_PER_DRIFT {
+        if is_new && above.is_none_or(|above| u64::from(ahead[above]) < 2 * PLACES_PER_DRIFT) {
             return false;
         }
-        let slack = if is_new { 0 } else { 2 };
-        [above, below].into_iter().all(|(then, now)| {
-            now.abs_diff(then.into()) <= u64::from(then) / PLACES_PER_DRIFT + slack
-        })
+        let near = |then: u32| {
+            let drift = u64::from(then) / PLACES_PER_DRIFT + if is_new { 0 } else { 2 };
+            u64::from(then).saturating_sub(drift)..=u64::from(then) + drift
+        };
+        let holds = |mark: usize| match ahead.get(mark) {
+            Some(&then) => ranking.is_count_before_within(&keys.entry(mark), near(then)),
+            None => near(*len).contains(&ranking.len()),
+        };
+        above.is_none_or(holds) && holds(below)
     }
 }
 
-/// A key between two samples may follow any number of the entries between them. It is taken to
-/// follow half, and the doubt is that of a uniform distribution.
-fn add_steps(Samples { len, keys, .. }: Samples, steps: &mut Vec<Step>) {
-    let (mut keys, mut last) = (keys.into_iter().peekable(), [0.0; 2]);
-    while let Some((key, ahead)) = keys.next() {
-        let [from, to] = [ahead, keys.peek().map_or(len, |&(_, next)| next)].map(f64::from);
-        let (ahead, variance) = ((from + 1.0 + to) / 2.0, (to - from).powi(2) / 12.0);
-        steps.push(Step { key, ahead: ahead - last[0], variance: variance - last[1] });
-        last = [ahead, variance];
-    }
+/// The samples of all buckets, and what changes in the estimate of a key once it follows each.
+struct Steps {
+    keys: KeyList,
+    /// For each key, what it adds to the rank and to its variance.
+    changes: Vec<[f64; 2]>,
+    /// The first word of each key, which decides most comparisons, and its index.
+    order: Vec<(u64, usize)>,
 }
 
-fn rows_of(steps: Vec<Step>) -> Vec<(Key, Option<u64>)> {
-    let mut rows: Vec<(Key, Option<u64>)> = Vec::new();
-    let (mut rank, mut variance, mut first_of_row) = (1.0, 0.0, 0.0);
-    for step in steps {
-        rank += step.ahead;
-        variance += step.variance;
-        let is_sure = variance <= (MOST_ERROR * rank).powi(2);
-        match rows.last_mut() {
-            Some((_, estimate)) if rank <= first_of_row * (1.0 + RESOLUTION) => {
-                *estimate =
-                    estimate.filter(|_| is_sure).map(|_| f64::midpoint(first_of_row, rank) as u64);
+impl Steps {
+    fn new(order: Order) -> Self {
+        Self { keys: KeyList::new(order.words()), changes: Vec::new(), order: Vec::new() }
+    }
+
+    /// A key between two samples may follow any number of the entries between them. It is taken to
+    /// follow half, and the doubt is that of a uniform distribution.
+    fn add(&mut self, Samples { len, keys, ahead, .. }: &Samples) {
+        let (start, mut last) = (self.keys.len(), [0.0; 2]);
+        self.keys.append(keys);
+        self.order.extend((0..keys.len()).map(|index| (keys.words(index)[0], start + index)));
+        self.changes.extend((0..keys.len()).map(|index| {
+            let [from, to] = [ahead[index], *ahead.get(index + 1).unwrap_or(len)].map(f64::from);
+            let next = [(from + 1.0 + to) / 2.0, (to - from).powi(2) / 12.0];
+            let last = std::mem::replace(&mut last, next);
+            [next[0] - last[0], next[1] - last[1]]
+        }));
+    }
+
+    /// The stable sort merges the runs that are in order already.
+    fn sort_from(&mut self, start: usize) {
+        self.order[start..].sort_by(|a, b| a.0.cmp(&b.0).then_with(|| self.keys.compare(a.1, b.1)));
+    }
+
+    /// The table, once all are sorted.
+    fn rows(&self) -> (KeyList, Vec<Option<NonZero<u64>>>) {
+        let (mut rows, mut ranks) = (Vec::new(), Vec::<Option<NonZero<u64>>>::new());
+        let (mut rank, mut variance, mut first_of_row) = (1.0, 0.0, 0.0);
+        for &(_, index) in &self.order {
+            rank += self.changes[index][0];
+            variance += self.changes[index][1];
+            let is_sure = variance <= (MOST_ERROR * rank).powi(2);
+            let estimate = |rank: f64| NonZero::new(rank as u64).filter(|_| is_sure);
+            match ranks.last_mut() {
+                Some(last) if rank <= first_of_row * (1.0 + RESOLUTION) => {
+                    *last = last.and(estimate(f64::midpoint(first_of_row, rank)));
+                }
+                _ if rank >= LEAST_RANK => {
+                    rows.push(index);
+                    ranks.push(estimate(rank));
+                    first_of_row = rank;
+                }
+                _ => {}
             }
-            _ if rank >= LEAST_RANK => {
-                rows.push((step.key, is_sure.then_some(rank as u64)));
-                first_of_row = rank;
-            }
-            _ => {}
         }
+        ranks.shrink_to_fit();
+        (self.keys.select(rows.into_iter()), ranks)
     }
-    rows.shrink_to_fit();
-    rows
 }

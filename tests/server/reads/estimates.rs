@@ -250,6 +250,19 @@ fn a_summary_serves_only_while_it_is_fresh_and_the_set_is_as_it_was() {
     let mut reader = server.client();
     reader.ok("AUTH reader any");
     reader.check(format!("LB.RANK k{own} {member} ESTIMATE"), "NOPERM ...");
+    // Each change of the rules counts at once, although the same ones were allowed a moment ago.
+    for (rules, rank, get) in [
+        ("~k*".to_string(), true, true),
+        (format!("resetkeys ~k{own}"), false, false),
+        ("(+lb.rank ~k*)".to_string(), true, false),
+        ("clearselectors".to_string(), false, false),
+    ] {
+        server.ok(format!("ACL SETUSER reader {rules}"));
+        for (command, is_allowed) in [("LB.RANK", rank), ("LB.GET", get)].repeat(2) {
+            let reply = reader.call(format!("{command} k{own} {member} ESTIMATE"));
+            assert_eq!(reply.matches("NOPERM ..."), !is_allowed, "{command} with {rules}");
+        }
+    }
 
     set.pass(5000);
     let summaries = set.stats("rankboard_estimate_summaries");

@@ -8,8 +8,9 @@ use crate::report::{Row, Table, Target, medians};
 use crate::workload::Requests;
 use crate::workload::fields::random_member;
 
-pub const NAMES: [&str; 6] = [
+pub const NAMES: [&str; 7] = [
     "ESTIMATE: server CPU per read",
+    "ESTIMATE: server CPU per read, between writes",
     "ESTIMATE: share of reads that were estimated",
     "ESTIMATE: upkeep of all masters, as a share of one core",
     "ESTIMATE: median error under writes",
@@ -18,6 +19,9 @@ pub const NAMES: [&str; 6] = [
 ];
 
 const READS_PER_ROUND: u64 = 100_000;
+const BATCHES_PER_ROUND: u64 = 10;
+/// Enough to reach nearly every bucket. A read of one that has been written must check its summary.
+const WRITES_PER_BATCH: u64 = 640;
 /// How long the servers are watched, both idle and under a trickle of reads.
 const WATCH: Duration = Duration::from_secs(8);
 const ERROR_SAMPLES: u64 = 2000;
@@ -34,14 +38,18 @@ pub fn measure(deployment: &mut Deployment, rounds: u32, table: &mut Table) {
     let upkeep = deployment.cpu_share(trickle) - idle;
 
     let before = deployment.estimates();
-    let mut round = || [None, Some(deployment.cpu_per_read())];
-    let cpu = medians(&(0..rounds).map(|_| round()).collect::<Vec<_>>())[1].expect("a round");
-    let share = (deployment.estimates() - before) / (u64::from(rounds) * READS_PER_ROUND) as f64;
+    let [cpu, cpu_between_writes] = [0, WRITES_PER_BATCH].map(|writes| {
+        let rounds = (0..rounds).map(|_| [None, Some(deployment.cpu_per_read(writes))]);
+        medians(&rounds.collect::<Vec<_>>())[1].expect("a round")
+    });
+    let reads = 2 * u64::from(rounds) * READS_PER_ROUND;
+    let share = (deployment.estimates() - before) / reads as f64;
 
     let errors = deployment.errors();
     let error = |percent: usize| 100.0 * errors[(errors.len() - 1) * percent / 100];
     let figures = [
         (cpu, "µs", Target::AtMost(3.0)),
+        (cpu_between_writes, "µs", Target::AtMost(3.0)),
         (100.0 * share, "%", Target::None),
         (100.0 * upkeep, "%", Target::AtMost(2.0)),
         (error(50), "%", Target::None),
@@ -71,11 +79,18 @@ impl Deployment {
         requests
     }
 
-    /// In microseconds. It includes the upkeep, and the few ranks that must be exact.
-    fn cpu_per_read(&mut self) -> f64 {
-        let (requests, before) = (self.requests("LB.RANK", READS_PER_ROUND), self.counters()[0]);
-        self.reader().pipeline(&requests);
-        (self.counters()[0] - before) / READS_PER_ROUND as f64
+    /// In microseconds. It includes the upkeep and the few ranks that must be exact, but not the
+    /// `writes` that precede each batch of reads.
+    fn cpu_per_read(&mut self, writes: u64) -> f64 {
+        let batch = |_| {
+            let writes = self.requests("LB.INCRBY", writes);
+            let reads = self.requests("LB.RANK", READS_PER_ROUND / BATCHES_PER_ROUND);
+            self.reader().pipeline(&writes);
+            let before = self.counters()[0];
+            self.reader().pipeline(&reads);
+            self.counters()[0] - before
+        };
+        (0..BATCHES_PER_ROUND).map(batch).sum::<f64>() / READS_PER_ROUND as f64
     }
 
     /// The share of one core that the servers take, while `step` is run four times a second.

@@ -13,6 +13,8 @@ mod leaves;
 mod separator;
 mod write;
 
+use std::ops::Range;
+
 pub use batch::{CACHED_ENTRIES, Group, Lookup, SIDE_BY_SIDE, descend_all};
 pub use branch::Link;
 use branch::{Branch, Branches, FANOUT};
@@ -209,6 +211,19 @@ impl Tree {
         let below = (branch.height > 1).then(|| (child, &self.branches[child]));
         let passed = descent.passed + branch.starts[slot];
         *descent = Descent { branch: below, page, link: Link::new(node, slot), passed };
+    }
+
+    /// The leaf where `key` belongs, and the positions of its entries. The leaf is not loaded.
+    #[inline]
+    pub fn leaf_and_positions(&self, key: &Row) -> (&Page, Range<u32>) {
+        let (mut descent, mut count) = (self.start_descent(), 0);
+        while let Some((_, branch)) = descent.branch {
+            descent.page.prefetch();
+            let slot = descent.slot_for(key);
+            count = branch.count(slot);
+            self.enter(&mut descent, slot);
+        }
+        (descent.page, descent.passed..descent.passed + count)
     }
 
     /// Walks to the leaf where `key` belongs, and starts loading it.
