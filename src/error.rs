@@ -249,6 +249,11 @@ pub enum Error {
         "key {0} holds the bucket {1} of a set, renamed or copied; put it back, or read it alone with LOCAL"
     )]
     MisplacedBucket(Quoted, Quoted),
+    /// The key, and the first bucket of the set.
+    #[error(
+        "there is no board {0}, but there is a set whose first bucket is {1}; write to the member's bucket, which LB.BUCKET gives, or make a separate board with LB.CREATE"
+    )]
+    NameOfSet(Quoted, Quoted),
     #[error(
         "board {0} is a bucket of a set, but the command's key is not; a set is read through its own buckets, and never with other boards"
     )]

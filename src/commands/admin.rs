@@ -60,7 +60,7 @@ pub fn bucket(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
         return reply.unwrap_or_else(|| Err(not_in_set()));
     };
     let bucket = board.bucket().ok_or_else(not_in_set)?;
-    sets::require_in_place(bucket, key.bytes())?;
+    bucket.require_under(key.bytes())?;
     ctx.bulk(&bucket.key(bucket.number_of(member)));
     Ok(())
 }

@@ -72,7 +72,10 @@ pub fn move_member(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<
     args.end()?;
     let moved = keyspace.write_all(&keys, Action::Move, now(), |writers| {
         let [from, to] = writers else { unreachable!("two keys") };
-        from.move_member(to, member, period.as_ref())
+        from.move_member(to, member, period.as_ref()).map_err(|error| match error {
+            Error::NoSuchBoard => error.on_board(keys[1].bytes()),
+            _ => error,
+        })
     })?;
     ctx.integer(moved.into());
     Ok(())

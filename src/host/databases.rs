@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use redis_module::raw::{self, RedisModuleCtx};
 
-use super::{Ctx, former_boards, keyspace, timer};
+use super::{Ctx, former_boards, keyspace, known_sets, timer};
 
 pub(super) fn watch(ctx: Ctx) {
     unsafe extern "C" fn flushed(
@@ -17,7 +17,8 @@ pub(super) fn watch(ctx: Ctx) {
         // SAFETY: this is the data of the event. The database is -1 if all are flushed.
         let database = unsafe { (*flush.cast::<raw::RedisModuleFlushInfo>()).dbnum };
         let database = Some(database).filter(|&database| database >= 0);
-        former_boards::flush(database);
+        former_boards::NAMES.with(|names| names.flush(database));
+        known_sets::SEEN.with(|sets| sets.flush(database));
         timer::flush(database);
     }
     unsafe extern "C" fn swapped(
@@ -28,8 +29,10 @@ pub(super) fn watch(ctx: Ctx) {
     ) {
         // SAFETY: this is the data of the event.
         let swap = unsafe { &*swap.cast::<raw::RedisModuleSwapDbInfo>() };
-        former_boards::swap(swap.dbnum_first, swap.dbnum_second);
-        timer::swap(swap.dbnum_first, swap.dbnum_second);
+        let (one, other) = (swap.dbnum_first, swap.dbnum_second);
+        former_boards::NAMES.with(|names| names.swap(one, other));
+        known_sets::SEEN.with(|sets| sets.swap(one, other));
+        timer::swap(one, other);
     }
     let event = |id| raw::RedisModuleEvent { id, dataver: 1 };
     // SAFETY: the context is that of the load.

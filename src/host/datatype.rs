@@ -75,11 +75,8 @@ unsafe extern "C" fn unlink(key: *mut raw::RedisModuleKeyOptCtx, value: *const c
         (board(value), api!(RedisModule_GetDbIdFromOptCtx)(key), name)
     };
     timer::note_unlink(database, &name, board);
-    board.bucket().inspect(|bucket| known_sets::remember(&bucket.prefix, bucket.count));
-    match board.schedule().configured {
-        true => former_boards::remember(database, name.bytes()),
-        false => former_boards::forget(database, name.bytes()),
-    }
+    board.bucket().inspect(|bucket| known_sets::note_unlink(database, name.bytes(), bucket));
+    former_boards::note_unlink(database, name.bytes(), board);
 }
 
 unsafe extern "C" fn free_effort(_: *mut RedisModuleString, value: *const c_void) -> usize {
@@ -155,8 +152,11 @@ unsafe extern "C" fn rdb_load(io: *mut RedisModuleIO, format: c_int) -> *mut c_v
                 (api!(RedisModule_GetDbIdFromIO)(io), api!(RedisModule_GetKeyNameFromIO)(io))
             };
             if !name.is_null() {
-                timer::note(database, &Arg(name.cast_mut()), &board);
-                board.bucket().inspect(|bucket| known_sets::note_present(database, bucket));
+                let name = Arg(name.cast_mut());
+                timer::note(database, &name, &board);
+                board
+                    .bucket()
+                    .inspect(|bucket| known_sets::note_arrival(database, name.bytes(), bucket));
             }
             into_value(board)
         }

@@ -3,25 +3,32 @@
 //! A missing key cannot say that it was a bucket. This is only a hint that it may have been, since
 //! the set may be gone or in another database. The other buckets decide.
 
-use std::cell::RefCell;
-use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use foldhash::HashMap;
-use foldhash::quality::FixedState;
+use smallvec::SmallVec;
 
-use super::former_boards;
+use super::lasting;
+use super::names::{DatabaseNames, Names};
 use crate::engine::schedule::Bucket;
-use crate::limits;
+use crate::error::Error;
 
+#[derive(Default)]
 struct Known {
     count: u16,
     /// A bit for each of the first 64 databases in which the set has been looked for in vain.
     absent_from: u64,
 }
 
-/// By the hash of the prefix. When the first generation is full, it replaces the second.
-type Generations = [HashMap<u64, Known>; 2];
+lasting! {
+    /// The sets of all databases, since nothing tells where a bucket has gone by `MOVE`.
+    static SETS: Names<Known>
+}
+
+lasting! {
+    /// The sets of which a database has had a bucket, or has been asked for one. Each has the [`bit`]s
+    /// of the buckets that are known to be here still.
+    pub(super) static SEEN: DatabaseNames<u64>
+}
 
 /// Spares a server without sets any search.
 static KNOWS_ANY: AtomicBool = AtomicBool::new(false);
@@ -31,50 +38,59 @@ pub fn is_empty() -> bool {
     !KNOWS_ANY.load(Relaxed)
 }
 
-fn with<T>(prefix: &[u8], use_it: impl FnOnce(&mut Generations, u64) -> T) -> T {
-    thread_local! {
-        /// Never dropped: the server may be gone by the time that the thread's values are.
-        static SETS: &'static RefCell<Generations> = Box::leak(Box::default());
-    }
-    SETS.with(|sets| use_it(&mut sets.borrow_mut(), FixedState::default().hash_one(prefix)))
+/// Buckets may share one. That can only make a set seem gone too soon.
+fn bit(bucket: &Bucket) -> u64 {
+    1 << (bucket.number % 64)
 }
 
 pub(super) fn remember(prefix: &[u8], count: u16) {
     KNOWS_ANY.store(true, Relaxed);
-    with(prefix, |[newer, older], hash| {
-        if newer.len() >= limits::FORMER_BOARDS {
-            *older = std::mem::take(newer);
-        }
-        newer.insert(hash, Known { count, absent_from: 0 });
+    SETS.with(|sets| sets.insert(prefix, Known { count, absent_from: 0 }));
+}
+
+fn note_seen(database: i32, prefix: &[u8], buckets: u64) {
+    SEEN.with(|sets| {
+        let held = sets.get(database, prefix).map_or(0, |held| *held);
+        sets.insert(database, prefix, held | buckets);
     });
 }
 
-/// Notes that another node has asked for `key` as one of `count` buckets. That is how a master that
-/// has restarted empty learns not to make a plain board there.
-pub fn note_lost(database: i32, key: &[u8], count: u16) {
-    if let Some((prefix, _)) = Bucket::split_key(key) {
-        remember(prefix, count);
-        former_boards::remember(database, key);
+/// Notes that `bucket` has come to `key`.
+pub(super) fn note_arrival(database: i32, key: &[u8], bucket: &Bucket) {
+    note_seen(database, &bucket.prefix, if bucket.belongs_under(key) { bit(bucket) } else { 0 });
+}
+
+/// Notes that `bucket` is leaving `key`.
+pub(super) fn note_unlink(database: i32, key: &[u8], bucket: &Bucket) {
+    remember(&bucket.prefix, bucket.count);
+    if bucket.belongs_under(key) {
+        SEEN.with(|sets| sets.get(database, &bucket.prefix).map(|held| *held &= !bit(bucket)));
     }
 }
 
-/// Stands for all the keys of a set among the names of [`former_boards`].
-fn name_of_set(prefix: &[u8]) -> Vec<u8> {
-    [prefix, b"\0"].concat()
+/// Notes that a node has asked in vain for `key` as one of `count` buckets. That is how a master that
+/// has restarted empty learns not to make a plain board under any key of the set.
+pub fn note_lost(database: i32, key: &[u8], count: u16) {
+    if let Some((prefix, _)) = Bucket::split_key(key) {
+        remember(prefix, count);
+        note_seen(database, prefix, 0);
+    }
 }
 
-/// Notes that `bucket` is in `database`. After a restart, only this shows that a missing key of its
-/// set has had settings.
-pub(super) fn note_present(database: i32, bucket: &Bucket) {
-    former_boards::remember(database, &name_of_set(&bucket.prefix));
-}
-
-/// Whether `key` belongs to a set of which `database` has had a bucket.
-pub(super) fn is_bucket_key(database: i32, key: &[u8]) -> bool {
-    let was_present = |(prefix, _)| former_boards::contains(database, &name_of_set(prefix));
-    !is_empty()
-        && count_for(database, key).is_some()
-        && Bucket::split_key(key).is_some_and(was_present)
+/// Why no write may make a plain board under the missing `key`, if a set is the reason.
+pub(super) fn objection(database: i32, key: &[u8]) -> Option<Error> {
+    if is_empty() {
+        return None;
+    }
+    let held = |prefix: &[u8]| SEEN.with(|sets| sets.get(database, prefix).copied());
+    let is_seen = |(prefix, _)| held(prefix).is_some();
+    if count_for(database, key).is_some() && Bucket::split_key(key).is_some_and(is_seen) {
+        return Some(Error::LostBucket(key.into()));
+    }
+    // A program that means the set of `game:0` is likely to send `game:` or `game` by mistake.
+    let with_colon: SmallVec<[u8; 64]> = key.iter().chain(b":").copied().collect();
+    let prefix = [key, &with_colon].into_iter().find(|prefix| held(prefix).unwrap_or(0) != 0)?;
+    Some(Error::NameOfSet(key.into(), [prefix, b"0"].concat()[..].into()))
 }
 
 /// Calls `use_it` with the set that `key` may belong to, and the bit of `database`.
@@ -84,9 +100,8 @@ fn with_set_of<T>(
     use_it: impl FnOnce(&mut Known, u64) -> T,
 ) -> Option<T> {
     let ((prefix, number), bit) = (Bucket::split_key(key)?, 1u64.unbounded_shl(database as u32));
-    with(prefix, |sets, hash| {
-        let known = sets.iter_mut().find_map(|sets| sets.get_mut(&hash));
-        known.filter(|known| number < known.count).map(|known| use_it(known, bit))
+    SETS.with(|sets| {
+        sets.get(prefix).filter(|known| number < known.count).map(|known| use_it(known, bit))
     })
 }
 

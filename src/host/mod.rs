@@ -31,6 +31,7 @@ pub mod known_sets;
 mod lasting;
 mod load;
 pub mod nagle;
+mod names;
 mod reply;
 mod slot;
 mod sorted_set;

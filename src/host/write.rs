@@ -15,6 +15,7 @@ use super::info::Share;
 use super::keyspace::{AbortOnPanic, Key, board_type};
 use super::{Arg, Ctx, Keyspace, alloc, clock, config, datatype, former_boards, known_sets, timer};
 use crate::engine::board::{Board, Condition};
+use crate::engine::schedule::Bucket;
 use crate::engine::stored::{self, Action, Effects};
 use crate::engine::value::Time;
 use crate::engine::write::{Creation, Writer};
@@ -52,21 +53,28 @@ struct OpenBoard<'n> {
 
 /// Whether a write may make a board under a name that is free.
 fn creation_of(ctx: Ctx, name: &Arg) -> Creation {
-    if !config::plain_boards() {
+    if let Some(error) = known_sets::objection(ctx.database(), name.bytes()) {
+        Creation::Refused(error.into())
+    } else if !config::plain_boards() {
         Creation::Forbidden
-    } else if former_boards::contains(ctx.database(), name.bytes())
-        || known_sets::is_bucket_key(ctx.database(), name.bytes())
-    {
+    } else if former_boards::contains(ctx.database(), name.bytes()) {
         Creation::OnlyWithSettings
     } else {
         Creation::Allowed
     }
 }
 
+/// No read of its set would count what is added to a bucket that has been renamed or copied.
+#[inline(never)]
+fn growth_of(bucket: &Bucket, name: &Arg) -> Creation {
+    let refusal = bucket.require_under(name.bytes()).err();
+    refusal.map_or(Creation::Allowed, |error| Creation::Refused(error.into()))
+}
+
 #[cold]
 fn add_key(ctx: Ctx, name: &Arg, board: Board) {
     if let Some(bucket) = board.bucket() {
-        known_sets::note_present(ctx.database(), bucket);
+        known_sets::note_arrival(ctx.database(), name.bytes(), bucket);
     }
     let (key, value) = (Key::open(ctx, name, READ_WRITE), datatype::into_value(board));
     // SAFETY: the key is open, and the value is of the module's type.
@@ -81,8 +89,12 @@ impl<'n> OpenBoard<'n> {
             false => Key::open(ctx, name, READ_WRITE).current_board()?,
         });
         let (board, creation, share) = match stored {
-            // SAFETY: the key has just been looked up.
-            Some(board) => (board, Creation::Allowed, Share::counted(unsafe { board.as_ref() })),
+            Some(pointer) => {
+                // SAFETY: the key has just been looked up.
+                let board = unsafe { pointer.as_ref() };
+                let creation = board.bucket().map_or(Creation::Allowed, |own| growth_of(own, name));
+                (pointer, creation, Share::counted(board))
+            }
             None => (
                 Box::leak(Box::<Board>::default()).into(),
                 creation_of(ctx, name),
@@ -111,9 +123,9 @@ impl<'n> OpenBoard<'n> {
     #[inline(always)]
     fn writer(&mut self, action: Action, now: Time) -> Result<Writer<'_>> {
         fault::inject(Point::Validate);
-        let creation = self.creation;
-        let (board, effects) = self.parts();
-        Writer::new(board, effects, action, clock::at(now), creation)
+        // SAFETY: as in `parts`.
+        let board = unsafe { self.board.as_mut() };
+        Writer::new(board, &mut self.effects, action, clock::at(now), &self.creation)
     }
 
     /// The first half of a commit, in which the server runs no other module's code.
@@ -274,7 +286,7 @@ impl Keyspace<'_> {
         restore: impl FnOnce(&mut Board, &mut Effects) -> Result<Action>,
     ) -> Result<()> {
         let (ctx, mut open) = (self.ctx, OpenBoard::open(self.ctx, name, false)?);
-        let creation = if may_create { Creation::Allowed } else { open.creation };
+        let creation = if may_create { Creation::Allowed } else { take(&mut open.creation) };
         let (board, effects) = open.parts();
         let result = catch_unwind(AssertUnwindSafe(|| {
             fault::inject(Point::Validate);

@@ -67,6 +67,16 @@ impl Expected {
         }
     }
 
+    /// [`Expected::admit`] for each of `names`. Returns the boards that the read counts.
+    pub fn admit_all<'b>(
+        self,
+        names: &[BoardKey],
+        boards: Vec<Option<&'b Board>>,
+    ) -> Result<Vec<&'b Board>> {
+        let admitted = names.iter().zip(boards).map(|(name, board)| self.admit(name, board));
+        admitted.filter_map(Result::transpose).collect()
+    }
+
     #[cold]
     fn refusal(self, key: &[u8], board: Option<&Board>) -> Error {
         match (self, board.and_then(Board::bucket)) {

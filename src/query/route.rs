@@ -81,7 +81,7 @@ impl<'a> Query<'a> {
     #[inline(never)]
     fn route_to_set<R: Read>(&self, bucket: &Bucket, members: &[&[u8]]) -> Result<Route> {
         let (key, count) = (self.key.bytes(), bucket.count);
-        sets::require_in_place(bucket, key)?;
+        bucket.require_under(key)?;
         let [member] = members else {
             let (names, home) = BoardSet::Buckets(count.into()).names(key)?;
             return Ok(Route { names, home, expected: Expected::set_of(bucket) });

@@ -42,7 +42,7 @@ impl Game {
         let clock = Clock { now: self.now, settled: self.now, last_stamp: Time(0) };
         let effects = &mut Effects::default();
         let mut writer =
-            Writer::new(&mut self.board, effects, Action::IncrBy, clock, Creation::Allowed)
+            Writer::new(&mut self.board, effects, Action::IncrBy, clock, &Creation::Allowed)
                 .unwrap();
         write(&mut writer);
         writer.finish();

@@ -134,7 +134,7 @@ impl Pair {
         let (effects, now) = (&mut Effects::default(), self.now);
         let clock = Clock { now, settled: now, last_stamp: Time(0) };
         let mut writer =
-            Writer::new(&mut self.master, effects, Action::Set, clock, Creation::Allowed).unwrap();
+            Writer::new(&mut self.master, effects, Action::Set, clock, &Creation::Allowed).unwrap();
         let result = write(&mut writer);
         writer.finish();
         assert!(result.is_ok() || !effects.changed, "{result:?} came after a change");

@@ -105,6 +105,14 @@ impl Bucket {
         false
     }
 
+    #[inline]
+    pub fn require_under(&self, key: &[u8]) -> Result<()> {
+        if self.belongs_under(key) {
+            return Ok(());
+        }
+        Err(Error::MisplacedBucket(key.into(), self.key(self.number)[..].into()))
+    }
+
     /// Whether reads count this bucket's entries.
     pub fn is_counted(&self) -> bool {
         self.growth.is_none_or(|growth| !matches!(growth.step, Step::Filling | Step::Switching))

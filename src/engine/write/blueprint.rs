@@ -84,7 +84,7 @@ impl Blueprint {
         let (mut board, mut effects) = (Board::default(), Effects::default());
         let clock = Clock { now, settled: now, last_stamp: now };
         let mut writer =
-            Writer::new(&mut board, &mut effects, Action::Tick, clock, Creation::Allowed)?;
+            Writer::new(&mut board, &mut effects, Action::Tick, clock, &Creation::Allowed)?;
         writer.conform(self, self.bucket().number);
         for (index, season) in (0..).zip(&self.seasons) {
             season.last_event.inspect(|&time| writer.change(Change::SeasonEvent(index, time)));

@@ -25,7 +25,8 @@ impl Writer<'_> {
         // A missing destination is created like the source.
         let there = if is_new { here } else { to.board.schedule() };
         if is_new && here.settings.bucket.is_some() {
-            return Err(Error::NoSuchBoard);
+            let Creation::Refused(error) = to.creation else { return Err(Error::NoSuchBoard) };
+            return Err(Error::clone(error));
         }
         let kinds_differ = only.is_none() && !here.settings.kinds().eq(there.settings.kinds());
         let difference = here.settings.ranking_difference(&there.settings);
@@ -67,7 +68,7 @@ impl Writer<'_> {
         let unhide = is_hidden && moves.len() == held.len();
         if moves.is_empty() && !hide && !unhide {
             return Ok(false);
-        } else if !(here.configured && to.creation == Creation::OnlyWithSettings) {
+        } else if !(here.configured && *to.creation == Creation::OnlyWithSettings) {
             to.require_growth()?;
         }
 

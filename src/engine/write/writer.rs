@@ -16,24 +16,28 @@ pub struct Clock {
     pub last_stamp: Time,
 }
 
-/// Whether a write other than `LB.CREATE` may make the board, if its key is missing.
-#[derive(Clone, Copy, PartialEq)]
+/// Whether a write other than `LB.CREATE` may add to the board, which makes it if its key is missing.
+#[derive(Default, PartialEq)]
 pub enum Creation {
+    #[default]
     Allowed,
     /// The key held a board with settings, and a plain one would rank by other rules.
     OnlyWithSettings,
     /// The server's settings forbid it.
     Forbidden,
+    /// The key belongs to a bucket set that would not count the write, for this reason.
+    Refused(Box<Error>),
 }
 
 impl Creation {
     /// Checks that a plain board may be made.
     #[inline]
-    pub fn check(self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         match self {
             Self::Allowed => Ok(()),
             Self::OnlyWithSettings => Err(Error::SettingsLost),
             Self::Forbidden => Err(Error::PlainBoardsOff),
+            Self::Refused(error) => Err(Error::clone(error)),
         }
     }
 }
@@ -43,7 +47,7 @@ pub struct Writer<'b> {
     pub(super) effects: &'b mut Effects,
     pub(super) now: Time,
     pub(super) settled: Time,
-    pub(super) creation: Creation,
+    pub(super) creation: &'b Creation,
     /// The next stamp will be later than this.
     pub(super) stamp: Time,
     /// Whether this write has drawn `stamp`.
@@ -60,7 +64,7 @@ impl<'b> Writer<'b> {
         effects: &'b mut Effects,
         action: Action,
         Clock { now, settled, last_stamp }: Clock,
-        creation: Creation,
+        creation: &'b Creation,
     ) -> Result<Self> {
         board.require_whole()?;
         board.cache_periods(now);

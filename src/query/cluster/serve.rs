@@ -9,14 +9,12 @@ use serde_bytes::Bytes;
 
 use super::message::{BATCH_BYTES, require_sendable};
 use super::protocol::{Answer, MALFORMED, Purpose, Question, Scope, Subject, encode};
-use super::site::{Handler, answer_call, enter, names_of};
+use super::site::{Handler, answer_call, enter, names_of, note_lost};
 use crate::engine::board::Board;
 use crate::error::{Error, Result};
 use crate::host::fault::{self, Point};
-use crate::host::{Ctx, Keyspace, SLOTS, known_sets};
-use crate::limits;
+use crate::host::{Ctx, Keyspace, SLOTS};
 use crate::query::boards::{Boards, at_once};
-use crate::query::expected::Expected;
 use crate::query::keys::BoardKey;
 use crate::query::local::Local;
 use crate::query::named::{self, Counted, Named, require_here};
@@ -200,14 +198,7 @@ fn resolve<'k>(
     if !now.is_valid() {
         return Err(MALFORMED);
     }
-    if let Expected::Set { shares, .. } = expected {
-        if !(2..=limits::BOARDS).contains(&shares.count.into()) {
-            return Err(MALFORMED);
-        }
-        for (name, _) in names.iter().zip(boards).filter(|(_, board)| board.is_none()) {
-            known_sets::note_lost(*database, name.key.bytes(), shares.count);
-        }
-    }
+    note_lost(*database, *expected, names, boards)?;
     let named =
         Named { names, boards, home: None, skip: skip.map(usize::from), expected: *expected };
     let Counted { local, first, tally } = named.in_period(period, *now)?;

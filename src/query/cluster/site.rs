@@ -8,7 +8,9 @@ use serde::de::DeserializeOwned;
 use super::protocol::{MALFORMED, Purpose, encode, key_list};
 use crate::engine::board::Board;
 use crate::error::{Error, Result};
-use crate::host::{Ctx, Keyspace, lasting};
+use crate::host::{Ctx, Keyspace, known_sets, lasting};
+use crate::limits;
+use crate::query::expected::Expected;
 use crate::query::keys::{BoardKey, BoardKeys};
 use crate::query::named::{self, require_here};
 use crate::query::recent::Recent;
@@ -88,6 +90,25 @@ pub fn enter(ctx: Ctx, database: i32) -> Result<()> {
     if ctx.select(database) { Ok(()) } else { Err(MALFORMED) }
 }
 
+/// Notes those of `names` that the asker takes for buckets, and that hold none.
+pub fn note_lost(
+    database: i32,
+    expected: Expected,
+    names: &[BoardKey],
+    boards: &[Option<&Board>],
+) -> Result<()> {
+    let Expected::Set { shares, .. } = expected else { return Ok(()) };
+    if !(2..=limits::BOARDS).contains(&shares.count.into()) {
+        return Err(MALFORMED);
+    }
+    for (name, board) in names.iter().zip(boards) {
+        if board.and_then(Board::bucket).is_none() {
+            known_sets::note_lost(database, name.key.bytes(), shares.count);
+        }
+    }
+    Ok(())
+}
+
 /// The keys of a call, on the node that answers for them.
 pub struct Site<'s, 'k> {
     ctx: Ctx<'s>,
@@ -105,6 +126,14 @@ impl Site<'_, '_> {
             let is_certain = !flags.is_cluster() || is_in_command && (exists || flags.is_replica());
             if is_certain { Ok(()) } else { require_here(keyspace, &[&name.key]) }
         })
+    }
+
+    /// Those of the boards that a read counts. Fails unless they are as `expected`.
+    pub fn open_expected(&mut self, expected: Expected) -> Result<Vec<&Board>> {
+        let (database, names) = (self.ctx.database(), self.names);
+        let boards = self.open()?;
+        note_lost(database, expected, names, &boards)?;
+        expected.admit_all(names, boards)
     }
 
     /// Makes the checks that the server makes before a write command. `takes_memory` is whether that

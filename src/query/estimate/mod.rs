@@ -20,7 +20,7 @@ use super::expected::Expected;
 use super::ranks::Details;
 use super::route::Query;
 use super::rows::Style;
-use super::sets::{Inquirer, require_in_place};
+use super::sets::Inquirer;
 use crate::error::Result;
 use crate::host::{self, Ctx, Keyspace, info};
 use crate::limits::EXACT_RANKS;
@@ -54,7 +54,7 @@ impl Query<'_> {
         };
         let Some(spot) = ranking.find(member) else { return Ok(false) };
 
-        require_in_place(bucket, key)?;
+        bucket.require_under(key)?;
         let (set_id, buckets, clears) = (bucket.set_id, bucket.count, bucket.clears());
         let subject =
             Subject { set_id, database: ctx.database(), buckets, clears, period: view.id() };

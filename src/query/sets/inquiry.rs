@@ -85,13 +85,11 @@ impl<T: Topic> Call for Inquiry<T> {
     type Answer = (Agreement, T::Answer);
 
     fn answer(&self, site: &mut Site) -> Result<Self::Answer> {
-        let (&Self { expected, now, ref topic }, names) = (self, site.names);
+        let &Self { expected, now, ref topic } = self;
         if !now.is_valid() {
             return Err(MALFORMED);
         }
-        let admitted =
-            names.iter().zip(site.open()?).map(|(name, board)| expected.admit(name, board));
-        let boards: Vec<_> = admitted.filter_map(Result::transpose).collect::<Result<_>>()?;
+        let boards = site.open_expected(expected)?;
         let list = topic.listed();
         let timetables = boards.iter().filter_map(|board| Some(Timetable::of(board, list?, now)));
         let agreement = Agreement(

@@ -15,7 +15,7 @@ pub use change::{Change, Request};
 pub use inquiry::PeriodList;
 pub(super) use inquiry::{Inquirer, Inquiry, Topic};
 pub(super) use order::{Apply, Check, ConfirmClear};
-pub use set::{Set, require_count, require_in_place};
+pub use set::{Set, require_count};
 pub(super) use survey::TakeSurvey;
 pub use survey::unless_lost;
 pub(super) use switch::Advance;

@@ -21,7 +21,7 @@ pub struct Set {
 impl Set {
     /// The set of `bucket`, which was found under `key`.
     pub fn of(bucket: &Bucket, key: &[u8]) -> Result<Self> {
-        require_in_place(bucket, key)?;
+        bucket.require_under(key)?;
         Self::named(key, bucket.count)
     }
 
@@ -43,13 +43,8 @@ impl Set {
         keyspace: &'k mut Keyspace,
         expected: Expected,
     ) -> Result<Option<Vec<&'k Board>>> {
-        let Some(boards) = open_all(keyspace, flags, &self.names[self.home].key, &self.names)?
-        else {
-            return Ok(None);
-        };
-        let admitted =
-            self.names.iter().zip(boards).map(|(name, board)| expected.admit(name, board));
-        admitted.filter_map(Result::transpose).collect::<Result<_>>().map(Some)
+        let boards = open_all(keyspace, flags, &self.names[self.home].key, &self.names)?;
+        boards.map(|boards| expected.admit_all(&self.names, boards)).transpose()
     }
 
     /// Whether the command can open all the keys.
@@ -91,12 +86,4 @@ pub fn require_count(bucket: &Bucket, key: &[u8], count: usize) -> Result<()> {
         return Ok(());
     }
     Err(Error::OtherBucketCount(key.into(), bucket.count, count))
-}
-
-/// Checks that `bucket` has not been renamed or copied to `key`.
-pub fn require_in_place(bucket: &Bucket, key: &[u8]) -> Result<()> {
-    if bucket.belongs_under(key) {
-        return Ok(());
-    }
-    Err(Error::MisplacedBucket(key.into(), bucket.key(bucket.number)[..].into()))
 }

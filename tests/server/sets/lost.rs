@@ -40,7 +40,7 @@ fn a_deleted_bucket_is_an_error_until_it_is_remade() {
         assert_set_fails(&mut servers, "g:0", MISSING);
         assert_set_fails(&mut servers, "g:2", MISSING);
         servers.session(&format!("LB.BUCKET g:2 amy -> {MISSING}"));
-        servers.session("LB.INCRBY g:2 1 eve -> ERR the board of this name had settings...");
+        servers.session(&format!("LB.INCRBY g:2 1 eve -> {MISSING}"));
         servers.session(REMAKE);
     }
 }
@@ -88,7 +88,7 @@ fn a_master_that_restarts_empty_has_lost_its_buckets() {
     // The other nodes' questions have told it what it has lost.
     assert!(insist(&mut cluster, "LB.CARD g:2").matches(MISSING));
     assert_set_fails(&mut cluster, "g:2", MISSING);
-    cluster.session("LB.INCRBY g:2 1 eve -> ERR the board of this name had settings...");
+    cluster.session(&format!("LB.INCRBY g:2 1 eve -> {MISSING}"));
     cluster.session(REMAKE);
 }
 
@@ -97,7 +97,7 @@ fn a_server_that_loads_part_of_a_set_knows_of_the_rest() {
     let mut server = Server::start();
     server.session("LB.CREATE g:0 BUCKETS 4 \n DEL g:2");
     server.restart();
-    server.check("LB.INCRBY g:2 1 eve", "ERR the board of this name had settings...");
+    server.check("LB.INCRBY g:2 1 eve", MISSING);
     server.check("LB.TOP g:2 3", MISSING);
     server.session(
         "

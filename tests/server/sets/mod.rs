@@ -15,6 +15,7 @@ mod lost;
 mod reads;
 mod replay;
 mod servers;
+mod stray_writes;
 
 use crate::cluster::{PATIENT, is_refusal};
 use crate::support::{Cluster, Command, Reply, Server, cmd, micros, wait_until};
