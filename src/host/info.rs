@@ -1,15 +1,17 @@
-//! `INFO rankboard`. It also runs in crash reports, where it only reads counters.
+//! The counters of `INFO rankboard`.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::CStr;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-
-use redis_module::raw::RedisModuleInfoCtx;
 
 use crate::engine::board::Board;
 
 pub struct Counter(&'static CStr, AtomicI64);
 
 impl Counter {
+    pub(super) fn field(&self) -> &'static CStr {
+        self.0
+    }
+
     pub fn get(&self) -> i64 {
         self.1.load(Relaxed)
     }
@@ -24,7 +26,7 @@ impl Counter {
 macro_rules! counters {
     ($($counter:ident $field:literal,)*) => {
         $(pub static $counter: Counter = Counter($field, AtomicI64::new(0));)*
-        static ALL: &[&Counter] = &[$(&$counter),*];
+        pub(super) static ALL: &[&Counter] = &[$(&$counter),*];
     };
 }
 
@@ -69,20 +71,6 @@ impl Share {
     pub fn change_to(self, new: Self) {
         for (index, counter) in [&BOARDS, &ENTRIES, &BYTES].into_iter().enumerate() {
             counter.add(new.0[index] - self.0[index]);
-        }
-    }
-}
-
-pub(super) unsafe extern "C" fn report(ctx: *mut RedisModuleInfoCtx, crashed: c_int) {
-    // SAFETY: the server passes a valid context. An empty name gives the module's own section.
-    unsafe {
-        api!(RedisModule_InfoAddSection)(ctx, c"".as_ptr());
-        for Counter(field, value) in ALL {
-            api!(RedisModule_InfoAddFieldLongLong)(ctx, field.as_ptr(), value.load(Relaxed));
-        }
-        if crashed == 0 {
-            let due = super::timer::boards_due() as i64;
-            api!(RedisModule_InfoAddFieldLongLong)(ctx, c"boards_due".as_ptr(), due);
         }
     }
 }

@@ -6,7 +6,9 @@ use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
 use super::context::warn;
 use super::{Arg, Ctx, ERR, Events, NAME, OK, Registration};
-use super::{api, bus, categories, clock, config, context, databases, datatype, fault, info};
+use super::{
+    api, bus, categories, clock, config, context, databases, datatype, fault, info, report,
+};
 
 /// Spares `Replicate` a lookup of the command, which is always one of ours.
 const VALKEY_SKIP_COMMAND_VALIDATION: c_int = 1 << 4;
@@ -97,7 +99,7 @@ fn start(
     require(set_categories.is_some() || categories::emulate(ctx), "no command filter can be set")?;
     require(datatype::register(ctx), "the type's name is taken")?;
     // SAFETY: the context is that of the load.
-    unsafe { api!(RedisModule_RegisterInfoFunc)(ctx.0, Some(info::report)) };
+    unsafe { api!(RedisModule_RegisterInfoFunc)(ctx.0, Some(report::report)) };
     bus::listen(ctx, events);
     context::detach(ctx);
     databases::watch(ctx);

@@ -33,6 +33,7 @@ mod load;
 pub mod nagle;
 mod names;
 mod reply;
+mod report;
 mod slot;
 mod sorted_set;
 mod string;
