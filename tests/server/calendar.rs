@@ -231,6 +231,7 @@ fn a_label_that_no_calendar_has_is_an_error() {
 fn the_clock_and_not_the_stamp_picks_the_period() {
     Server::start().session(
         "
+        CLOCK 2026-08-01T00:00Z
         LB.CREATE k DAILY 9 NOTOTAL
         CLOCK 2026-08-22T23:59:59.999999Z
         LB.MINCRBY k 1 z 1 m 1 a        -> 3
@@ -248,6 +249,7 @@ fn a_seal_falls_on_its_microsecond_and_is_permanent() {
     let mut server = Server::start();
     server.session(
         "
+        CLOCK 2026-08-01T00:00Z
         LB.CREATE k DAILY 9 NOTOTAL GRACE 600000
         CLOCK 2026-08-23T00:09:59.999999Z
         LB.INCRBY k 1 a PERIOD 2026-08-22   -> [1, '1']

@@ -87,6 +87,15 @@ impl Standings {
         Self(sums.into_iter().map(|(label, sums)| (label, rows(sums))).collect())
     }
 
+    /// Keeps the total, the years and the months, which hold every event, and a tenth of the rest.
+    /// That is for a cluster, where a read costs much more.
+    pub fn thinned(self) -> Self {
+        let is_kept = |(index, (label, _)): &(usize, (String, _))| {
+            label.len() <= "2026-08".len() || index % 10 == 0
+        };
+        Self(self.0.into_iter().enumerate().filter(is_kept).map(|(_, period)| period).collect())
+    }
+
     /// Reads the whole of every period from `key`, and the rank of its middle member, with `scope`
     /// (such as `BUCKETS 8`) among the options.
     pub fn assert_read_from(&self, client: &mut Client, key: &str, scope: &str) {

@@ -51,7 +51,7 @@ fn a_restart_saves_and_a_kill_does_not() {
 
 #[test]
 fn a_cluster_spreads_keys_and_replicates_them() {
-    let nodes = (0..6).map(|_| Server::without_module(&["cluster-enabled yes"]));
+    let nodes = (0..6).map(|_| Server::without_module(&[Cluster::NODE]));
     let mut cluster = Cluster::of(nodes.collect(), 3);
     for (node, key) in ["b", "c", "a"].into_iter().enumerate() {
         assert_eq!(cluster.owner(key), node);
@@ -65,15 +65,15 @@ fn a_cluster_spreads_keys_and_replicates_them() {
 #[test]
 fn a_faked_wall_clock_moves_while_the_server_runs_and_stays_through_a_restart() {
     let mut server = Server::with_wall_clock("2001-09-09T01:46:40Z", &[]);
-    let minutes_on = |server: &mut Server| {
-        (server.ok("TIME")[0].text().parse::<i64>().unwrap() - 1_000_000_000).div_euclid(60)
+    let hours_on = |server: &mut Server| {
+        (server.ok("TIME")[0].text().parse::<i64>().unwrap() - 1_000_000_000).div_euclid(3600)
     };
-    assert_eq!(minutes_on(&mut server), 0);
+    assert_eq!(hours_on(&mut server), 0);
     server.move_wall_clock(3600);
-    assert_eq!(minutes_on(&mut server), 60);
+    assert_eq!(hours_on(&mut server), 1);
     server.move_wall_clock(-7200);
     server.relaunch();
-    assert_eq!(minutes_on(&mut server), -60);
+    assert_eq!(hours_on(&mut server), -1);
 }
 
 #[test]

@@ -13,7 +13,7 @@ struct Confined(Server);
 impl Confined {
     fn start() -> Self {
         let mut server = Server::start();
-        server.confine(1500 << 20, 20);
+        server.confine(1500 << 20, 100);
         server.set_clock(micros(NOW));
         Self(server)
     }
@@ -32,7 +32,8 @@ impl Confined {
         command.0.truncate(6);
         command.0.iter_mut().for_each(|word| word.truncate(40));
         assert!(reply.matches(&format!("ERR ...{error}...")), "{command} -> {reply}");
-        assert!(seconds < 0.5, "{command} took {seconds} s to refuse");
+        // Far above what any machine needs, and far below what work of the square of the input takes.
+        assert!(seconds < 5.0, "{command} took {seconds} s to refuse");
         assert_eq!(self.0.digest(), digest);
     }
 

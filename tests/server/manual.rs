@@ -24,7 +24,8 @@ const OPAQUE: [(&str, usize); 2] = [("CURSOR", 0), ("CHUNK", 1)];
 fn replay(example: &str) {
     let mut server = Server::start();
     server.set_clock(micros("2026-08-22T12:00Z"));
-    let mut held = Vec::new();
+    // It has a connection of its own, since an example may be in a transaction.
+    let (mut observer, mut held) = (server.client(), Vec::new());
     for line in example.replace("\n    -> ", " -> ").lines().filter(|line| !line.starts_with('#')) {
         let (command, expected) = line.split_once(" -> ").expect("every line shows its reply");
         let is_opaque = |word: &[u8]| OPAQUE.iter().any(|(name, _)| name.as_bytes() == word);
@@ -32,6 +33,7 @@ fn replay(example: &str) {
         let reply = server.call(Command(
             words.map(|word| if is_opaque(&word) { held.clone() } else { word }).collect(),
         ));
+        observer.settle();
         let mut expected = expected.to_owned();
         for (name, index) in
             OPAQUE.into_iter().filter(|(name, _)| line.contains(&format!("'{name}'")))

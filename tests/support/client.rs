@@ -74,22 +74,34 @@ impl Client {
         replies
     }
 
-    /// Freezes the module's clock at these Unix microseconds; 0 is the real clock.
+    /// Freezes the module's clock at these Unix microseconds; 0 is the real clock. Outside a
+    /// transaction it then [settles](Self::settle), so that the timer cannot race the next command.
     #[track_caller]
     pub fn set_clock(&mut self, micros: i64) {
-        self.ok(format!("CONFIG SET rankboard.test-clock {micros}"));
-        self.clock = Some(micros);
+        if !self.set_clock_unsettled(micros).matches("QUEUED") {
+            self.settle();
+        }
     }
 
-    /// Waits until the timer has done all that is due at the present clock.
+    /// For a server that may not do what falls due, as in a pause or while it imports a slot.
+    #[track_caller]
+    pub fn set_clock_unsettled(&mut self, micros: i64) -> Reply {
+        self.clock = Some(micros);
+        self.ok(format!("CONFIG SET rankboard.test-clock {micros}"))
+    }
+
+    /// Waits until the timer, if the server has one, has done all that is due at the present clock.
     #[track_caller]
     pub fn settle(&mut self) {
-        wait_until("no board is due", || self.stat("rankboard_boards_due") == 0);
+        wait_until("no board is due", || {
+            self.info("INFO rankboard", "rankboard_boards_due").is_none_or(|due| due == "0")
+        });
     }
 
-    /// A digest of all keys and their contents.
+    /// A digest of all keys and their contents, once the timer has nothing to change.
     #[track_caller]
     pub fn digest(&mut self) -> String {
+        self.settle();
         self.ok("DEBUG DIGEST").text()
     }
 
@@ -104,7 +116,8 @@ impl Client {
     /// A numeric field of `INFO`.
     #[track_caller]
     pub fn stat(&mut self, field: &str) -> i64 {
-        let number = self.info("INFO everything", field).and_then(|text| text.parse().ok());
+        let command = if field.starts_with("rankboard_") { "INFO rankboard" } else { "INFO" };
+        let number = self.info(command, field).and_then(|text| text.parse().ok());
         number.unwrap_or_else(|| panic!("INFO has no number named {field}"))
     }
 }

@@ -1,6 +1,7 @@
 //! Loopback ports that parallel tests cannot take from each other.
 
-use std::net::{Ipv4Addr, TcpListener, UdpSocket};
+use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream, UdpSocket};
+use std::os::fd::OwnedFd;
 
 /// Below the range from which the system numbers outgoing connections.
 const CANDIDATES: std::ops::Range<u16> = 20_000..32_000;
@@ -20,7 +21,10 @@ impl Port {
             .find_map(|_| {
                 let number = rand::random_range(CANDIDATES);
                 let _lock = UdpSocket::bind((Ipv4Addr::LOCALHOST, number)).ok()?;
-                TcpListener::bind((Ipv4Addr::LOCALHOST, number)).ok()?;
+                let probe = TcpListener::bind((Ipv4Addr::LOCALHOST, number)).ok()?;
+                // Closing is not enough: a child that another thread is just starting has a copy of
+                // the socket, which would go on listening.
+                TcpStream::from(OwnedFd::from(probe)).shutdown(Shutdown::Both).ok()?;
                 Some(Self { number, _lock })
             })
             .expect("a free loopback port")

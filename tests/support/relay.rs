@@ -20,14 +20,11 @@ type Tamper = Arc<Mutex<dyn FnMut(&[u8]) -> Vec<Vec<u8>> + Send>>;
 impl Cluster {
     /// Two masters, with a relay in front of the bus port of node 1. For each of the module's
     /// messages, the node gets those that `tamper` returns.
-    pub fn with_relay(
-        config: &[&str],
-        tamper: impl FnMut(&[u8]) -> Vec<Vec<u8>> + Send + 'static,
-    ) -> Self {
+    pub fn with_relay(tamper: impl FnMut(&[u8]) -> Vec<Vec<u8>> + Send + 'static) -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let port = listener.local_addr().unwrap().port();
         let announce = format!("cluster-announce-bus-port {port}");
-        let node = |more| Server::with(&[config, &["cluster-enabled yes", more]].concat());
+        let node = |more| Server::with(&[Self::NODE, Self::PATIENT, more]);
         let nodes = vec![node(""), node(&announce)];
         let (bus_port, tamper) = (nodes[1].bus_port(), Arc::new(Mutex::new(tamper)));
         thread::spawn(move || accept(&listener, bus_port, tamper));

@@ -17,6 +17,7 @@ save ''
 enable-debug-command yes
 propagation-error-behavior panic
 repl-diskless-sync-delay 0
+repl-timeout 600
 ";
 
 /// Killed when dropped, with its log shown if the test is failing. It dereferences to a connection
@@ -202,6 +203,10 @@ impl Server {
         assert_eq!(status.as_deref(), Some("ok"));
     }
 
+    pub fn is_master(&mut self) -> bool {
+        self.ok("ROLE")[0].text() == "master"
+    }
+
     /// A new replica that has caught up, with its test clock where this server's is now.
     pub fn replica(&mut self) -> Self {
         self.replica_with(&[])
@@ -237,8 +242,9 @@ impl Server {
     /// Catches up, then holds this replica's data to be the same as `master`'s.
     #[track_caller]
     pub fn assert_mirrors(&mut self, master: &mut Self) {
+        let digest = master.digest();
         self.catch_up(master);
-        assert_eq!(self.digest(), master.digest(), "the replica differs from its master");
+        assert_eq!(self.digest(), digest, "the replica differs from its master");
     }
 
     /// Catches up, kills `master` and takes its place.

@@ -4,7 +4,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 /// Long enough for a loaded machine: it only decides how soon a broken test gives up.
-pub(super) const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(240);
 
 /// Unix microseconds of an instant such as `2026-03-09T04:00Z` or `2026-03-09T00:00-04:00`.
 #[track_caller]
@@ -21,11 +21,13 @@ pub fn millis(micros: i64) -> String {
     text.trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
+/// It looks less often as the wait goes on, so that waiting leaves the processor to other tests.
 #[track_caller]
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+    let started = Instant::now();
     while !holds() {
-        assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        sleep(Duration::from_millis(5));
+        let waited = started.elapsed();
+        assert!(waited < PATIENCE, "gave up waiting until {what}");
+        sleep((waited / 8).clamp(Duration::from_millis(1), Duration::from_millis(25)));
     }
 }

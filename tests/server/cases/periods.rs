@@ -1,6 +1,6 @@
 //! Events at the edges of periods, and periods that end.
 
-use crate::support::{Client, Server, cmd, micros, wait_until};
+use crate::support::{Command, Server, cmd, micros, wait_until};
 
 #[test]
 fn a_short_day_ends_at_its_own_midnight() {
@@ -39,6 +39,7 @@ fn new_years_week_spans_two_months_and_two_years() {
 fn an_event_sent_before_midnight_counts_until_the_seal() {
     Server::start().session(
         "
+        CLOCK 2026-08-01T00:00Z
         LB.CREATE k DAILY 7 WEEKLY 2 GRACE 600000
         CLOCK 2026-08-19T00:01Z
         LB.INCRBY k 1 a AT @2026-08-18T23:50Z WITHPERIODS
@@ -59,6 +60,7 @@ fn a_payout_job_that_was_down_finds_every_day() {
     let mut server = Server::start();
     server.session(
         "
+        CLOCK 2026-08-01T00:00Z
         LB.CREATE k DAILY 7 NOTOTAL GRACE 600000
         CLOCK 2026-08-17T12:00Z
         LB.MINCRBY k 5 z 5 a
@@ -106,36 +108,27 @@ fn an_overflow_in_one_period_changes_none() {
     }
 }
 
-/// Seconds of CPU that the server's main thread has used. Unlike the wall clock, it does not count the
-/// time given to other tests.
-fn main_thread_seconds(client: &mut Client) -> f64 {
-    let fields = ["used_cpu_user_main_thread", "used_cpu_sys_main_thread"];
-    let seconds = |field| client.info("INFO cpu", field).unwrap().parse::<f64>().unwrap();
-    fields.map(seconds).iter().sum()
-}
-
+/// Freeing takes as long as the day is large, so the thread that serves clients must not do it.
 #[test]
-fn dropping_a_day_of_five_million_members_does_not_stall() {
-    // Freeing this day in one go takes about 10 ms, and a round below well under 1 ms.
-    const STALL_SECONDS: f64 = 0.005;
+fn a_dropped_day_is_freed_on_another_thread() {
     let mut server = Server::start();
     server.session("CLOCK 2026-08-22T12:00Z \n LB.CREATE k DAILY 1 NOTOTAL");
     let empty = server.stat("used_memory");
-    for batch in 0..500 {
-        let ids = batch * 10_000..(batch + 1) * 10_000;
-        server.ok(ids.fold(cmd("LB.MSET k"), |command, id| command.arg(id).arg(id)));
-    }
-    server.check("LB.CARD k", "5000000");
-    let held = server.stat("used_memory") - empty;
+    let fill = |server: &mut Server| {
+        let entry = |all: Command, id| all.arg(id).arg(format!("{id:01000}"));
+        server.ok((0..10_000).fold(cmd("LB.MSET k"), entry));
+    };
+    let is_freed = |server: &mut Server| server.stat("used_memory") - empty < 3_000_000;
 
-    server.session("CLOCK 2026-08-23T00:00Z \n LB.CARD k -> 0");
-    let mut bystander = server.client();
-    wait_until("the day's memory is returned", || {
-        let before = main_thread_seconds(&mut bystander);
-        server.all_ok(["LB.INCRBY k 1 a"; 20]);
-        bystander.check("PING", "PONG");
-        let spent = main_thread_seconds(&mut bystander) - before;
-        assert!(spent < STALL_SECONDS, "the server was busy for {spent} s");
-        server.stat("used_memory") - empty < held / 20
-    });
+    // The first drop starts the thread.
+    fill(&mut server);
+    server.session("CLOCK 2026-08-23T00:00Z");
+    wait_until("the first day is freed", || is_freed(&mut server));
+    fill(&mut server);
+    let held = server.hold_thread("rankboard-free");
+    server.session("CLOCK 2026-08-24T00:00Z \n LB.INCRBY k 1 a -> [1, '1']");
+    assert_eq!(server.stat("rankboard_entries"), 1);
+    assert!(server.stat("used_memory") - empty > 10_000_000);
+    drop(held);
+    wait_until("the second day is freed", || is_freed(&mut server));
 }

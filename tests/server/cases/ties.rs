@@ -10,7 +10,7 @@ fn assert_order(client: &mut Client, key: &str, expected: &str) {
 
 #[test]
 fn first_come_holds_with_increments() {
-    let mut server = Server::start();
+    let mut server = Server::with_wall_clock("2026-03-09T12:00Z", &[]);
     let events = ["4 m", "10 z", "10 a", "6 m"];
     let increments = |key| events.map(|event| format!("LB.INCRBY {key} {event}"));
     for clock in [0, micros("2026-01-01T00:00Z")] {

@@ -5,9 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use rand::prelude::*;
 
-use super::PATIENT;
 use super::ladder::Ladder;
-use crate::support::{Cluster, wait_until};
+use crate::support::Cluster;
 
 const DAMAGED_MESSAGES: usize = 40_000;
 const COPIES: usize = 12;
@@ -22,7 +21,7 @@ struct Relay {
 /// no read has to wait for its time-out.
 fn start(relay: Arc<Relay>) -> Cluster {
     let mut rng = StdRng::seed_from_u64(4);
-    Cluster::with_relay(&[PATIENT], move |payload| {
+    Cluster::with_relay(move |payload| {
         let copies = if relay.is_damaging.load(Relaxed) { COPIES } else { 0 };
         relay.damaged.fetch_add(copies, Relaxed);
         (0..copies).map(|_| damage(payload, &mut rng)).chain([payload.to_vec()]).collect()
@@ -60,14 +59,13 @@ fn a_node_survives_damaged_asks_and_answers() {
     // number is still a number, so the replies may be anything meanwhile, but each must come.
     relay.is_damaging.store(true, Relaxed);
     let mut unreadable = [0, 0];
-    wait_until("enough messages were damaged", || {
+    while relay.damaged.load(Relaxed) < DAMAGED_MESSAGES {
         for (node, home) in homes.iter().enumerate() {
             let replies =
                 cluster.nodes[node].pipeline(Ladder::reads(home).into_iter().map(|r| r.0));
             unreadable[node] += replies.iter().filter(|r| r.matches("TRYAGAIN ...read")).count();
         }
-        relay.damaged.load(Relaxed) >= DAMAGED_MESSAGES
-    });
+    }
     assert!(unreadable.iter().all(|&count| count > 0), "the damage arrived: {unreadable:?}");
 
     relay.is_damaging.store(false, Relaxed);

@@ -3,13 +3,14 @@
 
 use super::ladder::{BUCKETS, Ladder, global};
 use super::{key_on, messages_sent, start};
-use crate::support::{Server, cmd};
+use crate::support::{Server, cmd, micros};
 
 #[test]
 fn a_board_that_does_not_fit_is_an_error_on_any_node() {
     let mut cluster = start(0, &[]);
     let [home, near] = ["home", "near"].map(|prefix| key_on(&mut cluster, 0, prefix));
     let [far, fit] = [1, 2].map(|node| key_on(&mut cluster, node, "far"));
+    cluster.set_clock(micros("2026-08-22T12:00Z"));
     for key in [&home, &fit] {
         cluster.call(format!("LB.CREATE {key} DAILY 7"));
         assert!(cluster.call(format!("LB.INCRBY {key} 5 m2000")).matches("[1, '5']"));

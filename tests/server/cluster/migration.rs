@@ -27,10 +27,13 @@ impl Migration {
     pub fn classic(&self, cluster: &mut Cluster, between: &mut dyn FnMut(&mut Cluster)) {
         let (source, target) = (cluster.id(self.from), cluster.id(self.to));
         let port = cluster.nodes[self.to].peer_port();
+        // Valkey has its replicas confirm each step, and would wait only two seconds for that.
+        let is_valkey = cluster.nodes[0].info("INFO server", "valkey_version").is_some();
+        let patience = if is_valkey { "TIMEOUT 600000" } else { "" };
         for slot in &self.slots {
             let keys = cluster.nodes[self.from].ok(format!("CLUSTER GETKEYSINSLOT {slot} 100"));
             let migrate = |key: String| format!("MIGRATE 127.0.0.1 {port} {key} 0 60000");
-            let set = |state, id| format!("CLUSTER SETSLOT {slot} {state} {id}");
+            let set = |state, id| format!("CLUSTER SETSLOT {slot} {state} {id} {patience}");
             let steps =
                 [(self.to, set("IMPORTING", &source)), (self.from, set("MIGRATING", &target))]
                     .into_iter()

@@ -17,14 +17,9 @@ mod writer;
 
 use crate::support::{Client, Cluster, MODULE_MESSAGE, Reply};
 
-/// So that a loaded machine times nothing out. A test that wants a time-out sets its own.
-pub const PATIENT: &str = "rankboard.cluster-timeout 60000";
-/// So that reads keep waiting for a paused node, which is not taken to be down.
-const NO_FAILURES: &str = "cluster-node-timeout 120000";
-
 /// Three masters, with `replicas` each.
 fn start(replicas: usize, config: &[&str]) -> Cluster {
-    Cluster::with(3, replicas, &[&[PATIENT], config].concat())
+    Cluster::with(3, replicas, config)
 }
 
 /// A key that starts with `prefix` and that `node` serves.
@@ -33,11 +28,17 @@ fn key_on(cluster: &mut Cluster, node: usize, prefix: &str) -> String {
 }
 
 fn clients(cluster: &mut Cluster, count: usize) -> Vec<Client> {
+    // Several tests with a crowd can run at once.
+    rlimit::increase_nofile_limit(u64::MAX).unwrap();
     (0..count).map(|_| cluster.nodes[0].client()).collect()
 }
 
 fn set_timeout(cluster: &mut Cluster, millis: u32) {
     cluster.nodes[0].ok(format!("CONFIG SET rankboard.cluster-timeout {millis}"));
+}
+
+fn be_patient(cluster: &mut Cluster) {
+    cluster.nodes[0].ok(format!("CONFIG SET {}", Cluster::PATIENT));
 }
 
 /// How many of the module's messages a node has put on the bus.

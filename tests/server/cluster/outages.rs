@@ -1,11 +1,8 @@
 //! While a node cannot answer, a read is an error and never a rank that is too good.
 
-use super::ladder::Ladder;
-use super::{PATIENT, key_on, set_timeout, start};
+use super::ladder::{Ladder, global};
+use super::{is_refusal, key_on, set_timeout, start};
 use crate::support::{Cluster, Server, cmd, wait_until};
-
-/// The cluster stays up without a master, so it is the module that has to refuse.
-const FAILING_OVER: &[&str] = &["cluster-node-timeout 2000", "cluster-require-full-coverage no"];
 
 /// A filled ladder whose replicas have caught up, and a key of it on node 0.
 fn ladder_in(mut cluster: Cluster) -> (Cluster, String) {
@@ -15,24 +12,21 @@ fn ladder_in(mut cluster: Cluster) -> (Cluster, String) {
         replica.catch_up(master);
     }
     Ladder::await_answers(&mut cluster, &home);
-    set_timeout(&mut cluster, 50);
     (cluster, home)
 }
 
+/// It leaves the time-out short, since the node may stay away.
 #[track_caller]
 fn assert_all_refused(cluster: &mut Cluster, home: &str) {
+    set_timeout(cluster, 300);
     for (read, _) in Ladder::reads(home) {
         cluster.nodes[0].check(read, "TRYAGAIN ...");
     }
 }
 
-fn is_master(node: &mut Server) -> bool {
-    node.ok("ROLE")[0].text() == "master"
-}
-
 #[test]
 fn a_killed_master_gives_errors_until_its_replica_takes_over() {
-    let (mut cluster, home) = ladder_in(start(1, FAILING_OVER));
+    let (mut cluster, home) = ladder_in(start(1, &[]));
     let ties = key_on(&mut cluster, 1, "ties");
     let [master, replica] = cluster.pair(1, 4);
     master.session(&format!(
@@ -46,6 +40,7 @@ fn a_killed_master_gives_errors_until_its_replica_takes_over() {
     replica.catch_up(master);
     master.kill();
     assert_all_refused(&mut cluster, &home);
+    cluster.nodes[4].ok("CLUSTER FAILOVER TAKEOVER");
     Ladder::await_answers(&mut cluster, &home);
     cluster.nodes[4].session(&format!(
         "
@@ -59,26 +54,38 @@ fn a_killed_master_gives_errors_until_its_replica_takes_over() {
     cluster.nodes[1].relaunch();
     wait_until("the old master follows the new", || {
         Ladder::refusals(&home, |read| cluster.call(read));
-        !is_master(&mut cluster.nodes[1])
+        !cluster.nodes[1].is_master()
     });
     Ladder::await_answers(&mut cluster, &home);
 }
 
 #[test]
 fn a_paused_master_gives_errors_until_its_replica_takes_over() {
-    let (mut cluster, home) = ladder_in(start(1, FAILING_OVER));
+    let (mut cluster, home) = ladder_in(start(1, &[]));
     cluster.nodes[1].pause();
     assert_all_refused(&mut cluster, &home);
+    cluster.nodes[4].ok("CLUSTER FAILOVER TAKEOVER");
     Ladder::await_answers(&mut cluster, &home);
-    assert!(is_master(&mut cluster.nodes[4]));
 
     // It wakes up to old asks, and with a copy of the boards that must not count again.
     cluster.nodes[1].resume();
     wait_until("the old master follows the new", || {
         Ladder::refusals(&home, |read| cluster.call(read));
-        !is_master(&mut cluster.nodes[1])
+        !cluster.nodes[1].is_master()
     });
     Ladder::await_answers(&mut cluster, &home);
+}
+
+#[test]
+fn a_read_does_not_wait_for_a_master_that_seems_to_be_down() {
+    // The cluster stays up without a master, so it is the module that has to refuse.
+    let (mut cluster, home) = ladder_in(start(0, &["cluster-require-full-coverage no"]));
+    cluster.nodes[1].pause();
+    let mut client = cluster.nodes[0].client();
+    client.send([global("CARD", &home, "")]);
+    wait_until("the read waits", || cluster.nodes[0].stat("rankboard_cluster_reads_waiting") == 1);
+    cluster.nodes[0].ok("CONFIG SET cluster-node-timeout 500");
+    assert!(is_refusal(&client.receive()));
 }
 
 #[test]
@@ -87,12 +94,10 @@ fn a_manual_failover_counts_each_board_once() {
     // The last one demotes the asking node, which goes on as a replica.
     cluster.nodes[0].ok("READONLY");
     for (old, new) in [(1, 4), (2, 5), (0, 3)] {
-        cluster.nodes[new].ok("CLUSTER FAILOVER");
-        wait_until("the two have changed places", || {
+        cluster.fail_over(old, new, |cluster| {
             if old != 0 {
                 Ladder::refusals(&home, |read| cluster.call(read));
             }
-            !is_master(&mut cluster.nodes[old])
         });
         let [master, replica] = cluster.pair(new, old);
         replica.catch_up(master);
@@ -137,14 +142,14 @@ fn a_node_that_is_paused_busy_or_loading_gives_errors_until_it_is_back() {
 
 #[test]
 fn a_node_without_the_module_is_not_taken_for_empty() {
-    let with_module = || Server::with(&["cluster-enabled yes", PATIENT]);
-    let without = Server::without_module(&["cluster-enabled yes"]);
+    let with_module = || Server::with(&[Cluster::NODE, Cluster::PATIENT]);
+    let without = Server::without_module(&[Cluster::NODE]);
     let mut cluster = Cluster::of(vec![with_module(), with_module(), without], 3);
     let [home, other] = [0, 1].map(|node| Ladder::SPREAD.key_on(&mut cluster, node));
     cluster.nodes[0].ok(format!("LB.SET {home} 1 m2000"));
     cluster.nodes[1].ok(format!("LB.SET {other} 2 m7"));
     cluster.nodes[0].check(format!("LB.RANK {home} m2000 ACROSS 1 {other}"), "2");
-    set_timeout(&mut cluster, 50);
+
     assert_all_refused(&mut cluster, &home);
     cluster.nodes[2].check("PING", "PONG");
 }

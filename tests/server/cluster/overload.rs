@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::ladder::{Ladder, global};
 use super::sockets::{is_corked, sockets_of};
-use super::{NO_FAILURES, clients, messages_sent, start};
+use super::{clients, messages_sent, start};
 use crate::support::{Client, Cluster, wait_until};
 
 /// Four times what the default memory admits, and within a default limit on open files.
@@ -13,7 +13,7 @@ const FLOOD: usize = 800;
 const REFUSED: &str = "TRYAGAIN too many reads ...";
 
 fn filled() -> (Cluster, String) {
-    let mut cluster = start(0, &[NO_FAILURES]);
+    let mut cluster = start(0, &[]);
     let home = Ladder::SPREAD.fill(&mut cluster).key_on(&mut cluster, 0);
     Ladder::await_answers(&mut cluster, &home);
     (cluster, home)
@@ -51,8 +51,9 @@ fn the_excess_is_refused_at_once_and_the_rest_is_answered() {
 fn settle(cluster: &mut Cluster, refused_before: i64, reads: usize) -> usize {
     let node = &mut cluster.nodes[0];
     wait_until("every read waits or is refused", || {
-        let waiting = node.stat("rankboard_cluster_reads_waiting");
-        waiting + node.stat("rankboard_cluster_refusals") - refused_before == reads as i64
+        // Refusals come first, so that a read that is refused between the two does not count twice.
+        let refused = node.stat("rankboard_cluster_refusals") - refused_before;
+        refused + node.stat("rankboard_cluster_reads_waiting") == reads as i64
     });
     // A loan ends at the first tick after 100 ms. A tick that is due runs before the next reply goes.
     sleep(Duration::from_millis(250));

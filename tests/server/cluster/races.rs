@@ -17,6 +17,7 @@ fn a_member_who_keeps_rising_is_never_ahead_of_itself() {
     cluster.nodes[1].ok(format!("LB.SET {board} {}.1 climber", score(1000)));
     let writer = Writer::start(&cluster, move |_| format!("LB.INCRBY {board} 1e-9 climber"));
     for turn in 0..READS {
+        writer.await_more(1);
         for (name, args, expected) in [
             ("RANK", "climber", "1000"),
             ("RANK", "climber SHARED", "1000"),
@@ -30,7 +31,7 @@ fn a_member_who_keeps_rising_is_never_ahead_of_itself() {
             assert!(reply.matches(expected), "{read} -> {reply}");
         }
     }
-    assert!(writer.stop() > READS, "the writes ran beside the reads");
+    writer.stop();
 }
 
 #[test]
@@ -48,8 +49,11 @@ fn a_deep_range_is_of_one_moment_while_ranks_shift() {
             format!("LB.SET {} -{} crowd{}", ladder.key(step), 1 + step * 7919 % 97, step % CROWD)
         }),
     ];
-    let mut seen = [0; 2];
-    for turn in 0..READS {
+    let (mut seen, mut turns) = ([0; 2], 0);
+    while turns < READS || seen.contains(&0) {
+        writers.iter().for_each(|writer| writer.await_more(1));
+        let turn = turns % READS;
+        turns += 1;
         // All the leaders are there, or none.
         let from = LEADERS + 1 + turn * 16;
         let args = format!("{from} {}", from + 20);
@@ -70,8 +74,8 @@ fn a_deep_range_is_of_one_moment_while_ranks_shift() {
             assert_eq!(members.len(), 100, "{crowd}");
         }
     }
-    assert!(seen.iter().all(|&reads| reads > 0), "reads met both states: {seen:?}");
-    assert!(seen.iter().sum::<usize>() > READS * 9 / 10, "few reads were refused: {seen:?}");
+
+    assert!(seen.iter().sum::<usize>() > turns * 9 / 10, "few reads were refused: {seen:?}");
     for writer in writers {
         writer.stop();
     }

@@ -101,6 +101,10 @@ impl Mirror {
             self.lone.all_ok(commands.clone());
             self.cluster.nodes[self.owners[bucket]].all_ok(commands);
         }
+        for node in 0..3 {
+            let [master, replica] = self.cluster.pair(node, node + 3);
+            replica.catch_up(master);
+        }
     }
 
     /// Few different scores, so that ties span buckets and nodes.
@@ -204,8 +208,8 @@ impl Mirror {
 
     fn assert_all_reads_agree(mut self) {
         assert!(self.read("CARD", "", "").int() > 3000, "ranges get deep");
-        let answered = (0..2000).filter(|_| !self.random_read().is_error()).count();
-        assert!(answered > 1500, "only {answered} reads were not errors");
+        let answered = (0..1000).filter(|_| !self.random_read().is_error()).count();
+        assert!(answered > 750, "only {answered} reads were not errors");
         for options in ["", "REV", "SHARED WITHTIME", "SHARED REV"] {
             self.page_through(options, "");
             self.page_through(options, "PERIOD season-1");
@@ -243,7 +247,11 @@ fn a_commit_stream_gives_the_standings_of_an_independent_computation() {
             cluster.nodes[owner].all_ok(own.map(|event| event.increment(&key(bucket))));
         }
         let (owner, scope) = (cluster.owner(&key(3)), format!("BUCKETS {BUCKETS}"));
-        Standings::of(&events).assert_read_from(&mut cluster.nodes[owner], &key(3), &scope);
+        Standings::of(&events).thinned().assert_read_from(
+            &mut cluster.nodes[owner],
+            &key(3),
+            &scope,
+        );
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::net::TcpStream;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fs, io, thread};
 
 use super::ladder::{Ladder, global};
@@ -73,22 +73,20 @@ fn nagle_is_off_on_every_link_also_after_a_restart() {
 
 #[test]
 fn reads_start_no_thread() {
-    let mut cluster = start(0, &[]);
+    // The allocator would start threads of its own when it pleases.
+    let mut cluster = start(0, &["jemalloc-bg-thread no"]);
     let home = Ladder::SPREAD.fill(&mut cluster).key_on(&mut cluster, 0);
     // A thread that went through the open files would live long enough to be seen.
     let _idle = clients(&mut cluster, 300);
     let pid = cluster.nodes[0].pid();
-    let (threads, started) = (numbers(pid, "task"), Instant::now());
+    let (threads, mut client) = (numbers(pid, "task"), cluster.nodes[0].client());
     thread::scope(|scope| {
-        let watcher = scope.spawn(|| {
-            while started.elapsed() < Duration::from_secs(5) {
-                assert_eq!(numbers(pid, "task"), threads);
-                thread::sleep(Duration::from_micros(200));
-            }
-        });
-        while !watcher.is_finished() {
-            cluster.nodes[0].ok(global("CARD", &home, ""));
-            thread::sleep(Duration::from_millis(20));
+        // The first read starts a sweep.
+        let reader =
+            scope.spawn(|| (0..500).for_each(|_| _ = client.ok(global("CARD", &home, ""))));
+        while !reader.is_finished() {
+            assert_eq!(numbers(pid, "task"), threads);
+            thread::sleep(Duration::from_micros(200));
         }
     });
 }

@@ -1,9 +1,7 @@
 //! How much a read puts on the cluster bus.
 
-use std::time::{Duration, Instant};
-
 use super::ladder::{BUCKETS, Ladder, global};
-use super::{messages_sent, start};
+use super::{clients, messages_sent, start};
 use crate::support::{Cluster, cmd, wait_until};
 
 /// The rounds that a read on node 0 takes: how many messages each of the other two nodes gets.
@@ -14,8 +12,11 @@ fn rounds(cluster: &mut Cluster, read: &str) -> u64 {
     let (mut before, mut after) = ([0; 3], [0; 3]);
     // On a busy machine an answer can be late, and the probes that follow are not rounds.
     wait_until("the read needs no probe", || {
+        wait_until("all earlier probes are answered", || {
+            before = sent(cluster);
+            before[0] == before[1] + before[2]
+        });
         let probed = probes(cluster);
-        before = sent(cluster);
         cluster.nodes[0].ok(read);
         after = sent(cluster);
         probes(cluster) == probed
@@ -108,33 +109,49 @@ fn a_message_that_would_be_too_large_is_an_error() {
     }
 }
 
-#[test]
-fn a_flood_of_reads_leaves_room_for_heartbeats() {
-    const NODE_TIMEOUT: Duration = Duration::from_secs(2);
-    // Each wave asks for fifty times what a link may hold.
-    let config = [
-        "cluster-node-timeout 2000",
-        "cluster-link-sendbuf-limit 6mb",
-        "rankboard.cluster-memory 32mb",
-    ];
-    let mut cluster = start(0, &config);
-    let read = global("RANGE", &fill_with_long_members(&mut cluster), "380 380");
-    let mut clients: Vec<_> = (0..200).map(|_| cluster.nodes[0].client()).collect();
-    let started = Instant::now();
-    while started.elapsed() < 2 * NODE_TIMEOUT {
-        for client in &mut clients {
-            client.send([&*read]);
-        }
-        for (index, client) in clients.iter_mut().enumerate() {
-            assert_eq!(client.receive()[0][2].text(), "-379");
-            let view = cluster.nodes[index % 3].ok("CLUSTER NODES").text();
-            assert!(!view.contains("fail"), "{view}");
-        }
-    }
+#[track_caller]
+fn assert_no_link_overflowed(cluster: &mut Cluster) {
     for node in &mut cluster.nodes {
         let overflows = node.info("CLUSTER INFO", "total_cluster_links_buffer_limit_exceeded");
         assert_eq!(overflows.as_deref(), Some("0"));
     }
+}
+
+/// A heartbeat waits behind whatever is on its link, so that must stay small.
+#[test]
+fn a_flood_of_reads_leaves_room_for_heartbeats() {
+    const LINK_BYTES: i64 = 6 << 20;
+    // Each read needs an answer of its own, and together they are ten times what a link may hold.
+    let ranks = 331..=380;
+    let limit = format!("cluster-link-sendbuf-limit {LINK_BYTES}");
+    let mut cluster = start(0, &[&limit, "rankboard.cluster-memory 1gb"]);
+    let home = fill_with_long_members(&mut cluster);
+    let mut clients = clients(&mut cluster, ranks.clone().count());
+
+    // Node 1 gets at once all that node 0 is willing to ask, and its answers are not taken.
+    let [asker, other] = cluster.pair(0, 1);
+    other.pause();
+    for (client, rank) in clients.iter_mut().zip(ranks.clone()) {
+        client.send([global("RANGE", &home, &format!("{rank} {rank}"))]);
+    }
+    wait_until("all wait", || {
+        asker.stat("rankboard_cluster_reads_waiting") == clients.len() as i64
+    });
+    asker.pause();
+    other.resume();
+    wait_until("node 1 has answered every message", || {
+        let [received, sent] = ["received", "sent"]
+            .map(|way| other.info("CLUSTER INFO", &format!("cluster_stats_messages_module_{way}")));
+        sent.is_some() && sent == received
+    });
+    let queued = other.stat("mem_cluster_links");
+    assert!(queued < LINK_BYTES, "{queued} bytes are ahead of a heartbeat");
+
+    asker.resume();
+    for (client, rank) in clients.iter_mut().zip(ranks) {
+        assert_eq!(client.receive()[0][2].text(), (1 - rank).to_string());
+    }
+    assert_no_link_overflowed(&mut cluster);
 }
 
 #[test]
@@ -143,8 +160,5 @@ fn a_read_that_would_overflow_a_link_is_an_error_that_says_so() {
     let home = fill_with_long_members(&mut cluster);
     cluster.nodes[0].check(global("TOP", &home, "300"), "ERR ...cluster-link-sendbuf-limit");
     assert_eq!(cluster.nodes[0].ok(global("TOP", &home, "100")).items().len(), 100);
-    for node in &mut cluster.nodes {
-        let overflows = node.info("CLUSTER INFO", "total_cluster_links_buffer_limit_exceeded");
-        assert_eq!(overflows.as_deref(), Some("0"));
-    }
+    assert_no_link_overflowed(&mut cluster);
 }

@@ -1,7 +1,7 @@
 //! A client that waits for other nodes gets exactly one reply, and leaves nothing behind.
 
 use super::ladder::{CROWD, Ladder, RUNGS, global};
-use super::{MODULE_MESSAGE, NO_FAILURES, is_refusal, set_timeout, start};
+use super::{MODULE_MESSAGE, be_patient, is_refusal, set_timeout, start};
 use crate::support::{Client, Cluster, cmd, wait_until};
 
 const CLIENTS: usize = 100;
@@ -15,7 +15,7 @@ fn await_waiting(cluster: &mut Cluster, reads: usize) {
 
 #[test]
 fn clients_that_leave_time_out_or_are_unblocked_leak_nothing() {
-    let mut cluster = start(0, &["rankboard.cluster-memory 256mb", NO_FAILURES]);
+    let mut cluster = start(0, &["rankboard.cluster-memory 256mb"]);
     let home = Ladder::SPREAD.fill(&mut cluster).key_on(&mut cluster, 0);
     Ladder::await_answers(&mut cluster, &home);
     let memory = cluster.nodes[0].stat("used_memory");
@@ -27,10 +27,14 @@ fn clients_that_leave_time_out_or_are_unblocked_leak_nothing() {
         let ask_once = |_| {
             let mut client = cluster.nodes[0].client();
             let id = client.ok("CLIENT ID").int();
-            client.send([read.clone(), cmd("PING")]);
+            client.send([&read]);
             (id, client)
         };
-        (0..CLIENTS).map(ask_once).collect()
+        let mut clients: Vec<_> = (0..CLIENTS).map(ask_once).collect();
+        await_waiting(cluster, CLIENTS);
+        // This is sent by itself, since Valkey can stall on a command that it has read in two parts.
+        clients.iter_mut().for_each(|(_, client)| _ = client.send(["PING"]));
+        clients
     };
     let assert_replies = |clients: Vec<(i64, Client)>, expected| {
         for (_, mut client) in clients {
@@ -41,13 +45,11 @@ fn clients_that_leave_time_out_or_are_unblocked_leak_nothing() {
     cluster.nodes[1].pause();
 
     let clients = ask(&mut cluster);
-    await_waiting(&mut cluster, CLIENTS);
     drop(clients);
     await_waiting(&mut cluster, 0);
 
     for (manner, expected) in [("TIMEOUT", "TRYAGAIN ..."), ("ERROR", "UNBLOCKED ...")] {
         let clients = ask(&mut cluster);
-        await_waiting(&mut cluster, CLIENTS);
         for (id, _) in &clients {
             cluster.nodes[0].check(format!("CLIENT UNBLOCK {id} {manner}"), "1");
         }
@@ -57,11 +59,11 @@ fn clients_that_leave_time_out_or_are_unblocked_leak_nothing() {
 
     let timeouts = cluster.nodes[0].stat("rankboard_cluster_timeouts");
     let clients = ask(&mut cluster);
-    await_waiting(&mut cluster, CLIENTS);
     set_timeout(&mut cluster, 100);
     assert_replies(clients, "TRYAGAIN ...cluster-timeout...");
     await_waiting(&mut cluster, 0);
     assert_eq!(cluster.nodes[0].stat("rankboard_cluster_timeouts"), timeouts + CLIENTS as i64);
+    be_patient(&mut cluster);
 
     cluster.nodes[1].resume();
     Ladder::await_answers(&mut cluster, &home);
@@ -101,18 +103,22 @@ fn a_lost_request_or_answer_is_sent_again() {
     let mut cluster = start(0, &[]);
     let home = Ladder::SPREAD.fill(&mut cluster).key_on(&mut cluster, 0);
     let mut client = cluster.nodes[0].client();
-    set_timeout(&mut cluster, 10_000);
+    let resends = |cluster: &mut Cluster| cluster.nodes[0].stat("rankboard_cluster_resends");
     for loser in [1, 0] {
-        let node = &mut cluster.nodes[loser];
-        let field = "cluster_stats_messages_module_received";
-        let received = node.info("CLUSTER INFO", field);
-        node.ok(format!("DEBUG DROP-CLUSTER-PACKET-FILTER {MODULE_MESSAGE}"));
-        client.send([global("CARD", &home, "")]);
-        wait_until("a message is dropped", || node.info("CLUSTER INFO", field) != received);
-        node.ok("DEBUG DROP-CLUSTER-PACKET-FILTER -1");
-        assert_eq!(client.receive().to_string(), (RUNGS + CROWD).to_string());
+        // On a busy machine, what is dropped may be only a probe that is left from the last read.
+        let before = resends(&mut cluster);
+        wait_until("a message has been sent again", || {
+            let node = &mut cluster.nodes[loser];
+            let field = "cluster_stats_messages_module_received";
+            node.ok(format!("DEBUG DROP-CLUSTER-PACKET-FILTER {MODULE_MESSAGE}"));
+            let received = node.info("CLUSTER INFO", field);
+            client.send([global("CARD", &home, "")]);
+            wait_until("a message is dropped", || node.info("CLUSTER INFO", field) != received);
+            node.ok("DEBUG DROP-CLUSTER-PACKET-FILTER -1");
+            assert_eq!(client.receive().to_string(), (RUNGS + CROWD).to_string());
+            resends(&mut cluster) > before
+        });
     }
-    assert!(cluster.nodes[0].stat("rankboard_cluster_resends") >= 2);
 }
 
 #[test]
@@ -127,7 +133,7 @@ fn reads_of_a_dead_node_share_one_time_out() {
         cluster.nodes[0].check(&*read, "TRYAGAIN ...");
     }
     // If any later read waited for its time-out, the client would give up first.
-    set_timeout(&mut cluster, 3_600_000);
+    be_patient(&mut cluster);
     for _ in 0..10 {
         cluster.nodes[0].check(&*read, "TRYAGAIN ...");
     }

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 
 use redis::cluster::ClusterClient;
 
-use crate::support::{Cluster, cmd, wait_until};
+use crate::support::{Cluster, PATIENCE, cmd, wait_until};
 
 pub struct Writer {
     done: Arc<AtomicUsize>,
@@ -20,7 +20,9 @@ impl Writer {
     /// Sends `write(0)`, `write(1)` and so on, none of which may fail.
     pub fn start(cluster: &Cluster, write: impl Fn(usize) -> String + Send + 'static) -> Self {
         let seed = format!("redis://127.0.0.1:{}", cluster.nodes[0].port());
-        let mut connection = ClusterClient::new([seed]).unwrap().get_connection().unwrap();
+        let client =
+            ClusterClient::builder([seed]).connection_timeout(PATIENCE).response_timeout(PATIENCE);
+        let mut connection = client.build().unwrap().get_connection().unwrap();
         let (alive, lifeline) = mpsc::channel();
         let done = Arc::<AtomicUsize>::default();
         let steps = done.clone();

@@ -38,10 +38,10 @@ fn a_step_back_neither_unseals_a_period_nor_brings_one_back() {
         ",
     );
     replica.assert_mirrors(&mut master);
+    replica.set_clock(micros("2026-03-08T12:00Z"));
     replica.take_over(&mut master);
     replica.session(
         "
-        CLOCK 2026-03-08T12:00Z
         LB.INCRBY game 8 ann WITHPERIODS     -> [['total', 1, '15']]
         LB.SCORE game ann PERIOD daily       -> '2'
         LB.SCORE game ann PERIOD daily-1     -> ERR ...no longer kept...
@@ -104,11 +104,11 @@ fn assert_later_sets_win(master: &mut Server) {
         ",
     );
     replica.assert_mirrors(master);
+    replica.ok("REPLICAOF NO ONE");
     master.restart();
     for server in [master, &mut replica] {
         server.session(
             "
-            REPLICAOF NO ONE
             CLOCK 2026-03-09T12:00:02Z
             LB.SET other 5 cy AT @2026-03-09T11:59:59Z   -> [..., '10']
             LB.SET other 97 cy AT @2026-03-09T12:00:02Z  -> [3, '97']

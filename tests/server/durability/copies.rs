@@ -50,6 +50,7 @@ fn a_copy_shares_nothing_with_its_original() {
 #[test]
 fn an_import_takes_chunks_only_in_order_and_an_export_notices_a_write() {
     let mut server = Server::start();
+    server.session("CLOCK 2026-03-09T12:00Z");
     fill_large(&mut server, "game");
     let chunks = server.export("game");
     let import = |index: usize| cmd("LB.IMPORT copy").arg(&chunks[index]);

@@ -63,6 +63,7 @@ fn writes_during_a_rewrite_count_once() {
 fn an_import_goes_on_after_a_rewrite_and_a_kill() {
     for preamble in ["yes", "no"] {
         let mut server = with_aof(preamble);
+        server.session("CLOCK 2026-03-09T12:00Z");
         fill_large(&mut server, "original");
         let chunks = server.export("original");
         assert!(chunks.len() > 3);

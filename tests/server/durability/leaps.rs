@@ -1,5 +1,7 @@
 //! The system's own clock jumps. These servers run under libfaketime, and not on the test clock.
 
+use std::time::{Duration, Instant};
+
 use super::AOF;
 use crate::support::{Cluster, Server, micros, wait_until};
 
@@ -138,17 +140,20 @@ fn a_server_that_was_really_down_for_long_drops_old_periods_after_the_patience()
     server.ok("LB.INCRBY game 1 ann");
     let entries = server.stat("rankboard_entries");
     server.ok("CONFIG SET rankboard.clock-patience 1");
-    std::thread::sleep(std::time::Duration::from_millis(1020));
+    std::thread::sleep(Duration::from_millis(1020));
     server.ok("LB.INCRBY game 1 ann");
     assert_eq!(server.stat("rankboard_entries"), entries - 4, "an hour, two days and a week");
 }
 
 #[test]
 fn a_leap_that_lasts_for_the_patience_is_accepted() {
-    let mut server = server(&["rankboard.clock-patience 1"]);
+    let mut server = server(&[]);
+    let leaped = Instant::now();
     server.move_wall_clock(YEAR);
     assert_stamps_at(&mut server, 0);
+    server.ok("CONFIG SET rankboard.clock-patience 1");
     wait_until("the leap is accepted", || next_stamp(&mut server) >= YEAR);
+    assert!(leaped.elapsed() >= Duration::from_secs(1));
     assert_warned(&server, &[" has leaped 8760h ahead", "'s leap is accepted"]);
     server.check("LB.STANDINGS game ann", "[['total', 1, '1'], ...['2027-03-08', nil, nil], ...]");
 }
@@ -214,7 +219,7 @@ fn the_test_clock_is_not_doubted() {
 
 #[test]
 fn a_cluster_read_times_out_though_the_clock_steps_back() {
-    let config = ["cluster-enabled yes", "rankboard.cluster-timeout 3000"];
+    let config = [Cluster::NODE, Cluster::PATIENT];
     let mut cluster =
         Cluster::of([(); 2].map(|()| Server::with_wall_clock(START, &config)).into(), 2);
     let read = "LB.CARD b ACROSS 1 a";
@@ -226,6 +231,7 @@ fn a_cluster_read_times_out_though_the_clock_steps_back() {
     wait_until("the read waits", || asker.stat("rankboard_cluster_reads_waiting") == 1);
     asker.move_wall_clock(-HOUR);
     assert_eq!(asker.stat("rankboard_cluster_reads_waiting"), 1, "it ended before the step");
+    asker.ok("CONFIG SET rankboard.cluster-timeout 100");
     // A time-out that followed the wall clock would come an hour late, long after the client gives up.
     assert!(reader.receive().matches("TRYAGAIN ...cluster-timeout..."));
 }

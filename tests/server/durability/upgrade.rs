@@ -97,7 +97,7 @@ fn refusals(cluster: &mut Cluster, homes: &[String], expected: &[Reply]) -> usiz
 #[test]
 #[ignore = "needs RANKBOARD_RELEASED_MODULE; scripts/test --all-servers runs it"]
 fn a_cluster_that_is_upgraded_node_by_node_answers_rightly_or_not_at_all() {
-    let config = ["cluster-enabled yes", "rankboard.cluster-timeout 100"];
+    let config = [Cluster::NODE, "rankboard.cluster-timeout 100"];
     let mut cluster = Cluster::of((0..3).map(|_| Server::released(&config)).collect(), 3);
     let mut single = Server::released(&[]);
     let keys: Vec<_> = (0..BUCKETS).map(|bucket| format!("game:{bucket}")).collect();

@@ -68,7 +68,7 @@ fn shared_applies_to_every_rank_of_the_reply() {
 
 #[test]
 fn a_condition_on_a_period_that_is_not_written_is_refused() {
-    crate::support::Server::start().session(
+    server().session(
         "
         LB.CREATE k SEASONS 3 DAILY 3 NOTOTAL
         LB.INCRBY k 1 amy NX               -> ERR NX and XX look at the default period...

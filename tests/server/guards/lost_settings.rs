@@ -36,7 +36,7 @@ fn assert_free(client: &mut Client) {
 
 fn expire(server: &mut Server) {
     let expired = server.stat("expired_keys");
-    server.ok("PEXPIRE k 20");
+    server.ok("PEXPIRE k 100");
     wait_until("the board expires", || server.stat("expired_keys") > expired);
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{NOW, assert_refused, server};
+use super::{NOW, assert_refused, server, server_with};
 use crate::support::{Command, cmd, micros, millis};
 
 const TOO_LARGE: &str = "too many bytes";
@@ -22,16 +22,17 @@ fn batch(start: &str, before: &str, numbers: Range<usize>) -> Command {
 
 #[test]
 fn a_huge_copy_is_refused_and_the_largest_one_keeps_the_replica_in_step() {
-    let mut master = server();
+    // This is an eighth of the default, so that an eighth of the data overflows it.
+    let mut master = server_with(&["client-output-buffer-limit replica 32mb 0 0"]);
     let mut replica = master.replica();
     let script = "local padding = string.rep(0, 4090) \
         for n = ARGV[1], ARGV[2] do redis.call('ZADD', KEYS[1], n, padding .. n) end";
     // In steps, since the replica could not take this sorted set in one transaction either.
-    for first in (100_000..170_000).step_by(5000) {
-        master.ok(cmd("EVAL").arg(script).words("1 zset").arg(first).arg(first + 4999));
+    for first in (100_000..109_000).step_by(3000) {
+        master.ok(cmd("EVAL").arg(script).words("1 zset").arg(first).arg(first + 2999));
         replica.catch_up(&mut master);
     }
-    master.check("ZCARD zset", "70000");
+    master.check("ZCARD zset", "9000");
     for span in ["", "1 4097"] {
         master.check(format!("LB.FROMZSET k zset {span}"), &format!("ERR ...{TOO_LARGE}..."));
     }

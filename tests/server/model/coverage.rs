@@ -78,6 +78,16 @@ pub struct Coverage {
 }
 
 impl Coverage {
+    pub fn add(&mut self, other: Self) {
+        self.accepted += other.accepted;
+        self.refused += other.refused;
+        self.skipped += other.skipped;
+        for (name, keywords) in other.keywords {
+            self.keywords.entry(name).or_default().extend(keywords);
+        }
+        self.sights.extend(other.sights);
+    }
+
     pub fn note_skipped(&mut self) {
         self.skipped += 1;
     }

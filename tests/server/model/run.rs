@@ -99,7 +99,6 @@ impl Run {
     /// Lets the timer do all that is due, so that nothing changes until the next command.
     pub fn settle(&self, client: &mut Client) {
         client.set_clock(self.model.now);
-        client.settle();
     }
 
     fn send(&mut self, client: &mut Client, command: &Command) -> Reply {

@@ -69,12 +69,14 @@ fn both_protocols_give_the_same_replies_but_for_maps() {
             other => other,
         }
     }
-    let (mut resp2, other) = (showcase::server(&[]), showcase::server(&[]));
+    let (mut resp2, mut other) = (showcase::server(&[]), showcase::server(&[]));
     let mut resp3 = other.resp3();
     resp3.check("LB.GET race bob", "{'rank': 1, 'score': '61.5#7', ...}");
     resp3.check("LB.INFO game", "{...'offsets': {'kafka': '42', 'stream': '1700000000000-3'}...}");
     for call in READS.into_iter().chain(WRITES).chain(SET_CALLS) {
         assert_eq!(flatten(resp3.ok(call)), resp2.ok(call), "{call}");
+        // A tick takes a stamp, so both servers must make theirs at the same point.
+        [&mut resp2, &mut other].into_iter().for_each(|server| server.settle());
     }
 }
 
@@ -87,6 +89,7 @@ fn info_counts_boards_entries_repeats_and_rejections() {
     let mut server = Server::start();
     server.session(
         "
+        CLOCK 2026-03-09T12:00Z
         LB.CREATE game DAILY 2
         LB.INCRBY game 1 ann ID once
         LB.INCRBY game 1 ann ID once

@@ -1,7 +1,7 @@
 //! The commands that work on a key of any type.
 
 use crate::showcase;
-use crate::support::{Server, wait_until};
+use crate::support::{Server, micros, wait_until};
 
 #[test]
 fn boards_are_renamed_moved_and_swapped_whole() {
@@ -48,8 +48,8 @@ fn a_write_keeps_the_ttl_and_an_emptied_board_loses_it() {
 #[test]
 fn an_expired_board_is_missing_to_whichever_command_meets_it_first() {
     let mut master = Server::with(&["appendonly yes", "appendfsync always"]);
+    master.session("CLOCK 2026-03-09T12:00Z \n DEBUG SET-ACTIVE-EXPIRE 0");
     let mut replica = master.replica();
-    master.ok("DEBUG SET-ACTIVE-EXPIRE 0");
     let (plain, created) = ("LB.HIDE old bob", "LB.CREATE old DAILY 2");
     for (board, call, expected) in [
         (created, "LB.CARD old", "0"),
@@ -63,9 +63,11 @@ fn an_expired_board_is_missing_to_whichever_command_meets_it_first() {
         (created, "LB.CREATE old ORDER asc", "1"),
     ] {
         master.all_ok(["FLUSHALL", board, "LB.INCRBY old 5 ann"]);
+        // A visit of the timer would be the first to meet it.
+        master.settle();
         let expired = master.stat("expired_keys");
-        master.ok("PEXPIRE old 5");
-        std::thread::sleep(std::time::Duration::from_millis(10));
+        master.ok("PEXPIRE old 100");
+        std::thread::sleep(std::time::Duration::from_millis(110));
         master.check(call, expected);
         assert_eq!(master.stat("expired_keys"), expired + 1);
         replica.assert_mirrors(&mut master);
@@ -79,7 +81,8 @@ fn a_write_pause_holds_writes_and_lets_reads_through() {
     let mut master = showcase::server(&[]);
     let mut replica = master.replica();
     // Work that is due, which neither a read nor the timer may do during the pause.
-    master.session("PEXPIRE bans 1 \n CLIENT PAUSE 600000 WRITE \n CLOCK 2026-03-10T12:00Z");
+    master.session("PEXPIRE bans 1 \n CLIENT PAUSE 600000 WRITE");
+    master.set_clock_unsettled(micros("2026-03-10T12:00Z"));
     let mut writer = master.client();
     writer.send(["LB.INCRBY game 1 ann"]);
     wait_until("the write is held", || master.stat("blocked_clients") == 1);
@@ -91,6 +94,5 @@ fn a_write_pause_holds_writes_and_lets_reads_through() {
     assert!(writer.receive().matches("[1, '10']"));
     // Otherwise the server might expire it between the two digests.
     master.check("EXISTS bans", "0");
-    master.settle();
     replica.assert_mirrors(&mut master);
 }

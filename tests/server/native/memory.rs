@@ -1,6 +1,6 @@
 //! `maxmemory`, `MEMORY USAGE`, lazy freeing and the active defragmenter.
 
-use super::load;
+use super::{freed_by, load};
 use crate::showcase::{self, READS, WRITES};
 use crate::support::{Command, Server, cmd, wait_until};
 
@@ -46,6 +46,7 @@ fn memory_usage_is_close_to_what_the_server_has_allocated() {
         (5_000, |n| format!("LB.SEASON k season:{n} AT {}", 4_000_000_000_000 + n)),
     ];
     let mut server = Server::with(&["latency-tracking no", "slowlog-log-slower-than -1"]);
+    server.session("CLOCK 2026-03-09T12:00Z");
     for (count, write) in shapes {
         server.ok("LB.CREATE k HOURLY 20000 SEASONS 1");
         let mut writer = server.client();
@@ -53,9 +54,7 @@ fn memory_usage_is_close_to_what_the_server_has_allocated() {
             .step_by(1000)
             .for_each(|from| drop(writer.all_ok((from..from + 1000).map(write))));
         let usage = server.ok("MEMORY USAGE k").int();
-        let with_board = server.stat("used_memory");
-        server.ok("FLUSHALL SYNC");
-        let freed = with_board - server.stat("used_memory");
+        let freed = freed_by(&mut server, "FLUSHALL SYNC");
         let slack = freed / 4 + 65_536;
         assert!((usage - freed).abs() < slack, "{:.30}: {usage} reported, {freed} freed", write(0));
     }
@@ -91,7 +90,7 @@ fn the_defragmenter_moves_a_boards_leaves_and_harms_nothing() {
     for most_fields in [1, 1_000_000] {
         let mut master = Server::with(&["hz 100", "lazyfree-lazy-user-del no"]);
         let keys = ["kept", "a", "b", "c"];
-        master.ok("LB.CREATE kept YEARLY 100");
+        master.session("CLOCK 2026-03-09T12:00Z \n LB.CREATE kept YEARLY 100");
         // Boards that grow side by side share pages, which deleting most of them leaves sparse.
         for from in (0..30_000).step_by(100) {
             let entry = |all: Command, n| all.arg(n).arg(format!("{n:060}"));

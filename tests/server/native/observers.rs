@@ -61,6 +61,7 @@ fn echo_of(server: &mut Server, command: impl Into<Command>) -> Echo {
     let before = logged(server);
 
     server.call(command);
+    server.settle();
     let after = logged(server);
     assert_eq!(after[0] > before[0], after[1] > before[1]);
     Echo {
@@ -134,6 +135,7 @@ fn a_replica_sends_the_same_events_and_an_emptied_board_sends_del() {
     let mut replica = master.replica_with(&config);
     let mut subscribers = [master.subscriber(), replica.subscriber()];
     master.all_ok(WRITES.into_iter().chain(["LB.REM copied a b c", "LB.CLEAR crowd all"]));
+    master.settle();
     replica.catch_up(&mut master);
     let [on_master, on_replica] = subscribers.each_mut().map(Client::events);
     assert_eq!(

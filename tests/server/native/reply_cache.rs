@@ -1,6 +1,6 @@
 //! The ready-made replies for rows that are read again and again.
 
-use super::load;
+use super::{freed_by, load};
 use crate::support::{Client, Reply, Server};
 
 /// Reads until the reply must have been cached, and holds it to be the same each time.
@@ -55,10 +55,8 @@ fn a_cached_reply_is_never_stale() {
         for change in changes {
             for server in [&mut cached, &mut plain] {
                 // The timer's writes take stamps, so both servers must make them at the same point.
-                for part in change.split_inclusive("Z \n") {
-                    server.session(part);
-                    server.settle();
-                }
+                server.session(change);
+                server.settle();
             }
             let (expected, hits_before) = (plain.ok(read), hits(&mut cached));
             assert_eq!(read_often(&mut cached, read), expected, "{read} after {change}");
@@ -158,9 +156,7 @@ fn the_cache_keeps_to_its_budget() {
     let counted = server.stat("rankboard_reply_cache_bytes");
     assert!((BUDGET / 2..=BUDGET).contains(&counted));
 
-    let with_cache = server.stat("used_memory");
-    server.ok("CONFIG SET rankboard.reply-cache-bytes 0");
+    let freed = freed_by(&mut server, "CONFIG SET rankboard.reply-cache-bytes 0");
     assert_eq!(server.stat("rankboard_reply_cache_bytes"), 0);
-    let freed = with_cache - server.stat("used_memory");
     assert!((counted / 4..=BUDGET).contains(&freed), "{counted} counted, {freed} freed");
 }

@@ -20,7 +20,7 @@ const ENTRIES: [(&str, u32, &str); 7] = [
 /// Runs `check` on one server and in a cluster, both of which hold [`ENTRIES`].
 fn with_equal_entries(check: impl Fn(Call)) {
     let mut server = Server::start();
-    let mut cluster = Cluster::with(3, 0, &["rankboard.cluster-timeout 60000"]);
+    let mut cluster = Cluster::start(3, 0);
     let mut owners = BOARDS.map(|key| cluster.owner(key));
     owners.sort();
     assert_eq!(owners, [0, 1, 2]);

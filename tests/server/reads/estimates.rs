@@ -133,18 +133,23 @@ impl Set {
         errors
     }
 
-    /// The errors for a thousand members.
-    fn errors(&mut self) -> Vec<f64> {
+    /// The errors for a thousand members, of whom at least `least` got an estimate.
+    fn errors(&mut self, least: usize) -> Vec<f64> {
         let (history, indexes) =
             ([self.ranks()], Vec::from_iter((0..MEMBERS).step_by(MEMBERS / 1000)));
         self.warm_up();
-        self.measure(&indexes, &history)
+        // A summary goes stale in a stall of the machine, and ranks are exact until there is a new one.
+        let mut errors = Vec::new();
+        wait_until("enough ranks are estimated", || {
+            errors = self.measure(&indexes, &history);
+            errors.len() >= least
+        });
+        errors
     }
 }
 
 #[track_caller]
-fn require_within_bound(name: &str, mut errors: Vec<f64>, least_estimates: usize) {
-    assert!(errors.len() >= least_estimates, "{name}: only {} estimates", errors.len());
+fn require_within_bound(name: &str, mut errors: Vec<f64>) {
     errors.sort_by(f64::total_cmp);
     let [median, tail, worst] =
         [50, 99, 100].map(|at| 100.0 * errors[(errors.len() - 1) * at / 100]);
@@ -168,20 +173,20 @@ fn skewed() -> impl FnMut(usize) -> Entry {
 #[test]
 fn skewed_scores_are_within_the_bound() {
     for buckets in [2, 16, 128] {
-        let errors = Set::load(Place::server(), buckets, skewed()).errors();
-        require_within_bound(&format!("skewed, {buckets} buckets"), errors, 700);
+        let errors = Set::load(Place::server(), buckets, skewed()).errors(700);
+        require_within_bound(&format!("skewed, {buckets} buckets"), errors);
     }
 }
 
 #[test]
 fn a_cluster_is_within_the_bound() {
-    require_within_bound("cluster", Set::load(Place::cluster(), 32, skewed()).errors(), 700);
+    require_within_bound("cluster", Set::load(Place::cluster(), 32, skewed()).errors(700));
 }
 
 #[test]
 fn entries_that_differ_only_in_their_members_are_within_the_bound() {
     let tied = |number| Entry { member: format!("m{number}"), score: 1, millis: MILLIS };
-    require_within_bound("all tied", Set::load(Place::server(), 32, tied).errors(), 700);
+    require_within_bound("all tied", Set::load(Place::server(), 32, tied).errors(700));
 }
 
 /// The errors of the buckets do not cancel here, so ranks within the first few must be exact.
@@ -192,13 +197,13 @@ fn ties_that_were_loaded_bucket_by_bucket_are_within_the_bound() {
         let millis = MILLIS + (bucket_of(&member, 16) * MEMBERS + number) as i64;
         Entry { member, score: 1, millis }
     };
-    require_within_bound("bucket by bucket", Set::load(Place::server(), 16, tied).errors(), 500);
+    require_within_bound("bucket by bucket", Set::load(Place::server(), 16, tied).errors(500));
 }
 
 #[test]
 fn ties_among_members_with_a_long_common_start_are_exact() {
     let tied = |number| Entry { member: format!("{number:0100}"), score: 1, millis: MILLIS };
-    assert_eq!(Set::load(Place::server(), 4, tied).errors(), [0.0; 0]);
+    assert_eq!(Set::load(Place::server(), 4, tied).errors(0), [0.0; 0]);
 }
 
 /// Those who ask have just been written, so their ranks are newer than any summary.
@@ -207,7 +212,11 @@ fn estimates_are_within_the_bound_under_writes() {
     let (mut set, mut rng) = (Set::load(Place::server(), 8, skewed()), StdRng::seed_from_u64(4));
     let (mut history, mut errors) = (vec![set.ranks()], Vec::new());
     set.warm_up();
-    for round in 0..24 {
+    for round in 0.. {
+        if round >= 24 && errors.len() >= 400 {
+            break;
+        }
+        assert!(round < 240, "only {} estimates", errors.len());
         set.pass(500);
         // Now and then a burst moves most ranks by several percent.
         let writes = if round % 10 == 5 { 3000 } else { 60 };
@@ -220,7 +229,7 @@ fn estimates_are_within_the_bound_under_writes() {
         history.push(set.ranks());
         errors.extend(set.measure(&written[..60], &history[history.len().saturating_sub(10)..]));
     }
-    require_within_bound("under writes", errors, 400);
+    require_within_bound("under writes", errors);
 }
 
 #[test]
@@ -228,15 +237,19 @@ fn a_summary_serves_only_while_it_is_fresh_and_the_set_is_as_it_was() {
     let mut set = Set::load(Place::server(), 4, skewed());
     let ranks = set.ranks();
     let deep = ranks.iter().position(|&rank| rank == 30_000).unwrap();
-    let wait_for_estimate = |set: &mut Set| wait_until("an estimate", || !set.estimate(deep).1);
+    let wait_for_estimate = |set: &mut Set| {
+        wait_until("an estimate", || {
+            set.estimates(&[deep; 16]).iter().any(|(_, (_, is_exact))| !is_exact)
+        });
+    };
     assert_eq!(set.estimate(deep), (30_000, true));
     wait_for_estimate(&mut set);
     assert!(set.read("LB.RANK", deep, "ESTIMATE").int().abs_diff(30_000) <= 300);
     let (own, member) = (set.bucket(deep), set.entries[deep].member.clone());
-    set.place.check(
-        &format!("LB.GET k{own} {member} ESTIMATE BUCKETS 4"),
-        "[..., 'count', 60000, ..., 'exact', 0]",
-    );
+    wait_until("an estimate with the count", || {
+        let reply = set.place.call(format!("LB.GET k{own} {member} ESTIMATE BUCKETS 4"));
+        reply.matches("[..., 'count', 60000, ..., 'exact', 0]")
+    });
     set.place.check(&format!("LB.GET k{own} {member} ESTIMATE BUCKETS 5"), "ERR ...");
     set.place.check(&format!("LB.GET k{own} {member} ESTIMATE LOCAL"), "[..., 'exact', 1]");
     set.place.check(

@@ -25,7 +25,7 @@ impl Place {
     }
 
     fn cluster() -> Self {
-        Self::Cluster(Cluster::with(3, 0, &["rankboard.cluster-timeout 60000"]))
+        Self::Cluster(Cluster::start(3, 0))
     }
 
     fn nodes(&mut self) -> &mut [Server] {

@@ -208,7 +208,7 @@ fn the_boards_of_a_server_give_the_rows_of_a_sorted_list() {
 
 #[test]
 fn the_boards_of_a_cluster_give_the_rows_of_a_sorted_list() {
-    let mut cluster = Cluster::with(3, 0, &["rankboard.cluster-timeout 60000"]);
+    let mut cluster = Cluster::start(3, 0);
     let table =
         Table::load(&mut cluster, 5, Cluster::set_clock, |cluster, write| cluster.call(write));
     for options in OPTIONS {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::thread;
 
 use super::{FILL, at_noon, insist, three_masters};
-use crate::cluster::{PATIENT, is_refusal, messages_sent};
+use crate::cluster::{is_refusal, messages_sent};
 use crate::support::{Cluster, Reply, micros, wait_until};
 
 /// Of two masters, node 0 has `g:0` and `g:1`, and node 1 has `g:2` and `g:3`.
@@ -14,13 +15,22 @@ struct Outage {
     allowed: Arc<AtomicI64>,
 }
 
+/// Whether a message has no requests or answers after its version, its kind and its id.
+fn is_probe(message: &[u8]) -> bool {
+    postcard::take_from_bytes::<(u8, u8, u64)>(message).unwrap().1 == [0]
+}
+
 impl Outage {
     /// Of the messages after the allowed ones, the first `lost` are lost.
     fn new(lost: i64) -> Self {
         let allowed = Arc::new(AtomicI64::new(i64::MAX));
         let shared = allowed.clone();
-        let cluster = Cluster::with_relay(&[PATIENT], move |message| {
-            let is_lost = (-lost..0).contains(&(shared.fetch_sub(1, Relaxed) - 1));
+        let cluster = Cluster::with_relay(move |message| {
+            // How many probes there are depends on the machine, so they do not count.
+            let is_lost = match is_probe(message) {
+                true => (1 - lost..0).contains(&shared.load(Relaxed)),
+                false => (-lost..0).contains(&(shared.fetch_sub(1, Relaxed) - 1)),
+            };
             if is_lost { vec![] } else { vec![message.to_vec()] }
         });
         Self { cluster: at_noon(cluster), allowed }
@@ -43,12 +53,21 @@ impl Outage {
 
     /// The reply to `command` if only so many messages arrive, and whether any was lost.
     fn cut(&mut self, command: &str, allowed: i64) -> (Reply, bool) {
-        self.configure("CONFIG SET rankboard.cluster-timeout 500");
+        let owner = self.cluster.owner(command.split(' ').nth(1).unwrap());
+        let mut client = self.cluster.nodes[owner].client();
         self.allowed.store(allowed, Relaxed);
-        let reply = self.cluster.call(command);
+        // The time runs out only after a loss, so a busy machine cuts nothing short.
+        let reply = thread::scope(|scope| {
+            let call = scope.spawn(|| client.call(command));
+            wait_until("it ends or is cut", || {
+                call.is_finished() || self.allowed.load(Relaxed) < 0
+            });
+            self.configure("CONFIG SET rankboard.cluster-timeout 1");
+            call.join().unwrap()
+        });
         let was_cut = self.allowed.swap(i64::MAX, Relaxed) < 0;
         assert!(!reply.is_error() || is_refusal(&reply), "{command} -> {reply}");
-        self.configure(&format!("CONFIG SET {PATIENT}"));
+        self.configure(&format!("CONFIG SET {}", Cluster::PATIENT));
         for (key, other) in [("a", "b"), ("b", "a")] {
             let read = format!("LB.CARD {key} ACROSS 1 {other}");
             wait_until("the nodes hear each other", || !self.cluster.call(&*read).is_error());

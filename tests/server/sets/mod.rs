@@ -17,7 +17,7 @@ mod replay;
 mod servers;
 mod stray_writes;
 
-use crate::cluster::{PATIENT, is_refusal};
+use crate::cluster::is_refusal;
 use crate::support::{Cluster, Command, Reply, Server, cmd, micros, wait_until};
 
 const NOON: &str = "2026-08-22T12:00Z";
@@ -38,7 +38,7 @@ fn at_noon(mut servers: Cluster) -> Cluster {
 }
 
 fn three_masters(replicas: usize, config: &[&str]) -> Cluster {
-    at_noon(Cluster::with(3, replicas, &[&[PATIENT], config].concat()))
+    at_noon(Cluster::with(3, replicas, config))
 }
 
 /// A server that is not in cluster mode, and then a cluster.

@@ -4,7 +4,7 @@ use super::{insist, three_masters};
 use crate::cluster::is_refusal;
 use crate::cluster::migration::{Method, Migration};
 use crate::events::{self, Event, NOW, SETTINGS, Standings};
-use crate::support::{Cluster, Server, micros, wait_until};
+use crate::support::{Cluster, micros, wait_until};
 
 const BUCKETS: u32 = 8;
 
@@ -54,14 +54,16 @@ impl Feeder<'_> {
     }
 }
 
-fn is_master(node: &mut Server) -> bool {
-    node.ok("ROLE")[0].text() == "master"
+fn configure_survivors(cluster: &mut Cluster, setting: &str) {
+    for node in [0, 1, 3, 4, 5] {
+        cluster.nodes[node].ok(format!("CONFIG SET {setting}"));
+    }
 }
 
 #[test]
 fn a_set_gives_the_standings_of_an_independent_computation_through_failovers_and_slot_moves() {
     for events in events::streams() {
-        let mut cluster = three_masters(1, &["rankboard.cluster-timeout 5000"]);
+        let mut cluster = three_masters(1, &[]);
         cluster.set_clock(micros(NOW));
         cluster.session(&format!("LB.CREATE g:0 BUCKETS {BUCKETS} {SETTINGS}"));
         let (mut feeder, share) =
@@ -73,16 +75,13 @@ fn a_set_gives_the_standings_of_an_independent_computation_through_failovers_and
         feeder.move_slots(&mut cluster, Migration::atomic, 2, 1);
         feeder.write(&mut cluster, share);
 
-        cluster.nodes[4].ok("CLUSTER FAILOVER");
-        wait_until("the two have changed places", || {
-            feeder.step(&mut cluster);
-            !is_master(&mut cluster.nodes[1])
-        });
+        cluster.fail_over(1, 4, |cluster| feeder.step(cluster));
         feeder.write(&mut cluster, share);
 
         let [master, replica] = cluster.pair(2, 5);
         replica.assert_mirrors(master);
         master.kill();
+        configure_survivors(&mut cluster, "rankboard.cluster-timeout 300");
         assert!(is_refusal(&cluster.call("LB.ALTER g:1 IDWINDOW 1")));
         cluster.nodes[5].ok("CLUSTER FAILOVER TAKEOVER");
         for node in [0, 1, 3, 4] {
@@ -90,14 +89,20 @@ fn a_set_gives_the_standings_of_an_independent_computation_through_failovers_and
             let knows = || cluster.nodes[node].call("EXISTS g:3").matches(&new_master);
             wait_until("the nodes know the new master", knows);
         }
+        // A node goes by its last view of the cluster for a moment longer.
+        for key in ["g:1", "g:5"] {
+            insist(&mut cluster, format!("LB.CARD {key}"));
+        }
+        configure_survivors(&mut cluster, Cluster::PATIENT);
         assert!(insist(&mut cluster, "LB.ALTER g:1 IDWINDOW 77").matches("OK"));
         feeder.write(&mut cluster, events.len());
 
         for number in 0..BUCKETS {
             cluster.session(&format!("LB.INFO g:{number} -> [...'idwindow', 77, ...]"));
         }
+        insist(&mut cluster, "LB.CARD g:5");
         let owner = cluster.owner("g:5");
-        Standings::of(&events).assert_read_from(&mut cluster.nodes[owner], "g:5", "");
+        Standings::of(&events).thinned().assert_read_from(&mut cluster.nodes[owner], "g:5", "");
         let [master, replica] = cluster.pair(4, 1);
         replica.assert_mirrors(master);
     }

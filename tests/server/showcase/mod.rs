@@ -80,6 +80,7 @@ pub fn fill(client: &mut Client) {
     let chunk = client.export("plain").remove(0);
     client.import("pending", &[signed(&[&chunk[..chunk.len() - 5], &[0]].concat())]);
     later::fill(client);
+    client.settle();
 }
 
 /// `body` with the checksum that chunks and cursors end in.

@@ -39,7 +39,7 @@ fn migrate_while_hours_end(method: Method) {
     let mut pass_an_hour = |cluster: &mut Cluster| {
         assert!(!cluster.call("LB.INCRBY game 1 ann").is_error());
         (clock, hours) = (clock + HOUR, hours + 1);
-        cluster.set_clock(clock);
+        cluster.nodes.iter_mut().for_each(|node| _ = node.set_clock_unsettled(clock));
     };
     let migration = Migration::of(&mut cluster, &["game".into()], to);
     method(&migration, &mut cluster, &mut pass_an_hour);
@@ -84,7 +84,7 @@ fn a_board_in_a_slot_that_is_being_imported_waits() {
 
     let (mut subscriber, mut cache) = (target.subscriber(), target.resp3());
     cache.ok("CLIENT TRACKING on BCAST");
-    target.set_clock(noon(3));
+    target.set_clock_unsettled(noon(3));
     wait_until("the timer has seen the board", || cache.invalidations() == ["game"]);
     assert!(subscriber.events().is_empty());
     target.ok(format!("{set_slot} NODE {}", ids[1 - from]));

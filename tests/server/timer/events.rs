@@ -149,9 +149,12 @@ fn the_real_clock_drives_the_timer_even_after_a_step_back() {
     create_daily(&mut server, "before");
     server.move_wall_clock(-3 * 86_400);
     server.ok("LB.CREATE game IDWINDOW 200 DAILY 2");
-    server.ok("LB.INCRBY game 1 ann ID one");
+    server.settle();
     let changes = server.stat("rdb_changes_since_last_save");
-    wait_until("the id is forgotten", || server.stat("rdb_changes_since_last_save") > changes);
+    server.ok("LB.INCRBY game 1 ann ID one");
+    wait_until("a tick follows the write", || {
+        server.stat("rdb_changes_since_last_save") > changes + 1
+    });
 }
 
 #[test]

@@ -9,7 +9,6 @@ const SECOND: i64 = 1_000_000;
 fn ticks_at(server: &mut Server, clock: i64) -> i64 {
     let before = server.stat("rdb_changes_since_last_save");
     server.set_clock(clock);
-    server.settle();
     server.stat("rdb_changes_since_last_save") - before
 }
 

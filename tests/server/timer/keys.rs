@@ -1,7 +1,7 @@
 //! The timer finds a board however it has come to its key.
 
 use super::{NONE, create_daily, events_at, noon, start};
-use crate::support::{Server, cmd};
+use crate::support::{Server, cmd, wait_until};
 
 /// Runs `commands` on a server whose board `game` the timer has seen, and then ends the day.
 #[track_caller]
@@ -13,7 +13,8 @@ fn assert_ends(config: &[&str], commands: impl FnOnce(&mut Server), keys: &[&str
     let expected: Vec<_> = keys.iter().map(|key| format!("lb.ended.daily {key}")).collect();
     assert_eq!(events_at(&mut server, noon(3)), expected);
     assert_eq!(events_at(&mut server, noon(4)), NONE);
-    assert_eq!(server.stat("rankboard_entries"), 0);
+    // A flush may free its boards on another thread.
+    wait_until("no entry is left", || server.stat("rankboard_entries") == 0);
 }
 
 #[test]

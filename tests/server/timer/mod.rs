@@ -34,7 +34,6 @@ fn create_daily(client: &mut Client, key: &str) {
 fn events_at(server: &mut Server, clock: i64) -> Vec<String> {
     let mut subscriber = server.subscriber();
     server.set_clock(clock);
-    server.settle();
     let mut events = subscriber.events();
     events.sort();
     events

@@ -75,7 +75,7 @@ fn a_write_pause_holds_back_ticks_but_not_invalidations() {
     master.settle();
     let (mut subscriber, mut cache) = (master.subscriber(), cache(&master, &["LB.CARD game"]));
     master.ok("CLIENT PAUSE 600000 WRITE");
-    master.set_clock(noon(3));
+    master.set_clock_unsettled(noon(3));
     wait_until("the cache is invalidated", || cache.invalidations() == ["game"]);
     assert_eq!(subscriber.events(), NONE);
     assert_eq!(master.stat("rankboard_boards_due"), 1);

@@ -32,8 +32,13 @@ impl Game {
         game
     }
 
-    /// Feeds events of the last three days, and removes a member.
     fn write(&mut self, events: usize) {
+        let writes = self.writes(events);
+        self.server.all_ok(writes);
+    }
+
+    /// Commands that feed events of the last three days, and remove a member.
+    fn writes(&mut self, events: usize) -> [String; 2] {
         let mut feed = String::from("LB.FEED game queue");
         for _ in 0..events {
             self.events += 1;
@@ -45,8 +50,8 @@ impl Game {
             *entry = (entry.0 + delta, entry.1.max(time));
         }
         let member = format!("m{}", self.rng.random_range(0..MEMBERS));
-        self.server.all_ok([feed, format!("LB.REM game {member}")]);
         (8..=TODAY).for_each(|day| _ = self.entries.remove(&(member.clone(), day)));
+        [feed, format!("LB.REM game {member}")]
     }
 
     /// The rows of the three days up to `last_day`, as `WITHTIME` gives them.
@@ -90,14 +95,18 @@ fn assert_rows_at(server: &mut Server, day: u32, window: &str, rows: &[Reply]) {
 fn windows_that_are_built_and_moved_under_writes_give_the_right_rows() {
     let mut game = Game::start(&[ALL_ROWS], "");
     let add = ["MULTI", "LB.ALTER game ROLLING 3d,3d:best", "LB.CARD game PERIOD last:3d", "EXEC"];
-    assert!(game.server.all_ok(add)[3].matches("[OK, TRYAGAIN ...]"));
+    // The server reads these in several turns of its loop, each of which has a step of the timer.
+    let writes = (0..3).flat_map(|_| game.writes(400));
+    let commands: Vec<_> =
+        add.map(String::from).into_iter().chain(writes).chain(["INFO rankboard".into()]).collect();
+    let replies = game.server.all_ok(commands);
+    assert!(replies[3].matches("[OK, TRYAGAIN ...]"));
+    assert!(replies[replies.len() - 1].matches("...boards_due:1..."), "the build ended too soon");
     for day in [TODAY, TODAY + 1, TODAY + 2] {
-        let mut writes = 0;
         while game.server.stat("rankboard_boards_due") > 0 {
             game.write(5);
-            writes += 1;
         }
-        assert!(writes > 0 || day > TODAY, "no write met the build");
+
         for (window, best) in [("3d", false), ("3d:best", true)] {
             let rows = game.rows(day, best);
             assert_rows_at(&mut game.server, day, window, &rows);

@@ -74,8 +74,9 @@ fn speaks_tls_with_a_certificate_on_each_side() {
         let start = |port: &Port| {
             let files =
                 format!("tls-cert-file {cert}\ntls-key-file {key}\ntls-ca-cert-file {cert}");
-            let cluster = if nodes > 1 { "cluster-enabled yes\ntls-cluster yes" } else { "" };
-            Server::with(&[&format!("tls-port {}", port.number), &files, cluster])
+            let cluster: &[&str] =
+                if nodes > 1 { &[Cluster::NODE, "tls-cluster yes"] } else { &[] };
+            Server::with(&[&[&*format!("tls-port {}", port.number), &files], cluster].concat())
         };
         let servers = Vec::from_iter(ports.iter().map(start));
         let _running =

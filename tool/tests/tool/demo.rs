@@ -2,7 +2,7 @@ use crate::deployment::Deployment;
 
 #[test]
 fn fills_a_board_with_periods_a_window_arrows_and_names() {
-    for mut deployment in Deployment::both() {
+    for mut deployment in Deployment::both_at_noon() {
         let shown = deployment.run("demo --members 300").ok();
         for part in ["demo · total · 300 members", "▲", "▼", "DATA", "█", "last:7d"] {
             assert!(shown.contains(part), "no {part} in\n{shown}");
@@ -15,7 +15,7 @@ fn fills_a_board_with_periods_a_window_arrows_and_names() {
 
 #[test]
 fn leaves_any_key_that_exists_alone() {
-    let mut deployment = Deployment::server();
+    let mut deployment = Deployment::both_at_noon().next().unwrap();
     deployment.ok("LB.SET demo 5 ann");
     deployment.ok("SET text other");
     deployment.run("demo earlier --members 5").ok();

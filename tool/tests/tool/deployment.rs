@@ -3,7 +3,7 @@
 use std::io::{Seek, Write};
 use std::process::{self, Output};
 
-use crate::support::{Cluster, Command, Reply, Server};
+use crate::support::{Cluster, Command, Reply, Server, wait_until};
 
 /// One server counts as a cluster of one node, which never redirects.
 pub struct Deployment(pub Cluster);
@@ -21,6 +21,23 @@ impl Deployment {
         [Self::server, Self::cluster].into_iter().map(|start| start())
     }
 
+    /// For tests that a midnight would upset. The tool asks for the servers' wall clock, so the test
+    /// clock would not do.
+    pub fn both_at_noon() -> impl Iterator<Item = Self> {
+        fn node(config: &[&str]) -> Server {
+            Server::with_wall_clock("2026-08-22T12:00Z", config)
+        }
+        let server = || Cluster { nodes: vec![node(&[])] };
+        let cluster =
+            || Cluster::of((0..3).map(|_| node(&[Cluster::NODE, Cluster::PATIENT])).collect(), 3);
+        [server, cluster].into_iter().map(|start: fn() -> Cluster| Self(start()))
+    }
+
+    /// Three masters with a replica each, which do not wait long for one that is gone.
+    pub fn for_failover() -> Self {
+        Self(Cluster::with(3, 1, &["rankboard.cluster-timeout 1000"]))
+    }
+
     #[track_caller]
     pub fn ok(&mut self, command: impl Into<Command>) -> Reply {
         let command = command.into();
@@ -33,6 +50,18 @@ impl Deployment {
     pub fn check(&mut self, command: impl Into<Command>, expected: &str) {
         let reply = self.0.call(command);
         assert!(reply.matches(expected), "     got: {reply}\nexpected: {expected}");
+    }
+
+    /// As [`Deployment::ok`], but repeats the command while the cluster refuses it.
+    #[track_caller]
+    pub fn insist(&mut self, command: &str) -> Reply {
+        let mut reply = Reply::Nil;
+        wait_until(command, || {
+            reply = self.0.call(command);
+            !reply.matches("TRYAGAIN ...") && !reply.matches("CLUSTERDOWN ...")
+        });
+        assert!(!reply.is_error(), "{command} -> {reply}");
+        reply
     }
 
     /// The key of the member's bucket.

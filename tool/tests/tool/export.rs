@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use crate::deployment::{Deployment, many_rows};
-use crate::support::{cmd, micros};
+use crate::support::{cmd, micros, wait_until};
 
 #[test]
 fn writes_csv_and_json_lines() {
@@ -105,7 +105,7 @@ fn under_writes(deployment: &mut Deployment, key: &str, work: impl FnOnce(&Deplo
     thread::scope(|scope| {
         scope.spawn(|| {
             for step in (0..).take_while(|_| !is_done.load(Ordering::Relaxed)) {
-                let (number, score) = (step % 40, rand::random_range(-99..99));
+                let (number, score) = (step % 40, (step * 7919 % 197) as i64 - 98);
                 clients[owners[number]].ok(format!(
                     "LB.SET {} {score} {}",
                     keys[number],
@@ -156,16 +156,21 @@ fn lists_every_member_once_while_the_board_is_written() {
 fn says_so_when_it_cannot_list_every_member_once() {
     let mut deployment = Deployment::server();
     deployment.import("game", many_rows(20_000));
-    let first_failure = |deployment: &Deployment, arguments| {
-        let run =
-            (0..50).map(|_| deployment.run(arguments)).find(|run| run.code != Some(0)).unwrap();
-        assert_eq!(run.stdout, "");
-        run
+    let await_failure = |deployment: &Deployment, arguments, message| {
+        wait_until("a write meets an export", || {
+            let run = deployment.run(arguments);
+            let has_failed = run.code != Some(0);
+            if has_failed {
+                assert_eq!(run.stdout, "");
+                run.fails(message);
+            }
+            has_failed
+        });
     };
     under_writes(&mut deployment, "game", |deployment| {
-        first_failure(deployment, "export game --no-copy").fails("is being written...--no-copy");
+        await_failure(deployment, "export game --no-copy", "is being written...--no-copy");
         deployment.0.nodes[0].client().ok("ACL SETUSER default -copy");
-        first_failure(deployment, "export game").fails("is being written...NOPERM");
+        await_failure(deployment, "export game", "is being written...NOPERM");
     });
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::{Child, Stdio};
 
 use crate::deployment::{Deployment, many_rows};
-use crate::support::{Cluster, micros, wait_until};
+use crate::support::{micros, wait_until};
 
 #[test]
 fn sets_one_period_and_respects_its_seal() {
@@ -56,7 +56,7 @@ fn a_bad_last_line_leaves_the_board_untouched() {
 
 #[test]
 fn a_file_is_added_once_unless_again_is_meant() {
-    for mut deployment in Deployment::both() {
+    for mut deployment in Deployment::both_at_noon() {
         deployment.ok("LB.CREATE game:0 BUCKETS 4 DAILY 7");
         let file = "member,delta\nann,5\nbob,1\nann,2";
         assert_eq!(deployment.import("game:0 --add", file), "Added 3 rows to 'game:0'.\n");
@@ -95,7 +95,7 @@ const EVENTS: usize = 40_000;
 fn start_adding(deployment: &mut Deployment, arguments: &str) -> Child {
     let mut tool = deployment.tool(arguments);
     let import = tool.stdout(Stdio::null()).spawn().unwrap();
-    wait_until("the import has begun", || deployment.ok("LB.CARD game:0").int() > 0);
+    wait_until("the import has begun", || deployment.insist("LB.CARD game:0").int() > 0);
     import
 }
 
@@ -113,7 +113,7 @@ fn finish(deployment: &mut Deployment, arguments: &str) {
     if run.code != Some(0) {
         run.fails("have been added");
     }
-    deployment.check("LB.COUNT game:0 400 400", "100");
+    assert_eq!(deployment.insist("LB.COUNT game:0 400 400").int(), 100);
 }
 
 #[test]
@@ -156,8 +156,8 @@ fn an_import_outlasts_lost_connections() {
 fn a_failover_loses_and_repeats_no_row() {
     let folder = tempfile::tempdir().unwrap();
     let arguments = events_in(&folder);
-    let mut deployment = Deployment(Cluster::start(3, 1));
-    deployment.ok("LB.CREATE game:0 BUCKETS 6");
+    let mut deployment = Deployment::for_failover();
+    deployment.insist("LB.CREATE game:0 BUCKETS 6");
     let [master, replica] = deployment.0.pair(1, 4);
     replica.catch_up(master);
     let mut import = start_adding(&mut deployment, &arguments);

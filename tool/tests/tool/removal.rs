@@ -10,7 +10,7 @@ use crate::support::cmd;
 
 #[test]
 fn erase_says_where_the_member_was_and_stays_hidden() {
-    for mut deployment in Deployment::both() {
+    for mut deployment in Deployment::both_at_noon() {
         deployment.ok("LB.CREATE days DAILY 7");
         deployment.ok("LB.SET days 1 ann PERIOD daily-2");
         deployment.ok("LB.CREATE set:0 BUCKETS 8");

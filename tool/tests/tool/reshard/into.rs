@@ -1,27 +1,47 @@
 //! Making a set from boards that are in none.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::io::{self, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 
 use super::{bucket_of, rows};
 use crate::deployment::{Deployment, many_rows};
+use crate::support::wait_until;
+
+/// The two ends of a channel that is full of spaces, so that a write waits until they are read.
+fn clogged_channel() -> (UnixStream, OwnedFd) {
+    let (reader, mut writer) = UnixStream::pair().unwrap();
+    writer.set_nonblocking(true).unwrap();
+    while writer.write(b" ").is_ok() {}
+    writer.set_nonblocking(false).unwrap();
+    (reader, writer.into())
+}
+
+fn entry_count(deployment: &mut Deployment) -> i64 {
+    deployment.0.nodes.iter_mut().map(|node| node.stat("rankboard_entries")).sum()
+}
 
 #[test]
 fn a_board_becomes_a_set_with_the_writes_made_until_it_is_quiet() {
     for mut deployment in Deployment::both() {
         deployment.import("game", many_rows(5000));
         deployment.ok("LB.HIDE game m1");
-        let mut tool = deployment.tool("reshard game --into game: --buckets 5 --quiet 3");
-        let mut tool = tool.stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(tool.stderr.take().unwrap()).lines().map(Result::unwrap);
-        assert!(lines.next().unwrap().ends_with("Switch the writers of game to game:0 now."));
+        let mut tool = deployment.tool("reshard game --into game: --buckets 5 --quiet 1");
+        // The tool counts the quiet from when it has said to switch, which it cannot until that is read.
+        let (entries, (mut notes, stderr)) = (entry_count(&mut deployment), clogged_channel());
+        let mut child = tool.stderr(stderr).spawn().unwrap();
+        drop(tool);
+        wait_until("the copy has caught up", || entry_count(&mut deployment) == 2 * entries);
         let late = |key: &str| format!("LB.INCRBY {key} 9 late ID a");
         let own = format!("game:{}", bucket_of("late", 5));
         deployment.ok(late("game"));
         deployment.check(late(&own), "TRYAGAIN ...");
         deployment.check("LB.CARD game:0", "TRYAGAIN ...");
-        assert!(lines.any(|line| line.contains("game is unchanged")));
-        assert!(tool.wait().unwrap().success());
+        let notes = io::read_to_string(&mut notes).unwrap();
+        for note in ["Switch the writers of game to game:0 now.", "game is unchanged"] {
+            assert!(notes.contains(note), "{}", notes.trim());
+        }
+        assert!(child.wait().unwrap().success());
 
         deployment.ok(late(&own));
         assert_eq!(rows(&mut deployment, "game:3"), rows(&mut deployment, "game"));
@@ -32,7 +52,7 @@ fn a_board_becomes_a_set_with_the_writes_made_until_it_is_quiet() {
 
 #[test]
 fn numbered_boards_become_one_set_unless_they_conflict() {
-    for mut deployment in Deployment::both() {
+    for mut deployment in Deployment::both_at_noon() {
         for number in 0..3 {
             deployment.ok(format!("LB.CREATE old:{number} SEASONS 2 MOVEMENT weekly"));
             deployment.ok(format!("LB.SEASON old:{number} spring"));
@@ -66,7 +86,7 @@ fn numbered_boards_become_one_set_unless_they_conflict() {
 
 #[test]
 fn no_numbered_board_or_score_is_left_out_silently() {
-    for mut deployment in Deployment::both() {
+    for mut deployment in Deployment::both_at_noon() {
         for number in 1..=3 {
             deployment.ok(format!("LB.CREATE old:{number} DAILY 7"));
         }

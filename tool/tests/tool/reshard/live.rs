@@ -5,7 +5,6 @@ use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, RwLock};
 use std::thread;
-use std::time::Duration;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -13,7 +12,7 @@ use redis::Value;
 
 use super::bucket_of;
 use crate::deployment::{Deployment, many_rows, tool};
-use crate::support::{Cluster, Reply, cmd, wait_until};
+use crate::support::{Reply, cmd, wait_until};
 
 const MEMBERS: usize = 12_000;
 const WRITERS: usize = 2;
@@ -149,8 +148,8 @@ fn kill(mut tool: Child) {
 
 #[test]
 fn a_set_grows_under_writers_readers_kills_and_a_failover() {
-    let mut deployment = Deployment(Cluster::with(3, 1, &["cluster-node-timeout 3000"]));
-    deployment.ok("LB.CREATE game:0 BUCKETS 8 YEARLY 2");
+    let mut deployment = Deployment::for_failover();
+    deployment.insist("LB.CREATE game:0 BUCKETS 8 YEARLY 2");
     deployment.import("game:0", many_rows(MEMBERS));
     deployment.ok(format!("LB.SET game:{} 0 last PERIOD all", bucket_of("last", 8)));
     let scores = (0..MEMBERS).map(|number| (format!("m{number}"), number as i64 % 7 + 1));
@@ -192,10 +191,9 @@ fn a_set_grows_under_writers_readers_kills_and_a_failover() {
             let [master, replica] = deployment.0.pair(1, 4);
             replica.catch_up(master);
             let (state, tool) = (client.call("LB.SPLIT game:9 state"), reshard(&url));
-            while client.call("LB.SPLIT game:9 state") == state {
-                thread::sleep(Duration::from_millis(1));
-            }
+            wait_until("the tool writes", || client.call("LB.SPLIT game:9 state") != state);
             master.kill();
+            replica.ok("CLUSTER FAILOVER TAKEOVER");
             tool
         };
         await_reply(&mut tool, &mut client, "LB.SPLIT game:0 state", "...paused...");

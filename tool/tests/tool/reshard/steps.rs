@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::{bucket_of, rows};
 use crate::deployment::Deployment;
-use crate::support::{Cluster, Command, Reply, cmd, micros, millis, wait_until};
+use crate::support::{Command, Reply, cmd, micros, millis, wait_until};
 
 const HOUR: i64 = 3_600_000_000;
 
@@ -55,8 +55,12 @@ impl Split {
 fn filled(mut deployment: Deployment) -> Deployment {
     deployment.0.set_clock(micros("2026-08-22T12:00Z"));
     deployment.ok("LB.CREATE game:0 BUCKETS 2");
-    for member in (0..300).map(|number| format!("m{number}")) {
-        deployment.ok(format!("LB.SET game:{} 1 {member}", bucket_of(&member, 2)));
+    for bucket in 0..2 {
+        let members = (0..300).map(|number| format!("m{number}"));
+        let own = members.filter(|member| bucket_of(member, 2) == bucket);
+        deployment.ok(
+            own.fold(cmd(&format!("LB.MSET game:{bucket}")), |all, member| all.arg(1).arg(member))
+        );
     }
     deployment
 }
@@ -201,8 +205,7 @@ fn a_pause_ends_by_itself_and_the_copy_can_go_on() {
 
 #[test]
 fn a_switch_is_completed_though_its_client_has_gone() {
-    let mut deployment =
-        filled(Deployment(Cluster::with(3, 0, &["rankboard.cluster-timeout 60000"])));
+    let mut deployment = filled(Deployment::cluster());
     let mut split = Split::start(&mut deployment);
     split.pause(&mut deployment);
     let home = deployment.0.owner("game:0");
