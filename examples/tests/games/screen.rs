@@ -65,7 +65,7 @@ fn a_board_and_a_set_show_the_same_screens() {
 
 #[test]
 fn a_screen_outlasts_a_tryagain_that_the_client_gives_up_on() {
-    let mut cluster = Cluster::with(3, 0, &["cluster-node-timeout 600000"]);
+    let mut cluster = Cluster::with(3, 0, &["rankboard.cluster-timeout 1000"]);
     play(&mut cluster, "world:0 BUCKETS 4");
     let asked = cluster.owner("world:0");
     let mut owners = (1..4).map(|bucket| cluster.owner(&format!("world:{bucket}")));

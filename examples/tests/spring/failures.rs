@@ -111,7 +111,7 @@ fn fill_ledger(db: &MariaDb) {
 #[test]
 fn two_instances_on_a_cluster() {
     let (mut cluster, db) =
-        (Cluster::with(3, 1, &["cluster-replica-no-failover yes"]), MariaDb::start());
+        (Cluster::with(3, 1, &["rankboard.cluster-timeout 1000"]), MariaDb::start());
     cluster.set_clock(micros(SUNDAY));
     fill_ledger(&db);
     let services = [(); 2].map(|()| Service::on_cluster(&db, &cluster, SUNDAY));
