@@ -121,7 +121,7 @@ pub enum Error {
     #[error("the time is outside period {0}; leave out PERIOD, or give a time within it")]
     OutsidePeriod(Quoted),
     #[error(
-        "no period takes the event: it is too late for any that is kept and not sealed, or before the first season"
+        "no period takes the event: it is too late for any that is kept and not sealed, or it falls in no season"
     )]
     NoOpenPeriod,
     #[error("the board has several kinds of period; say PERIOD p or PERIOD all, or use BEST")]

@@ -6,7 +6,6 @@ use std::task::{Context, Poll, Waker};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::range;
 use super::rows::{Format, Style};
 use super::slice::{Consecutive, SliceRequest};
 use crate::engine::ranking::Ranking;
@@ -74,12 +73,7 @@ pub trait Boards<'a> {
     /// `None` if the anchor is a member who is not ranked. It may also be `None` if there are no entries.
     async fn slice(&self, request: &SliceRequest<'_>) -> Result<Option<Self::Slice>>;
     /// The rows of `span`. It may be `None` if there are none.
-    async fn rows(&self, span: Span, style: Style) -> Result<Option<Self::Slice>>
-    where
-        Self: Sized,
-    {
-        range::search(self, span, style).await
-    }
+    async fn rows(&self, span: Span, style: Style) -> Result<Option<Self::Slice>>;
 
     /// `None` if no entry lies within the interval.
     async fn pivot(&self, interval: &Interval<'_>) -> Result<Option<Pivot<'a>>>;
@@ -201,7 +195,7 @@ pub fn poll<F: Future + ?Sized>(read: Pin<&mut F>) -> Poll<F::Output> {
 }
 
 /// The result of a read of boards on this node.
-#[inline]
+#[inline(always)]
 pub fn at_once<F: Future>(read: F) -> F::Output {
     match poll(pin!(read)) {
         Poll::Ready(result) => result,

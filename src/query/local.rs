@@ -3,13 +3,15 @@
 use super::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Ranked};
 use super::earlier::{Formers, Pasts};
 use super::merge::Merge;
+use super::rows::Style;
+use super::search;
 use super::single::Single;
 use super::slice::{Anchor, Slice, SliceRequest};
 use crate::engine::board::Board;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
 use crate::engine::schedule::{Bucket, Kind, Period, PeriodArg, Settings};
 use crate::engine::tracking::DenseRanks;
-use crate::engine::value::{Entry, Order, Time};
+use crate::engine::value::{Entry, Order, Span, Time};
 use crate::error::{Error, Result};
 
 #[derive(Default)]
@@ -218,6 +220,10 @@ impl<'a> Boards<'a> for Local<'a> {
         let better =
             rows.first().filter(|_| shared).map(|first| self.count_before(&first.tie_start()));
         Ok(Some(Slice { total, anchor, first: anchor - before, better, rows }))
+    }
+
+    async fn rows(&self, span: Span, style: Style) -> Result<Option<Slice<'a>>> {
+        search::rows(self, span, style).await
     }
 
     async fn pivot(

@@ -34,6 +34,7 @@ mod recent;
 mod render;
 mod route;
 mod rows;
+mod search;
 pub mod sets;
 mod single;
 mod slice;

@@ -12,12 +12,14 @@ use super::protocol::{
 };
 use super::topology::Group;
 use crate::engine::schedule::PeriodArg;
-use crate::engine::value::{Entry, Order};
+use crate::engine::value::{Entry, Order, Span};
 use crate::error::{Error, Result};
 use crate::host::fault::{self, Point};
 use crate::query::boards::{Boards, Counts, Found, Interval, Lookup, Pivot, RankMode, Ranked};
 use crate::query::earlier::Formers;
 use crate::query::expected::{Expected, Tally};
+use crate::query::rows::Style;
+use crate::query::search;
 use crate::query::slice::{Anchor, Slice, SliceRequest};
 
 /// The group of the command's own key.
@@ -323,6 +325,10 @@ impl Boards<'static> for Remote {
             sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
         }
         Ok(formers.ranks(&sums))
+    }
+
+    async fn rows(&self, span: Span, style: Style) -> Result<Option<Slice<'static>>> {
+        search::rows(self, span, style).await
     }
 
     async fn pivot(&self, interval: &Interval<'_>) -> Result<Option<Pivot<'static>>> {
