@@ -11,6 +11,7 @@ mod leaps;
 mod ledger;
 mod missed_writes;
 mod replicas;
+mod second_release;
 mod upgrade;
 
 use crate::support::{Client, Command, Reply, cmd};

@@ -1,7 +1,8 @@
 //! A small data set that uses every feature, and one valid call of every command on it.
 //!
 //! The files in `tests/fixtures/format-1` hold the part of it that is in this file, so what is
-//! written and expected here must stay as it is. Newer features go into [`later`].
+//! written and expected here must stay as it is. So must [`later`], which the files of
+//! format 2 hold too.
 
 mod calls;
 mod later;
