@@ -10,7 +10,7 @@ pub const LEAF_BYTES: usize = 1024;
 pub const MAX_ENTRIES: usize = 96;
 /// Entries of over 30 bytes may take a page up to this size. Its own cost is then shared by more of
 /// them, and its size follows theirs, which leaves less free room than a page of a fixed size has.
-const LONG_BYTES: usize = 8192;
+pub const LONG_BYTES: usize = 8192;
 const LONG_ENTRIES: usize = 32;
 
 /// What a page is used for.

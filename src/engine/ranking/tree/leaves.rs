@@ -10,7 +10,7 @@ use arrayvec::ArrayVec;
 use super::balance::Child;
 use super::separator::separator_between;
 use super::{Link, Tree};
-use crate::engine::ranking::fill::{LEAF_BYTES, MAX_ENTRIES, Role};
+use crate::engine::ranking::fill::{LEAF_BYTES, LONG_BYTES, MAX_ENTRIES, Role};
 use crate::engine::ranking::page::{Page, Run};
 use crate::engine::ranking::row::Row;
 
@@ -32,6 +32,8 @@ impl Tree {
     pub(super) fn make_room(&mut self, leaf: Link, may_share: bool) {
         let (parent, slot) = (&self.branches[leaf.parent()], leaf.slot());
         let neighbours = [slot.wrapping_sub(1), slot + 1].into_iter();
+        // Passing on the entries of a leaf that is over its limit could pile them up in one page.
+        let may_share = may_share && parent.pages[slot].capacity() <= LONG_BYTES;
         let has_room =
             |page: &Page| Role::Leaf.fits(page.count() + 2, page.view().size() + SHARED_BYTES);
         let roomy = neighbours
