@@ -422,11 +422,18 @@ fn a_growing_index_takes_fresh_pages_a_few_at_a_time() {
 #[test]
 fn prepared_updates_give_the_same_positions() {
     let (rng, mut step) = (&mut StdRng::seed_from_u64(1), 0);
-    let (mut prepared, mut plain) = (Ranking::default(), Ranking::default());
-    while step < 70_000 {
+    let mut plain = Ranking::default();
+    // Only large rankings prepare their puts, and this one gets there midway.
+    for number in 0..195_000 {
+        let words = (SKEWED.words)(rng, 0).into();
+        plain.set(&Entry::new(words, &(SKEWED.member)(number)), &mut Vec::new());
+    }
+    let mut prepared = plain.clone();
+    assert!(!prepared.outgrows_cache());
+    while step < 50_000 {
         let group = [(); SIDE_BY_SIDE].map(|()| {
             step += 1;
-            let member = (SKEWED.member)(rng.random_range(0..60_000));
+            let member = (SKEWED.member)(rng.random_range(0..300_000));
             Entry::new((SKEWED.words)(rng, step).into(), &member).into_owned()
         });
         let mut revised = 0;

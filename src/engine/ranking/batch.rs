@@ -6,8 +6,7 @@ use super::tree::{Group, Lookup, SIDE_BY_SIDE, Tree, descend_all};
 use crate::engine::value::{Entry, Words};
 
 impl Ranking {
-    /// Whether the ranking is so large that [`Ranking::prepare_finds`] and
-    /// [`Ranking::prepare_puts`] pay even if it is read all the time.
+    /// Whether the ranking is so large that [`Ranking::prepare_puts`] pays even if it is read all the time.
     pub fn outgrows_cache(&self) -> bool {
         self.tree().is_some_and(Tree::outgrows_cache)
     }
@@ -42,17 +41,20 @@ impl Ranking {
 
     /// Starts loading all that a find and a put will need, for up to [`SIDE_BY_SIDE`] members.
     /// `revise` gets a member's index and its present words, and gives about the words that it will
-    /// get, or `None` if it will keep them. Does nothing if the ranking fits in the cache.
+    /// get, or `None` if it will keep them. If the ranking fits in the cache, only the finds are prepared.
     #[inline]
     pub fn prepare_updates<'a>(
         &'a self,
         members: impl Iterator<Item = &'a [u8]>,
         mut revise: impl FnMut(usize, Option<Words>) -> Option<Words>,
     ) {
-        let Some(tree) = self.tree().filter(|_| self.outgrows_cache()) else { return };
+        let Some(tree) = self.tree() else { return };
         let (mut lookups, mut leaving) = (Group::new(), Group::new());
         members.take(SIDE_BY_SIDE).for_each(|member| lookups.push(Lookup::new(tree, member)));
         Lookup::advance_all(&mut lookups);
+        if !tree.outgrows_cache() {
+            return;
+        }
         for (index, lookup) in lookups.iter().enumerate() {
             let spot = lookup.finish();
             let Some(words) = revise(index, spot.map(|spot| self.words(spot))) else { continue };

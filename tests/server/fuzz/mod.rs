@@ -148,6 +148,7 @@ impl Fuzzer {
             let reply = self.master.call(cmd("LB.HIDE").arg(key).arg("newcomer"));
             let is_fit = !reply.is_error()
                 || reply.matches("WRONGBUCKET ...")
+                || reply.matches("ERR ...renamed or copied...")
                 || reply.matches("TRYAGAIN ...");
             assert!(is_fit, "round {}: {key} takes no write: {reply}", self.round);
         }

@@ -16,8 +16,10 @@ use crate::engine::ranking::row::Row;
 /// About as many searches as a core can wait for at once.
 pub const SIDE_BY_SIDE: usize = 16;
 
-/// Fewer entries than this tend to stay in the cache, where loading ahead only costs.
+/// Fewer entries than this tend to stay in a core's own cache, where loading ahead only costs.
 pub const CACHED_ENTRIES: u64 = 1 << 15;
+/// The same for the cache that cores share. Only a miss of that one repays walking the tree ahead.
+const SHARED_CACHE_ENTRIES: u32 = 200_000;
 
 pub type Group<T> = ArrayVec<T, SIDE_BY_SIDE>;
 
@@ -92,7 +94,7 @@ static REACHED: [AtomicU64; 256] = [const { AtomicU64::new(0) }; _];
 impl Tree {
     #[inline(always)]
     pub fn outgrows_cache(&self) -> bool {
-        u64::from(self.len) >= CACHED_ENTRIES
+        self.len >= SHARED_CACHE_ENTRIES
     }
 
     /// The place in [`REACHED`] for a key, and the number that marks it as this key's.
