@@ -280,6 +280,10 @@ impl<'a> Args<'a> {
         Ok(std::mem::take(&mut self.rest).chunks_exact(size))
     }
 
+    pub fn has_more(&self) -> bool {
+        !self.rest.is_empty()
+    }
+
     /// Whether the next argument starts as a number does.
     pub fn is_at_number(&self) -> bool {
         self.rest.first().is_some_and(|arg| matches!(arg.bytes(), [b'-' | b'0'..=b'9', ..]))

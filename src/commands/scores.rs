@@ -21,8 +21,7 @@ struct Options<'a> {
 impl<'a> Options<'a> {
     #[inline(always)]
     fn parse(args: &mut Args<'a>, operation: Operation, now: Time) -> Result<Self> {
-        let scope = Scope { is_implied: true, ..Scope::default() };
-        let mut options = Self { operation, scope, at: None, id: None, data: None };
+        let mut options = Self { operation, scope: Scope::IMPLIED, at: None, id: None, data: None };
         if let Some(first) = args.keyword()? {
             options.read(first, args, now)?;
         }
@@ -62,14 +61,20 @@ impl<'a> Options<'a> {
     }
 }
 
-/// The rest of a command that writes one score: `value member [options]`.
+#[inline(always)]
+fn parse_value_and_member<'a>(args: &mut Args<'a>) -> Result<(Score, &'a [u8])> {
+    Ok((Score::parse(args.text()?)?, args.name("member")?))
+}
+
+/// Reads the options of a command that writes one score.
 #[inline(always)]
 fn parse_update<'a>(
     args: &mut Args<'a>,
     operation: Operation,
+    value: Score,
+    member: &'a [u8],
     now: Time,
 ) -> Result<(Update<'a>, Conditions<'a>, Scope)> {
-    let (value, member) = (Score::parse(args.text()?)?, args.name("member")?);
     let Options { operation, scope, at, id, data } = Options::parse(args, operation, now)?;
     args.end()?;
     let exists = (args.has(Keyword::Nx) || args.has(Keyword::Xx)).then(|| args.has(Keyword::Xx));
@@ -124,27 +129,48 @@ fn write_one(
     operation: Operation,
 ) -> Result<()> {
     let (key, now) = (args.key()?, now());
-    let (update, conditions, scope) = parse_update(&mut args, operation, now)?;
-    let [previous, each_period, shared, local] =
-        [Keyword::WithPrev, Keyword::WithPeriods, Keyword::Shared, Keyword::Local]
-            .map(|flag| args.has(flag));
-    let (report, updated) =
-        (Report { previous, each_period, shared, local }, &mut Updated::default());
-    keyspace.write(
-        key,
-        action_of(operation),
-        now,
-        #[inline(always)]
-        |writer| writer.update(&update, conditions, &scope, report, updated),
-    )?;
-    info::REPEATS.add(updated.is_repeat.into());
-    if each_period {
+    let (value, member) = parse_value_and_member(&mut args)?;
+    let updated = &mut Updated::default();
+    let (action, mut report) = (action_of(operation), Report::default());
+    // Nearly every write has no options. Given constants, the compiler drops the code that they need.
+    if args.has_more() {
+        let (update, conditions, scope) = parse_update(&mut args, operation, value, member, now)?;
+        [report.previous, report.each_period, report.shared, report.local] =
+            [Keyword::WithPrev, Keyword::WithPeriods, Keyword::Shared, Keyword::Local]
+                .map(|flag| args.has(flag));
+        keyspace.write(
+            key,
+            action,
+            now,
+            #[inline(always)]
+            |writer| writer.update(&update, conditions, &scope, report, updated),
+        )?;
+        info::REPEATS.add(updated.is_repeat.into());
+    } else {
+        keyspace.write(
+            key,
+            action,
+            now,
+            #[inline(always)]
+            |writer| {
+                let update = Update::new(operation, value, member);
+                writer.update(
+                    &update,
+                    Conditions::default(),
+                    &Scope::IMPLIED,
+                    Report::default(),
+                    updated,
+                )
+            },
+        )?;
+    }
+    if report.each_period {
         reply_by_period(ctx, updated.order, &updated.periods);
         return Ok(());
     }
-    ctx.array(if previous { 4 } else { 2 });
+    ctx.array(if report.previous { 4 } else { 2 });
     reply_standing(ctx, updated.order, &updated.standing);
-    if previous {
+    if report.previous {
         reply_standing(ctx, updated.order, &updated.previous);
     }
     Ok(())
@@ -199,7 +225,9 @@ pub fn increment_many(ctx: Ctx, keyspace: &mut Keyspace, args: Args) -> Result<(
 pub fn increment_all(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (first, now) = (args.key()?, now());
     let keys: Vec<_> = [first].into_iter().chain(args.other_keys()?).collect();
-    let (update, conditions, _) = parse_update(&mut args, Operation::Increment, now)?;
+    let (value, member) = parse_value_and_member(&mut args)?;
+    let (update, conditions, _) =
+        parse_update(&mut args, Operation::Increment, value, member, now)?;
     let updated = keyspace.write_all(&keys, Action::IncrBy, now, |writers| {
         let blame = |(index, error): (usize, Error)| error.on_board(keys[index].bytes());
         Writer::update_each(writers, &update, conditions).map_err(blame)

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 use std::thread;
+use std::time::Duration;
 
 use super::instance::Instance;
 use crate::options::Options;
 use crate::report::{Figures, Row, medians};
 use crate::support::cmd;
 use crate::workload::data::Dataset;
-use crate::workload::work::{PIPELINE, REMOVE_HUNDRED, Work};
+use crate::workload::work::{INCREMENT, PIPELINE, REMOVE_HUNDRED, Work};
 use crate::workload::{Pick, Side, Template};
 
 /// Members that one side adds before the other takes its turn, in a timed load.
@@ -67,6 +68,14 @@ impl<'a> Testbed<'a> {
 
     pub fn run_once(&mut self, texts: [&str; 2]) {
         self.run(texts, Pick::InOrder, 0..1);
+    }
+
+    /// Gives so many random members an increment, untimed.
+    pub fn churn(&mut self, increments: u64) {
+        let members = self.data.size.members;
+        // A load stamps faster than the clock runs. Until that has caught up, entries also note its time.
+        thread::sleep(Duration::from_micros(members));
+        self.run(INCREMENT.requests, Pick::AtRandom, members..members + increments);
     }
 
     /// Removes the members from this number on.

@@ -75,7 +75,10 @@ pub fn run(options: &Options) {
         }
         if options.wants(DATA) {
             let [with, without] = [WITH_DATA, PLAIN].map(|shape| {
-                Testbed::loaded(options, shape.sized(size)).instances[0].memory().used
+                let mut testbed = Testbed::loaded(options, shape.sized(size));
+                // If the load has left the index midway between two sizes, these writes end that.
+                testbed.churn(size.members / 20);
+                testbed.instances[0].memory().used
             });
             let beyond = (with - without) / size.members as f64 - DATA_BYTES as f64;
             table.add(own_row(DATA, beyond, "B").target(Target::AtMost(6.0)));

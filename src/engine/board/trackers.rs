@@ -52,11 +52,19 @@ impl Board {
         &'a self,
         periods: &'a [Period],
     ) -> impl Iterator<Item = &'a Ranking> {
-        let windows = self.trackers().into_iter().flat_map(|trackers| &trackers.windows);
-        let windows = windows
-            .filter(|rolling| periods.iter().any(|period| period.kind == rolling.window.step));
         let own = periods.iter().filter_map(|&period| self.ranking(period));
-        own.chain(windows.flat_map(RollingWindow::rankings))
+        own.chain(self.windows_following(periods))
+    }
+
+    /// The rankings of the windows that have steps among these periods.
+    pub(crate) fn windows_following<'a>(
+        &'a self,
+        periods: &'a [Period],
+    ) -> impl Iterator<Item = &'a Ranking> {
+        let windows = self.trackers().into_iter().flat_map(|trackers| &trackers.windows);
+        windows
+            .filter(|rolling| periods.iter().any(|period| period.kind == rolling.window.step))
+            .flat_map(RollingWindow::rankings)
     }
 
     /// Lends the trackers, if there are any, beside the rest of the board.

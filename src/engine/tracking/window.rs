@@ -26,11 +26,6 @@ fn turn_of(last_step: i32) -> usize {
     (last_step & 1) as usize
 }
 
-#[inline(never)]
-fn prepare_puts(rankings: [&Ranking; 2], entries: &[Entry; 2]) {
-    Ranking::prepare_puts(rankings.into_iter().zip(entries.iter().map(|entry| &entry.words[..])));
-}
-
 impl RollingWindow {
     pub fn new(window: Window) -> Self {
         Self { window, copies: Default::default() }
@@ -120,20 +115,11 @@ impl RollingWindow {
         let member = &*change[0].or(change[1])?.member;
         let ([even, odd], hashed) = (&mut self.copies, Hashed::new(member));
         let spots = [even.ranking.find_hashed(hashed), odd.ranking.find_hashed(hashed)];
-        if let Some(even_sum) = even.later_sum(steps, step, spots[0], change)
-            && let Some(odd_sum) = odd.later_sum(steps, step, spots[1], change)
-        {
-            let sums = [Entry::new(even_sum, member), Entry::new(odd_sum, member)];
-            if even.ranking.outgrows_cache() {
-                prepare_puts([&even.ranking, &odd.ranking], &sums);
-            }
-            return [
-                even.store(steps, spots[0], Some(&sums[0]), trash),
-                odd.store(steps, spots[1], Some(&sums[1]), trash),
-            ][turn_of(current_step)];
-        }
-        [0, 1].map(|turn| self.copies[turn].follow(steps, step, spots[turn], change, trash))
-            [turn_of(current_step)]
+        let positions = [
+            even.follow(steps, step, spots[0], change, trash),
+            odd.follow(steps, step, spots[1], change, trash),
+        ];
+        positions[turn_of(current_step)]
     }
 
     /// Those of both copies.

@@ -78,7 +78,7 @@ impl WindowCopy {
     /// The member's sum after a change that gives it a later time and has no data. Nearly every
     /// write is such a change, which needs no look at any other step. The member is at `spot`.
     #[inline(always)]
-    pub fn later_sum(
+    fn later_sum(
         &self,
         steps: Steps,
         step: i32,
@@ -97,7 +97,7 @@ impl WindowCopy {
 
     /// Follows a change that `steps` have undergone. The member's entry here is at `spot`. Returns the
     /// best position that changed.
-    #[inline(never)]
+    #[inline(always)]
     pub fn follow(
         &mut self,
         steps: Steps,
@@ -109,8 +109,16 @@ impl WindowCopy {
         if let (Some(sum), [_, Some(new)]) = (self.later_sum(steps, step, spot, change), change) {
             return self.store(steps, spot, Some(&Entry::new(sum, &new.member)), trash);
         }
-        let change = change.map(|entry| entry.filter(|entry| self.counts(step, entry)));
-        self.revise(steps, step, spot, change, trash)
+        self.revise(steps, step, spot, self.counted(step, change), trash)
+    }
+
+    #[inline(never)]
+    fn counted<'e, 'a>(
+        &self,
+        step: i32,
+        change: [Option<&'e Entry<'a>>; 2],
+    ) -> [Option<&'e Entry<'a>>; 2] {
+        change.map(|entry| entry.filter(|entry| self.counts(step, entry)))
     }
 
     /// [`WindowCopy::follow`] for a change between entries that count.

@@ -10,7 +10,6 @@ use super::writer::Writer;
 use crate::engine::board::Side;
 use crate::engine::ranking::{CACHED_ENTRIES, Ranking, SIDE_BY_SIDE};
 use crate::engine::schedule::Period;
-use crate::engine::value::Words;
 use crate::error::{Error, Result};
 
 /// How many microseconds a batch's stamps may run ahead of the clock before its entries note the
@@ -77,18 +76,6 @@ impl Writer<'_> {
             let members = group.iter().map(|update| update.member);
             ranking.prepare_updates(members, |index, old| self.likely_words(group[index], old));
         }
-    }
-
-    /// About where `update` will put an entry whose words are now `old`, if it is valid.
-    fn likely_words(&self, update: &Update, old: Option<Words>) -> Option<Words> {
-        let (order, time) = (self.board.settings().order, update.at.unwrap_or(self.stamp));
-        order.check(&update.value).ok()?;
-        let Some(mut words) = old.filter(|_| update.operation == Operation::Increment) else {
-            return Some(order.encode(&update.value, time));
-        };
-        order.add(&mut words, &update.value).ok()?;
-        *words.last_mut()? = time.0 as u64;
-        Some(words)
     }
 
     /// Checks all that can go wrong but a sum out of range. Returns the periods that will be written.

@@ -4,13 +4,14 @@
 use arrayvec::ArrayVec;
 
 use super::scope::{Periods, ResolvedScope};
-use super::update::{Moment, Update};
+use super::update::{Moment, Operation, Update};
 use super::writer::Writer;
 use crate::engine::board::{Change, IdHash, Side};
 use crate::engine::ranking::{CACHED_ENTRIES, Hashed, Ranking, Spot};
 use crate::engine::schedule::{Kind, Period};
 use crate::engine::value::{Entry, Payload, Time, Words};
 use crate::error::Result;
+use crate::limits;
 
 /// An update that has been checked. It holds until the board's entries next change.
 pub(super) struct Plan<'a> {
@@ -89,22 +90,46 @@ impl Writer<'_> {
                 plan.steps.pop();
             }
         }
-        if overlaps_misses && plan.steps.len() > 1 {
-            self.prepare_puts(&plan.steps);
+        if overlaps_misses {
+            self.prepare_puts(update, plan);
         }
         Ok(())
     }
 
-    #[inline(never)]
+    /// This and the next run only on large boards, so they are kept out of the way of others.
+    #[cold]
     fn prepare_finds(&self, periods: &[Period], member: &[u8]) {
         let rankings = self.board.rankings_following(periods);
         Ranking::prepare_finds(rankings.map(|ranking| (ranking, member)));
     }
 
-    #[inline(never)]
-    fn prepare_puts(&self, steps: &[Step]) {
-        let puts = steps.iter().map(|step| (self.board.ranking(step.period), &step.new.words[..]));
-        Ranking::prepare_puts(puts.filter_map(|(ranking, words)| Some((ranking?, words))));
+    #[cold]
+    fn prepare_puts(&self, update: &Update, plan: &Plan) {
+        let windows = self.board.windows_following(&plan.periods);
+        let mut sums = ArrayVec::<_, { 2 * limits::WINDOWS }>::new();
+        for ranking in windows.filter(|ranking| ranking.outgrows_cache()) {
+            let old = ranking.find(update.member).map(|spot| ranking.words(spot));
+            sums.extend(self.likely_words(update, old).map(|words| (ranking, words)));
+        }
+        let own = plan
+            .steps
+            .iter()
+            .filter_map(|step| Some((self.board.ranking(step.period)?, &step.new.words[..])));
+        Ranking::prepare_puts(
+            own.chain(sums.iter().map(|(ranking, words)| (*ranking, &words[..]))),
+        );
+    }
+
+    /// About where `update` will put an entry whose words are now `old`, if it is valid.
+    pub(super) fn likely_words(&self, update: &Update, old: Option<Words>) -> Option<Words> {
+        let (order, time) = (self.board.settings().order, update.at.unwrap_or(self.stamp));
+        order.check(&update.value).ok()?;
+        let Some(mut words) = old.filter(|_| update.operation == Operation::Increment) else {
+            return Some(order.encode(&update.value, time));
+        };
+        order.add(&mut words, &update.value).ok()?;
+        *words.last_mut()? = time.0 as u64;
+        Some(words)
     }
 
     #[inline(always)]

@@ -18,6 +18,11 @@ pub struct Scope {
     pub force: Force,
 }
 
+impl Scope {
+    /// That of a command with neither option.
+    pub const IMPLIED: Self = Self { period: None, is_implied: true, force: Force::No };
+}
+
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Force {
     #[default]

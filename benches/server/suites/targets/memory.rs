@@ -1,14 +1,10 @@
 //! The targets for memory. Nothing here is timed, so these rows may run on a busy machine.
 
-use std::thread::sleep;
-use std::time::Duration;
-
 use crate::options::Options;
 use crate::report::{Row, Table, Target};
 use crate::servers::Testbed;
+use crate::workload::Size;
 use crate::workload::data::PLAIN;
-use crate::workload::work::INCREMENT;
-use crate::workload::{Pick, Size};
 
 const SIZES: [Size; 4] = [
     Size::boards_of(100_000, 10),
@@ -38,9 +34,7 @@ fn bytes(options: &Options, size: Size, names: [&str; 2]) -> [Row; 2] {
         return Testbed::loaded(options, PLAIN.sized(size)).memory(names);
     }
     let mut testbed = Testbed::loaded(options, PLAIN.with_lognormal_scores().sized(size));
-    // A load stamps faster than the clock runs. Until that has caught up, entries also note its time.
-    sleep(Duration::from_micros(size.members));
-    testbed.run(INCREMENT.requests, Pick::AtRandom, size.members..2 * size.members);
+    testbed.churn(size.members);
     testbed.memory(names)
 }
 

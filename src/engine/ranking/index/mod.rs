@@ -25,8 +25,8 @@ const STEP: usize = 128;
 /// The same for a table that outgrows the cache, where a batch of writes would otherwise stall.
 const LARGE_STEP: usize = 32;
 const LARGE_MEMBERS: u64 = 1 << 21;
-/// Bytes of the next table that one write clears.
-const CLEARED: usize = 2 << 10;
+/// Bytes of the next table that one write clears. In a virtual machine, a fresh page can take 50 µs.
+const CLEARED: usize = 1 << 10;
 /// More slots and leaf numbers than one write can take. If a table has fewer left, its replacement
 /// cannot wait. At the pace above, that happens only to small tables.
 const SLOT_RESERVE: u64 = 8 * MAX_ENTRIES as u64;
