@@ -1,6 +1,6 @@
 //! One connection, on which an error is a reply like any other.
 
-use std::io::Write;
+use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 
 use super::time::PATIENCE;
@@ -11,6 +11,20 @@ pub struct Client {
     parser: redis::Parser,
     /// The test clock as last set through this connection.
     pub(super) clock: Option<i64>,
+}
+
+/// A signal breaks off a read that has a time-out, and the parser would take that for an error.
+struct Uninterrupted<'a>(&'a TcpStream);
+
+impl Read for Uninterrupted<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match self.0.read(buffer) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                result => return result,
+            }
+        }
+    }
 }
 
 impl Client {
@@ -33,7 +47,7 @@ impl Client {
     /// The next reply or push message.
     #[track_caller]
     pub fn receive(&mut self) -> Reply {
-        self.parser.parse_value(&self.stream).expect("the server replies").into()
+        self.parser.parse_value(Uninterrupted(&self.stream)).expect("the server replies").into()
     }
 
     #[track_caller]

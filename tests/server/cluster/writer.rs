@@ -20,8 +20,7 @@ impl Writer {
     /// Sends `write(0)`, `write(1)` and so on, none of which may fail.
     pub fn start(cluster: &Cluster, write: impl Fn(usize) -> String + Send + 'static) -> Self {
         let seed = format!("redis://127.0.0.1:{}", cluster.nodes[0].port());
-        let client =
-            ClusterClient::builder([seed]).connection_timeout(PATIENCE).response_timeout(PATIENCE);
+        let client = ClusterClient::builder([seed]).connection_timeout(PATIENCE);
         let mut connection = client.build().unwrap().get_connection().unwrap();
         let (alive, lifeline) = mpsc::channel();
         let done = Arc::<AtomicUsize>::default();
