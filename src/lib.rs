@@ -8,6 +8,9 @@
 //! - [`engine`]: boards, with no server, clock or globals
 //! - [`error`] and [`limits`]: what a client can be told, and the stated bounds
 
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("rankboard needs a 64-bit target, such as x86_64 or aarch64");
+
 mod commands;
 pub mod engine;
 pub mod error;
