@@ -251,7 +251,7 @@ pub enum Error {
     MisplacedBucket(Quoted, Quoted),
     /// The key, and the first bucket of the set.
     #[error(
-        "there is no board {0}, but there is a set whose first bucket is {1}; write to the member's bucket, which LB.BUCKET gives, or make a separate board with LB.CREATE"
+        "there is no board {0}, but there is a set whose first bucket is {1}; use the member's bucket, which LB.BUCKET gives, or make a separate board with LB.CREATE"
     )]
     NameOfSet(Quoted, Quoted),
     #[error(

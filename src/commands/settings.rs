@@ -34,10 +34,11 @@ impl Amendment {
         }
         args.end()?;
         // A list that leaves out a window is more often a stale deploy than a wish to lose it.
-        if args.has(Keyword::Rolling) && args.has(Keyword::Force) {
+        let replaces = args.has(Keyword::Force) && args.command() == "LB.ALTER";
+        if args.has(Keyword::Rolling) && replaces {
             amendment.edits.push(Box::new(|settings| settings.windows.clear()));
         } else if args.has(Keyword::Rolling) && amendment.windows.is_empty() {
-            return Err(Error::Needs("ROLLING none", "FORCE"));
+            return Err(Error::Needs("ROLLING none", "LB.ALTER with FORCE"));
         }
         Ok(amendment)
     }

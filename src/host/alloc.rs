@@ -19,6 +19,13 @@ static ALLOCATOR: ServerAllocator = ServerAllocator;
 /// no more than this. Nothing large of ours asks for more.
 const SERVER_ALIGN: usize = 8;
 
+/// An unwinder may take a panic's exception to be aligned to 16 bytes, though Rust asks only for 8.
+/// The server's allocator gives that to a block whose size is a multiple of 16.
+#[inline(always)]
+fn size_for(layout: Layout) -> usize {
+    if std::thread::panicking() { layout.size().next_multiple_of(16) } else { layout.size() }
+}
+
 // SAFETY: a block goes back to the allocator that it came from. Which one that is depends on its
 // alignment, and on whether there is a server. In a server, the API is bound before the module's
 // first allocation and never changes; in tests and benchmarks it is never bound.
@@ -27,7 +34,7 @@ unsafe impl GlobalAlloc for ServerAllocator {
         // SAFETY: see above.
         unsafe {
             match RedisModule_Alloc {
-                Some(alloc) if layout.align() <= SERVER_ALIGN => alloc(layout.size()).cast(),
+                Some(alloc) if layout.align() <= SERVER_ALIGN => alloc(size_for(layout)).cast(),
                 _ => System.alloc(layout),
             }
         }

@@ -10,7 +10,9 @@ use smallvec::SmallVec;
 use super::lasting;
 use super::names::{DatabaseNames, Names};
 use crate::engine::schedule::Bucket;
+use crate::engine::value::digits;
 use crate::error::Error;
+use crate::limits;
 
 #[derive(Default)]
 struct Known {
@@ -77,19 +79,33 @@ pub fn note_lost(database: i32, key: &[u8], count: u16) {
     }
 }
 
+fn held(database: i32, prefix: &[u8]) -> Option<u64> {
+    SEEN.with(|sets| sets.get(database, prefix).copied())
+}
+
 /// Why no write may make a plain board under the missing `key`, if a set is the reason.
 pub(super) fn objection(database: i32, key: &[u8]) -> Option<Error> {
     if is_empty() {
         return None;
     }
-    let held = |prefix: &[u8]| SEEN.with(|sets| sets.get(database, prefix).copied());
-    let is_seen = |(prefix, _)| held(prefix).is_some();
+    let is_seen = |(prefix, _)| held(database, prefix).is_some();
     if count_for(database, key).is_some() && Bucket::split_key(key).is_some_and(is_seen) {
         return Some(Error::LostBucket(key.into()));
     }
-    // A program that means the set of `game:0` is likely to send `game:` or `game` by mistake.
+    misnaming(database, key)
+}
+
+/// The error for a missing `key` that is likely a slip for a set. For that of `game:0` to `game:3`,
+/// such keys are `game`, `game:`, `game:4` and `game:03`.
+pub fn misnaming(database: i32, key: &[u8]) -> Option<Error> {
+    if is_empty() || count_for(database, key).is_some() {
+        return None;
+    }
     let with_colon: SmallVec<[u8; 64]> = key.iter().chain(b":").copied().collect();
-    let prefix = [key, &with_colon].into_iter().find(|prefix| held(prefix).unwrap_or(0) != 0)?;
+    let (before_number, number) = Bucket::split_digits(key);
+    let is_small = digits::<usize>(number).is_some_and(|number| number <= limits::BOARDS);
+    let mut prefixes = [key, &with_colon].into_iter().chain(is_small.then_some(before_number));
+    let prefix = prefixes.find(|prefix| held(database, prefix).unwrap_or(0) != 0)?;
     Some(Error::NameOfSet(key.into(), [prefix, b"0"].concat()[..].into()))
 }
 

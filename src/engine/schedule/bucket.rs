@@ -58,10 +58,15 @@ impl Bucket {
 
     /// The prefix and number of a key such as `game:7`, if a bucket could have that key.
     pub fn split_key(key: &[u8]) -> Option<(&[u8], u16)> {
-        let digit_count = key.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-        let (prefix, number) = key.split_at(key.len() - digit_count);
+        let (prefix, number) = Self::split_digits(key);
         (!matches!(number, [b'0', _, ..])).then_some(())?;
         Some((prefix, crate::engine::value::digits(number)?))
+    }
+
+    /// What precedes the digits at the end of `key`, and those digits.
+    pub fn split_digits(key: &[u8]) -> (&[u8], &[u8]) {
+        let digit_count = key.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        key.split_at(key.len() - digit_count)
     }
 
     /// Clients work this out too, so it must never change.

@@ -60,6 +60,15 @@ actions! {
     Tick 19 None,
 }
 
+impl Action {
+    /// Whether it only changes or removes what a board has, and so does nothing to a missing one.
+    #[inline]
+    pub(crate) fn is_correction(self) -> bool {
+        use Action::{Merge, Rem, RemFrom, RemRange, SetData, Unhide};
+        matches!(self, Rem | RemFrom | RemRange | Unhide | SetData | Merge)
+    }
+}
+
 /// What a write leaves for the server to do. One value can serve write after write, so that the
 /// journal is not allocated each time.
 #[derive(Default)]

@@ -67,6 +67,13 @@ impl<'b> Writer<'b> {
         creation: &'b Creation,
     ) -> Result<Self> {
         board.require_whole()?;
+        // A removal that misnames a set would otherwise reply as if the member were gone.
+        if let Creation::Refused(error) = creation
+            && matches!(**error, Error::NameOfSet(..))
+            && action.is_correction()
+        {
+            return Err(Error::clone(error));
+        }
         board.cache_periods(now);
         effects.begin(action, board);
         let stamp = board.stamp().max(last_stamp).max(Time(now.0 - 1));

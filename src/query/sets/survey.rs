@@ -126,8 +126,8 @@ impl Survey {
     }
 }
 
-/// For a command through a missing key. If the key is a lost bucket, the reply is an error, and
-/// otherwise it is `outcome`. Returns `None`, without a reply, if this node knows that it is not one.
+/// For a command through a missing key. If the key is a lost bucket or misnames a set, the reply is an
+/// error, and otherwise it is `outcome`. Returns `None`, without a reply, if this node knows that it is neither.
 pub fn unless_lost(
     ctx: Ctx,
     keyspace: &mut Keyspace,
@@ -135,6 +135,9 @@ pub fn unless_lost(
     outcome: impl FnOnce() -> Result<Outcome>,
 ) -> Option<Result<()>> {
     let database = ctx.database();
+    if let Some(error) = known_sets::misnaming(database, key) {
+        return Some(Err(error));
+    }
     let set = Set::named(key, known_sets::count_for(database, key)?).ok()?;
     if set.is_here(ctx.flags()) {
         let holds_bucket = |key: &Arg| {

@@ -18,6 +18,19 @@ const ADDING_WRITES: [&str; 9] = [
     "LB.MOVE single ? fay",
 ];
 
+/// Calls that would find nothing under a missing `?`, and say so as if that were true of the set.
+const OTHER_CALLS: [&str; 9] = [
+    "LB.REM ? eve",
+    "LB.REMFROM ? total eve",
+    "LB.REMRANGE ? 1 -1",
+    "LB.UNHIDE ? eve",
+    "LB.SETDATA ? eve fr",
+    "LB.MERGE ? eve fay",
+    "LB.TOP ? 10",
+    "LB.RANK ? eve",
+    "LB.STANDINGS ? eve",
+];
+
 fn server() -> Server {
     let mut server = Server::start();
     server.session(
@@ -45,15 +58,18 @@ fn assert_takes_nothing(server: &mut Server, key: &str, error: &str) {
 fn the_name_of_a_set_does_not_become_a_plain_board() {
     let mut server = server();
     for _ in 0..2 {
-        for key in ["g", "g:"] {
+        for key in ["g", "g:", "g:4", "g:02"] {
             let error = format!("ERR there is no board '{key}', ...first bucket is 'g:0'...");
             assert_takes_nothing(&mut server, key, &error);
+            for call in OTHER_CALLS {
+                server.check(call.replace('?', key), &error);
+            }
         }
         server.restart();
     }
     server.session(
         "
-        LB.INCRBY g:4 1 eve    -> [1, '1']
+        LB.INCRBY g:2026 1 eve -> [1, '1']
         LB.INCRBY g:top 1 eve  -> [1, '1']
         SELECT 1
         LB.INCRBY g: 1 eve     -> [1, '1']

@@ -105,7 +105,8 @@ fn a_window_added_later_covers_what_the_board_has_kept() {
         LB.INFO k                      -> [...'hourly', 3, 'daily', 7, ...'rolling', '7d,3h', ...]
         LB.ALTER k ROLLING 2d FORCE
         LB.INFO k                      -> [...'hourly', 3, 'daily', 7, ...'rolling', '2d', ...]
-        LB.ALTER k ROLLING none        -> ERR ROLLING none needs FORCE
+        LB.ALTER k ROLLING none        -> ERR ROLLING none needs LB.ALTER with FORCE
+        LB.CREATE k ROLLING none FORCE -> ERR ROLLING none needs LB.ALTER with FORCE
         LB.ALTER k ROLLING none FORCE
         LB.SCORE k amy PERIOD last:2d  -> ERR ...no window 2d...
         LB.SCORE k amy PERIOD daily-1  -> '10'
