@@ -1,17 +1,11 @@
 # shellcheck shell=bash
 # Installs and builds what the programs of examples/ need. Source it after setup.sh.
 
-# need_python NAME PINS: a virtual environment in .tools/NAME with the packages that PINS lists.
+# need_python NAME FILE: an environment in .tools/NAME with the packages that FILE lists.
 need_python() {
-    cmp -s "$2" ".tools/$1/pins" && return
-    have python3 || install_missing Python python3 python3 python
-    python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+    need_venv "$1" "$(<"$2")"
+    ".tools/$1/bin/python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
         die "the recipes need Python 3.11 or later as python3"
-    python3 -c 'import ensurepip' 2>/dev/null || install_missing "Python's venv" python3-venv python3 python
-    say "installing the packages of $2 into .tools/$1"
-    python3 -m venv --clear ".tools/$1"
-    ".tools/$1/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2
-    cp "$2" ".tools/$1/pins"
 }
 
 # need_node_packages [--omit=dev]: leaves examples/node alone if it has these packages already.

@@ -84,22 +84,27 @@ need_released_module() {
     export RANKBOARD_RELEASED_MODULE
 }
 
+# need_venv NAME PINS: a Python environment in .tools/NAME with the packages that the text PINS lists.
+need_venv() {
+    local venv=$PWD/.tools/$1
+    [[ -e $venv/pins && $(<"$venv/pins") == "$2" ]] && return
+    have python3 || install_missing Python python3 python3 python
+    python3 -c 'import ensurepip' 2>/dev/null || install_missing "Python's venv" python3-venv python3 python
+    say "installing Python packages into $venv"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r <(echo "$2") >&2
+    echo "$2" >"$venv/pins"
+}
+
 # need_zigbuild TARGET: puts cargo-zigbuild on the PATH, with Zig, whose linker can aim at an older glibc or
 # another processor. The makers of both publish them as Python packages.
 need_zigbuild() {
-    local pins=(cargo-zigbuild==0.24.1 ziglang==0.15.2) venv=$PWD/.tools/zigbuild
     if [[ ! -d $(rustc --print target-libdir --target "$1") ]]; then
         have rustup || die "Rust's standard library for $1 is missing; install it and run this again"
         rustup target add "$1" >&2
     fi
-    if ! grep -qsxF "${pins[*]}" "$venv/pins"; then
-        python3 -c 'import ensurepip' 2>/dev/null || install_missing "Python's venv" python3-venv python3 python
-        say "installing ${pins[*]} into $venv"
-        python3 -m venv --clear "$venv"
-        "$venv/bin/pip" install --quiet --disable-pip-version-check "${pins[@]}" >&2
-        echo "${pins[*]}" >"$venv/pins"
-    fi
-    PATH=$venv/bin:$PATH
+    need_venv zigbuild $'cargo-zigbuild==0.24.1\nziglang==0.15.2'
+    PATH=$PWD/.tools/zigbuild/bin:$PATH
 }
 
 system_server() { command -v redis-server || command -v valkey-server; }
