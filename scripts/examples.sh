@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Installs and builds what the programs of examples/ need. Source it after setup.sh.
 
-# need_python NAME FILE: an environment in .tools/NAME with the packages that FILE lists.
+# need_python NAME FILE...: an environment in .tools/NAME with the packages that the files list.
 need_python() {
-    need_venv "$1" "$(<"$2")"
+    need_venv "$1" "$(grep --no-filename == "${@:2}")"
     ".tools/$1/bin/python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
         die "the recipes need Python 3.11 or later as python3"
 }

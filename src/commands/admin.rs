@@ -56,7 +56,7 @@ pub fn bucket(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
     let (key, member) = (args.key()?, args.name("member")?);
     let not_in_set = || Error::NotInSet(key.bytes().into());
     let Some(board) = keyspace.board(key)? else {
-        let reply = sets::unless_lost(ctx, keyspace, key.bytes(), || Err(not_in_set()));
+        let reply = sets::unless_mistaken(ctx, keyspace, key.bytes(), || Err(not_in_set()));
         return reply.unwrap_or_else(|| Err(not_in_set()));
     };
     let bucket = board.bucket().ok_or_else(not_in_set)?;

@@ -63,7 +63,7 @@ pub fn store(ctx: Ctx, keyspace: &mut Keyspace, mut args: Args) -> Result<()> {
             let gone = || Err(Error::TryAgain("the set that had this key is gone"));
             if found.is_none()
                 && !args.has(Keyword::Local)
-                && let Some(result) = sets::unless_lost(ctx, keyspace, key.bytes(), gone)
+                && let Some(result) = sets::unless_mistaken(ctx, keyspace, key.bytes(), gone)
             {
                 return result;
             }

@@ -140,7 +140,7 @@ impl<'a> Query<'a> {
             Ok(Box::new(at_once(read.answer(&Local::<'static>::default(), members, self.style))?))
         };
         (!self.local && !known_sets::is_empty())
-            .then(|| sets::unless_lost(ctx, keyspace, self.key.bytes(), empty))
+            .then(|| sets::unless_mistaken(ctx, keyspace, self.key.bytes(), empty))
             .flatten()
             .unwrap_or_else(|| self.reply_for_many(ctx, &Local::default(), &read, members))
     }

@@ -39,7 +39,7 @@ impl Query<'_> {
         let outcome = move |reply| -> Outcome { Box::new(move |ctx| send(ctx, &reply)) };
         let Some(board) = keyspace.board(self.key)? else {
             let empty = || overview.of_board(&Board::default(), now).map(outcome);
-            let reply = (!self.local).then(|| sets::unless_lost(ctx, keyspace, key, empty));
+            let reply = (!self.local).then(|| sets::unless_mistaken(ctx, keyspace, key, empty));
             return reply.flatten().unwrap_or_else(|| empty().map(|send| send(ctx)));
         };
         let Some(bucket) = board.bucket().filter(|_| !self.local) else {

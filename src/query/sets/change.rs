@@ -12,7 +12,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use super::order::{Apply, Check, ConfirmClear, Order, Replace};
 use super::set::{Set, require_count};
-use super::survey::{Survey, unless_lost};
+use super::survey::{Survey, unless_lost, unless_mistaken};
 use crate::engine::board::Board;
 use crate::engine::schedule::{Bucket, Clear, PeriodArg, Revision, Settings};
 use crate::engine::stored::Action;
@@ -114,9 +114,11 @@ impl Request {
             Change::Clear(_) => Ok(self.reply(false)),
             _ => Err(Error::NoSuchBoard),
         };
-        if is_missing && let Some(result) = unless_lost(ctx, keyspace, key.bytes(), after_asking) {
+        let creates = matches!(self.change, Change::Create(..));
+        let check = if creates { unless_lost } else { unless_mistaken };
+        if is_missing && let Some(result) = check(ctx, keyspace, key.bytes(), after_asking) {
             return result;
-        } else if self.force && matches!(self.change, Change::Create(..)) {
+        } else if self.force && creates {
             return Err(Error::ForceNeedsBuckets);
         }
         let has_changed = keyspace.write(key, self.action(), now(), |writer| self.write(writer))?;

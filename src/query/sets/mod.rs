@@ -17,6 +17,6 @@ pub(super) use inquiry::{Inquirer, Inquiry, Topic};
 pub(super) use order::{Apply, Check, ConfirmClear};
 pub use set::{Set, require_count};
 pub(super) use survey::TakeSurvey;
-pub use survey::unless_lost;
+pub use survey::unless_mistaken;
 pub(super) use switch::Advance;
 pub use switch::Switch;

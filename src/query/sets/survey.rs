@@ -126,18 +126,26 @@ impl Survey {
     }
 }
 
-/// For a command through a missing key. If the key is a lost bucket or misnames a set, the reply is an
-/// error, and otherwise it is `outcome`. Returns `None`, without a reply, if this node knows that it is neither.
-pub fn unless_lost(
+/// As [`unless_lost`], and the reply is also an error if the key misnames a set.
+pub fn unless_mistaken(
+    ctx: Ctx,
+    keyspace: &mut Keyspace,
+    key: &[u8],
+    outcome: impl FnOnce() -> Result<Outcome>,
+) -> Option<Result<()>> {
+    let misnaming = known_sets::misnaming(ctx.database(), key);
+    misnaming.map(Err).or_else(|| unless_lost(ctx, keyspace, key, outcome))
+}
+
+/// For a command through a missing key. If the key is a lost bucket, the reply is an error, and
+/// otherwise it is `outcome`. Returns `None`, without a reply, if this node knows that it is not one.
+pub(super) fn unless_lost(
     ctx: Ctx,
     keyspace: &mut Keyspace,
     key: &[u8],
     outcome: impl FnOnce() -> Result<Outcome>,
 ) -> Option<Result<()>> {
     let database = ctx.database();
-    if let Some(error) = known_sets::misnaming(database, key) {
-        return Some(Err(error));
-    }
     let set = Set::named(key, known_sets::count_for(database, key)?).ok()?;
     if set.is_here(ctx.flags()) {
         let holds_bucket = |key: &Arg| {

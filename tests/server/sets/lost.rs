@@ -101,7 +101,7 @@ fn a_server_that_loads_part_of_a_set_knows_of_the_rest() {
     server.check("LB.TOP g:2 3", MISSING);
     server.session(
         "
-        LB.TOP g:4 3  -> []
+        LB.TOP g:4 3  -> ERR there is no board 'g:4'...
         SELECT 1
         LB.TOP g:2 3  -> []
         SELECT 0

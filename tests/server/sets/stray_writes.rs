@@ -19,13 +19,15 @@ const ADDING_WRITES: [&str; 9] = [
 ];
 
 /// Calls that would find nothing under a missing `?`, and say so as if that were true of the set.
-const OTHER_CALLS: [&str; 9] = [
+const OTHER_CALLS: [&str; 11] = [
     "LB.REM ? eve",
     "LB.REMFROM ? total eve",
     "LB.REMRANGE ? 1 -1",
     "LB.UNHIDE ? eve",
     "LB.SETDATA ? eve fr",
     "LB.MERGE ? eve fay",
+    "LB.CLEAR ? all",
+    "LB.STORE copy ?",
     "LB.TOP ? 10",
     "LB.RANK ? eve",
     "LB.STANDINGS ? eve",

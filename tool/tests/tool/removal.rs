@@ -42,6 +42,7 @@ fn rm_deletes_a_whole_set_and_nothing_else() {
     for mut deployment in Deployment::both() {
         deployment.ok("LB.CREATE game:0 BUCKETS 8");
         deployment.import("game:0", many_rows(100));
+        deployment.ok("LB.CREATE game:8");
         deployment.ok("LB.SET game:8 1 ann");
         deployment
             .run("rm game:3")

@@ -52,6 +52,7 @@ fn a_set_grows_twice_and_keeps_its_rows_and_expiry() {
 fn a_likely_typo_changes_nothing() {
     for mut deployment in Deployment::both() {
         deployment.ok("LB.CREATE game:0 BUCKETS 4");
+        deployment.ok("LB.CREATE game:9");
         deployment.ok("LB.SET game:9 1 ann");
         deployment.ok("SET text:1 other");
         deployment.ok("LB.CREATE capped CAP 5");
