@@ -137,6 +137,8 @@ fn a_flood_of_reads_leaves_room_for_heartbeats() {
     wait_until("all wait", || {
         asker.stat("rankboard_cluster_reads_waiting") == clients.len() as i64
     });
+    // A server writes to the bus in the turn after the one that made the message.
+    asker.ok("PING");
     asker.pause();
     other.resume();
     wait_until("node 1 has answered every message", || {
