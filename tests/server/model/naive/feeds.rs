@@ -45,7 +45,9 @@ impl Model {
             require(previous.as_ref() < Some(&offset), "the offsets do not rise")?;
             let words = args.take(3)?;
             previous = Some(offset);
-            if previous <= taken {
+            // A misrouted event refuses its batch even if this bucket has taken that offset.
+            let is_own = board.owns(&words[2]);
+            if previous <= taken && is_own {
                 repeats += 1;
                 continue;
             }
@@ -56,7 +58,7 @@ impl Model {
                 Err(Invalid(WRONG_BUCKET)) => return Err(Invalid(WRONG_BUCKET)),
                 Err(Invalid(_)) => {
                     // An event that is both bad and misrouted may be listed, or refuse the batch.
-                    unspecified_if(!board.owns(&words[2]))?;
+                    unspecified_if(!is_own)?;
                     self.boards = before;
                     rejected.push(Reply::Array(vec![Reply::bulk(text), ANYTHING]));
                 }
