@@ -28,8 +28,9 @@ fn ticks_in_many_slots_reach_the_replica_and_the_aof() {
     assert_eq!(master.digest(), digest);
 }
 
-/// Hours pass all through the migration, and the board has an entry in each.
-fn migrate_while_hours_end(method: Method) {
+/// Hours pass all through the migration, and the board has an entry in each. `spare_ticks` may be
+/// repeated on the target without the write that they follow.
+fn migrate_while_hours_end(method: Method, spare_ticks: usize) {
     const HOUR: i64 = 3_600_000_000;
     let mut cluster = start(1);
     let (from, mut clock, mut hours) = (cluster.owner("game"), noon(2), 0);
@@ -54,7 +55,8 @@ fn migrate_while_hours_end(method: Method) {
     let repeats = count(&on_source, "lb.incrby game") + count(&on_target, "lb.incrby game") - hours;
     let ended =
         count(&on_source, "lb.ended.hourly game") + count(&on_target, "lb.ended.hourly game");
-    assert!((hours..=hours + 2 * repeats.min(1) + repeats).contains(&ended), "{ended} of {hours}");
+    let most = hours + repeats + repeats.min(1) + spare_ticks;
+    assert!((hours..=most).contains(&ended), "{ended} of {hours}");
     assert_eq!(on_target.last().unwrap(), "lb.ended.hourly game");
     let [master, replica] = cluster.pair(to, to + 2);
     replica.assert_mirrors(master);
@@ -62,12 +64,13 @@ fn migrate_while_hours_end(method: Method) {
 
 #[test]
 fn a_board_follows_the_clock_through_a_classic_migration() {
-    migrate_while_hours_end(Migration::classic);
+    migrate_while_hours_end(Migration::classic, 0);
 }
 
 #[test]
 fn a_board_follows_the_clock_through_an_atomic_migration() {
-    migrate_while_hours_end(Migration::atomic);
+    // The snapshot can fall between a write and its tick.
+    migrate_while_hours_end(Migration::atomic, 1);
 }
 
 #[test]
