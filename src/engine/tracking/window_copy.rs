@@ -168,7 +168,9 @@ impl WindowCopy {
         [old, new]: [Option<&Entry>; 2],
         member: &'m [u8],
     ) -> Option<Entry<'m>> {
-        let up_to = |time: Time| self.entries(steps, steps.window.last_step_with(time), member);
+        // No command dates an entry before its step, but a journal from a client may.
+        let up_to =
+            |time: Time| self.entries(steps, steps.window.last_step_with(time).max(step), member);
         let time = match new.map(Entry::time) {
             Some(time) if time >= held.time() => time,
             _ if old.is_none_or(|old| old.time() < held.time()) => held.time(),
