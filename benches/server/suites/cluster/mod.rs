@@ -12,7 +12,6 @@ use crate::servers::instance::{cpu, start_server};
 use crate::support::{Cluster, Server};
 use crate::workload::data::{BUCKETS, Dataset, PLAIN};
 use crate::workload::fields::{id, key, random_member, skewed};
-use crate::workload::work::PIPELINE;
 use crate::workload::{Requests, Side, Size};
 
 const MASTERS: usize = 3;
@@ -218,9 +217,10 @@ impl Reader<'_> {
         starts.take_while(|&(_, start)| start < end).map(time).collect()
     }
 
-    /// Runs the requests for each node.
+    /// Runs the requests for each node. Valkey can stall a long pipeline in which a read has waited.
     fn pipeline(&mut self, requests: &[Requests; MASTERS]) {
-        self.wires.iter_mut().zip(requests).for_each(|(wire, own)| wire.pipeline(own, PIPELINE));
+        const DEPTH: usize = 100;
+        self.wires.iter_mut().zip(requests).for_each(|(wire, own)| wire.pipeline(own, DEPTH));
     }
 
     fn rank(&mut self, member: u64) -> i64 {
