@@ -2,7 +2,7 @@
 ARG SERVER=redis:8
 
 # What is built on Debian 12 also loads in the images that are based on a later Debian.
-FROM rust:1-slim-bookworm AS build
+FROM rust:1.100-slim-bookworm AS build
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libclang-dev \
     && rm -rf /var/lib/apt/lists/*

@@ -27,7 +27,7 @@ impl Game {
         let old = self.ranking.find(member);
         let score = old.map_or(1 << 63, |old| self.ranking.words(old)[0]);
         self.time += 3;
-        let entry = Entry::new(Words::from_buf([score - delta, 0, self.time]), member);
+        let entry = Entry::new(Words::inline([score - delta, 0, self.time]), member);
         self.ranking.put(old, &entry, &mut Vec::new())
     }
 }
@@ -58,7 +58,7 @@ fn engine(criterion: &mut Criterion) {
             let updates = [(); SIDE_BY_SIDE].map(|()| (anyone(rng), rng.random_range(1..=100)));
             let members = updates.iter().map(|(member, _)| &member[..]);
             game.ranking.prepare_updates(members, |index, words| {
-                Some(Words::from_buf([words?[0] - updates[index].1, 0, game.time]))
+                Some(Words::inline([words?[0] - updates[index].1, 0, game.time]))
             });
             updates.iter().map(|(member, delta)| game.increment(member, *delta)).sum()
         });

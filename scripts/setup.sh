@@ -103,7 +103,7 @@ need_zigbuild() {
         have rustup || die "Rust's standard library for $1 is missing; install it and run this again"
         rustup target add "$1" >&2
     fi
-    need_venv zigbuild $'cargo-zigbuild==0.24.1\nziglang==0.15.2'
+    need_venv zigbuild $'cargo-zigbuild==0.25.1\nziglang==0.17.1'
     PATH=$PWD/.tools/zigbuild/bin:$PATH
 }
 

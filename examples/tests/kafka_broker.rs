@@ -69,7 +69,7 @@ impl Broker {
     }
 
     fn log(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.dir.path().join("log")).unwrap()).into_owned()
+        String::from_utf8_lossy_owned(fs::read(self.dir.path().join("log")).unwrap())
     }
 }
 

@@ -41,7 +41,7 @@ impl Program {
 
     /// Standard output and standard error so far.
     pub fn output(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.output.path()).unwrap()).into_owned()
+        String::from_utf8_lossy_owned(fs::read(self.output.path()).unwrap())
     }
 
     /// Waits for a condition that needs this program to keep running.

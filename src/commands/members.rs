@@ -13,16 +13,16 @@ use crate::host::{Ctx, Keyspace, now};
 
 /// The rest of the arguments. Other commands take options there, and `LB.REM k amy PERIOD daily` read
 /// as three members would erase amy from every period.
-fn parse_members<'a>(args: &mut Args<'a>) -> Result<SmallVec<[&'a [u8]; 4]>> {
+fn parse_members<'a>(args: &mut Args<'a>) -> Result<SmallVec<&'a [u8], 4>> {
     let members =
         args.batch(1, "members in one command")?.map(|member| args::name("member", &member[0]));
-    let members: SmallVec<[_; 4]> = members.collect::<Result<_>>()?;
-    for pair in members.windows(2) {
-        let is = |keyword: &str| pair[0].eq_ignore_ascii_case(keyword.as_bytes());
-        if is("PERIOD") && args::period_or_all(pair[1]).is_ok() {
+    let members: SmallVec<_, 4> = members.collect::<Result<_>>()?;
+    for &[word, value] in members.array_windows() {
+        let is = |keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
+        if is("PERIOD") && args::period_or_all(value).is_ok() {
             return Err(Error::PeriodAmongMembers);
-        } else if (is("BUCKETS") || is("ACROSS")) && digits::<u64>(pair[1]).is_some() {
-            return Err(Error::BoardsAmongMembers(pair[0].into()));
+        } else if (is("BUCKETS") || is("ACROSS")) && digits::<u64>(value).is_some() {
+            return Err(Error::BoardsAmongMembers(word.into()));
         }
     }
     Ok(members)

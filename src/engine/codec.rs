@@ -22,7 +22,7 @@ pub fn verify(bytes: &[u8]) -> Option<(&[u8], u32)> {
 
 /// Appends `value` in the compact form that every stored and sent value has.
 pub fn encode(value: &impl Serialize, bytes: &mut Vec<u8>) {
-    *bytes = postcard::to_extend(value, std::mem::take(bytes)).expect("our types serialize");
+    postcard::to_extend(value, bytes).expect("our types serialize");
 }
 
 /// A place in a listing. The tag keeps one command's cursor from being read as another's.

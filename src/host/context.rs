@@ -158,7 +158,7 @@ impl Ctx<'_> {
     }
 
     fn call_with(self, command: &CStr, args: &[&Arg], format: &CStr) -> Option<Reply> {
-        let args: smallvec::SmallVec<[_; 4]> = args.iter().map(|arg| arg.0).collect();
+        let args: smallvec::SmallVec<_, 4> = args.iter().map(|arg| arg.0).collect();
         // SAFETY: the format `v` takes a vector of strings and its length, and `3` and `!` take nothing.
         let reply = unsafe {
             api!(RedisModule_Call)(

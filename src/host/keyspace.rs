@@ -141,7 +141,7 @@ impl<'a> Keyspace<'a> {
     /// Moves a value to another key of its slot, in place of what is there.
     pub fn rename(&mut self, from: &Arg, to: &Arg) -> Result<()> {
         let is_renamed = self.ctx.call_to_write(c"RENAME", &[from, to]);
-        is_renamed.then_some(()).ok_or_else(|| Error::CannotRename(from.bytes().into()))
+        is_renamed.ok_or_else(|| Error::CannotRename(from.bytes().into()))
     }
 
     /// The board under `name`. In a cluster, a command must ask only for keys of its own slot, since

@@ -101,7 +101,7 @@ pub fn misnaming(database: i32, key: &[u8]) -> Option<Error> {
     if is_empty() || count_for(database, key).is_some() {
         return None;
     }
-    let with_colon: SmallVec<[u8; 64]> = key.iter().chain(b":").copied().collect();
+    let with_colon: SmallVec<u8, 64> = key.iter().chain(b":").copied().collect();
     let (before_number, number) = Bucket::split_digits(key);
     let is_small = digits::<usize>(number).is_some_and(|number| number <= limits::BOARDS);
     let mut prefixes = [key, &with_colon].into_iter().chain(is_small.then_some(before_number));

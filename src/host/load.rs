@@ -71,7 +71,7 @@ fn start(
     events: &'static Events,
     on_config_change: fn(),
 ) -> Result<(), &'static str> {
-    let require = |holds: bool, reason| holds.then_some(()).ok_or(reason);
+    let require = |holds: bool, reason| holds.ok_or(reason);
     // SAFETY: the API's pointers are written only while it is being bound.
     let (set_categories, add_category) =
         unsafe { (raw::RedisModule_SetCommandACLCategories, raw::RedisModule_AddACLCategory) };

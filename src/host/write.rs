@@ -255,10 +255,10 @@ impl Keyspace<'_> {
         now: Time,
         write: impl FnOnce(&mut [Writer]) -> Result<T>,
     ) -> Result<T> {
-        let mut sorted: SmallVec<[_; 4]> = names.iter().map(|name| name.bytes()).collect();
+        let mut sorted: SmallVec<_, 4> = names.iter().map(|name| name.bytes()).collect();
         sorted.sort_unstable();
-        if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
-            return Err(Error::RepeatedKey(pair[0].into()));
+        if let Some(&[name, _]) = sorted.array_windows().find(|[name, next]| name == next) {
+            return Err(Error::RepeatedKey(name.into()));
         }
         let ctx = self.ctx;
         let open_all =
@@ -267,10 +267,10 @@ impl Keyspace<'_> {
         let writers = boards.iter_mut().map(|board| board.writer(action, now));
         let mut writers = writers.collect::<Result<Vec<_>>>()?;
         let result = write(&mut writers);
-        let follows: SmallVec<[_; 8]> = writers.iter_mut().map(Writer::finish).collect();
+        let follows: SmallVec<_, 8> = writers.iter_mut().map(Writer::finish).collect();
 
         let changed = boards.iter_mut().zip(follows).filter(|(board, _)| board.effects.changed);
-        let mut changed: SmallVec<[_; 4]> = changed.collect();
+        let mut changed: SmallVec<_, 4> = changed.collect();
         changed.iter_mut().for_each(|(board, follows)| board.replicate(ctx, now, *follows));
         changed.iter_mut().for_each(|(board, _)| board.store(ctx));
         changed.iter().for_each(|(board, _)| board.notify(ctx, action));

@@ -89,7 +89,7 @@ pub trait Boards<'a> {
 #[derive(Serialize, Deserialize)]
 pub struct Counts {
     pub total: u64,
-    pub ahead: SmallVec<[u64; 2]>,
+    pub ahead: SmallVec<u64, 2>,
 }
 
 /// Entries, and the rank that each has.
@@ -130,7 +130,7 @@ impl RankMode {
 pub struct Lookup<'a> {
     pub total: u64,
     #[serde(borrow)]
-    pub found: SmallVec<[Option<Found<'a>>; 1]>,
+    pub found: SmallVec<Option<Found<'a>>, 1>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -142,8 +142,8 @@ impl Expected {
 /// For a read of several periods, any of which the last clear may have emptied.
 pub fn require_cleared_alike(boards: &[&Board]) -> Result<()> {
     let clears = |board: &Board| board.bucket().map(Bucket::clears);
-    let is_alike = boards.windows(2).all(|pair| clears(pair[0]) == clears(pair[1]));
-    if is_alike { Ok(()) } else { Err(HALF_CLEARED) }
+    let is_alike = boards.array_windows().all(|&[one, next]| clears(one) == clears(next));
+    is_alike.ok_or(HALF_CLEARED)
 }
 
 impl Tally {

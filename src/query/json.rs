@@ -82,7 +82,7 @@ fn copy<const N: usize>(from: &[u8], to: &mut [u8], at: usize) -> [u8; N] {
 fn is_plain(piece: [u8; 16]) -> bool {
     // As signed numbers, the bytes beyond ASCII are less than a space too.
     let piece: i8x16 = cast(piece);
-    let [space, quote, backslash] = [b' ', b'"', b'\\'].map(|byte| i8x16::splat(byte as i8));
+    let [space, quote, backslash] = br#" "\"#.map(|byte| i8x16::splat(byte as i8));
     (piece.simd_lt(space) | piece.simd_eq(quote) | piece.simd_eq(backslash)).none()
 }
 

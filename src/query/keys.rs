@@ -1,5 +1,6 @@
 //! The keys that `BUCKETS` and `ACROSS` stand for.
 
+use std::fmt::NumBuffer;
 use std::rc::Rc;
 
 use super::recent::Recent;
@@ -61,7 +62,7 @@ fn numbered_names(prefix: &[u8], count: usize) -> BoardKeys {
     }
     let names = names_of(
         (0..count)
-            .map(|number| [prefix, itoa::Buffer::new().format(number).as_bytes()].concat())
+            .map(|number| [prefix, number.format_into(&mut NumBuffer::new()).as_bytes()].concat())
             .collect(),
     );
     if prefix.len() <= CACHED_PREFIX_BYTES {

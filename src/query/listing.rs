@@ -93,7 +93,7 @@ fn dense_ranks(dense: DenseRanks, rows: &impl Rows) -> Vec<u64> {
             Some(&last) if row.rank == last_rank + 1 => last + u64::from(*score != *last_score),
             _ => dense.rank(row.words),
         });
-        (last_rank, last_score) = (row.rank, Words::from_slice(score));
+        (last_rank, last_score) = (row.rank, Words::from(score));
     });
     ranks
 }
@@ -102,7 +102,7 @@ fn ranked_keys(rows: Option<&impl Rows>) -> Ranked<'static> {
     let mut keys = Ranked::default();
     if let Some(rows) = rows {
         rows.for_each(false, |row| {
-            keys.entries.push(Entry::new(Words::from_slice(row.words), row.member).into_owned());
+            keys.entries.push(Entry::new(Words::from(row.words), row.member).into_owned());
             keys.ranks.push(row.rank);
         });
     }

@@ -92,7 +92,7 @@ impl<'a> Local<'a> {
     /// A key from another node may have been made for a board with other columns.
     fn require_fit(&self, key: &Entry) -> Result<()> {
         let fits = self.settings().is_none_or(|settings| key.words.len() == settings.order.words());
-        if fits { Ok(()) } else { Err(Error::BoardsDiffer("ORDER")) }
+        fits.ok_or(Error::BoardsDiffer("ORDER"))
     }
 
     fn count_before(&self, key: &Entry) -> u64 {

@@ -1,5 +1,6 @@
 //! The form that rows have in a reply. All rows are sent through [`encode`].
 
+use std::fmt::NumBuffer;
 use std::ops::Range;
 
 use super::digits::Digits;
@@ -109,7 +110,7 @@ impl SharedRanks {
             if !self.score.is_empty() {
                 self.rank = self.position;
             }
-            self.score = Words::from_slice(score);
+            self.score = Words::from(score);
         }
         self.rank
     }
@@ -239,7 +240,7 @@ fn encode_score(out: &mut impl Encoder, order: Order, words: &[u64]) {
 #[inline(never)]
 fn encode_long_score(out: &mut impl Encoder, order: Order, words: &[u64]) {
     match order.whole(words) {
-        Some(whole) => out.bulk(itoa::Buffer::new().format(whole).as_bytes()),
+        Some(whole) => out.bulk(whole.format_into(&mut NumBuffer::new()).as_bytes()),
         None => out.bulk(&order.text(words)),
     }
 }

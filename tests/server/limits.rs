@@ -312,6 +312,6 @@ fn one_huge_change_is_not_held_in_memory() {
     const PERIODS: usize = 15_000_000;
     let mut server = Confined::start();
     // Format 1 and the action, then a score for the empty member in that many periods.
-    let head = postcard::to_allocvec(&([1_u8, 0, 0, 0], PERIODS)).unwrap();
+    let head = postcard::to_vec(&([1_u8, 0, 0, 0], PERIODS)).unwrap();
     server.refuses(cmd("LB.APPLY k").arg([head, vec![0; 3 * PERIODS]].concat()), "damaged");
 }

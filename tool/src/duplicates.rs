@@ -48,8 +48,8 @@ fn find_in(mut file: File) -> Result<Option<(u64, u64)>> {
         entries.sort_unstable_by_key(|entry| {
             (u128::from_be_bytes(*entry.first_chunk().unwrap()), line(entry))
         });
-        let repeats = entries.windows(2).filter(|pair| pair[0][..16] == pair[1][..16]);
-        let lines = repeats.map(|pair| (line(&pair[0]), line(&pair[1])));
+        let repeats = entries.array_windows().filter(|[one, next]| one[..16] == next[..16]);
+        let lines = repeats.map(|[one, next]| (line(one), line(next)));
         if let Some(first) = lines.min_by_key(|&(_, later)| later) {
             return Ok(Some(first));
         }

@@ -50,7 +50,7 @@ pub fn counted(count: u64, noun: &str) -> String {
 /// `numeric` are aligned to the right.
 pub fn table(header: &[&str], numeric: &[usize], rows: Vec<Vec<String>>) -> String {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).add_rows(rows);
+    table.load_style(presets::NOTHING).add_rows(rows);
     if !header.is_empty() {
         table.set_header(header);
     }

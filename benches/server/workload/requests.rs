@@ -26,7 +26,8 @@ impl Requests {
 
     fn header(&mut self, kind: u8, length: usize) {
         self.bytes.push(kind);
-        self.bytes.extend_from_slice(itoa::Buffer::new().format(length).as_bytes());
+        self.bytes
+            .extend_from_slice(length.format_into(&mut std::fmt::NumBuffer::new()).as_bytes());
         self.bytes.extend_from_slice(b"\r\n");
     }
 

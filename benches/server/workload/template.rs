@@ -110,7 +110,9 @@ impl Word {
                 Piece::Literal(literal) => text.push_str(literal),
                 Piece::Field { field: Field::Text(write), .. } => write(draw, text),
                 Piece::Field { field: Field::Number(number), plus } => {
-                    text.push_str(itoa::Buffer::new().format(number(draw) + plus));
+                    text.push_str(
+                        (number(draw) + plus).format_into(&mut std::fmt::NumBuffer::new()),
+                    );
                 }
             }
         }

@@ -87,7 +87,7 @@ impl Api {
 
 #[must_use]
 pub struct Answer {
-    status: i32,
+    status: u16,
     body: Value,
 }
 
@@ -117,7 +117,7 @@ impl Answer {
     }
 
     #[track_caller]
-    pub fn fails(self, status: i32, reason: &str) {
+    pub fn fails(self, status: u16, reason: &str) {
         let detail = self.body["detail"].as_str().unwrap_or_default();
         assert!(self.status == status && detail.contains(reason), "{}: {}", self.status, self.body);
     }

@@ -54,7 +54,7 @@ impl Board {
                 self.note_moved(period, member, old.as_deref(), trash)
             }
             Change::RememberId(id, arrival) => {
-                let key = Entry::new(Words::from_slice(&[arrival.0 as u64]), &id.0);
+                let key = Entry::new(Words::inline([arrival.0 as u64]), &id.0);
                 self.extras_mut().ids.set(&key, trash);
             }
             Change::ForgetIds(count) => {

@@ -1,6 +1,6 @@
 //! Numbers stored as their distance from a base, in as few bytes as their spread needs.
 
-use crate::engine::value::Words;
+use crate::engine::value::{Words, repeated_words};
 
 /// The words of a key on a board of one column. Loops over so many words are unrolled.
 pub const USUAL_WORDS: usize = 3;
@@ -77,9 +77,9 @@ pub fn words_at(fields: &[EncodedField], bytes: &[u8], start: usize) -> Words {
 pub fn collect_words(count: usize, mut words: impl Iterator<Item = u64>) -> Words {
     if count == USUAL_WORDS {
         let mut next = || words.next().unwrap_or_default();
-        return Words::from_buf([next(), next(), next()]);
+        return Words::inline([next(), next(), next()]);
     }
-    let mut all = Words::from_elem(0, count);
+    let mut all = repeated_words(0, count);
     all.iter_mut().zip(words).for_each(|(place, word)| *place = word);
     all
 }

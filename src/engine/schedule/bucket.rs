@@ -1,5 +1,7 @@
 //! A board's place in a bucket set.
 
+use std::fmt::NumBuffer;
+
 use serde::{Deserialize, Serialize};
 
 use super::growth::{Growth, Step};
@@ -93,7 +95,7 @@ impl Bucket {
     }
 
     pub fn key(&self, number: u16) -> Vec<u8> {
-        [&self.prefix, itoa::Buffer::new().format(number).as_bytes()].concat()
+        [&self.prefix, number.format_into(&mut NumBuffer::new()).as_bytes()].concat()
     }
 
     /// False if the board has been renamed or copied to `key`.

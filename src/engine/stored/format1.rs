@@ -13,7 +13,7 @@ use crate::engine::value::{self, Entry, Offset, Order, Time};
 
 #[derive(Deserialize)]
 enum Record<'a> {
-    Put(&'a [u8], SmallVec<[(Period, Words); 1]>),
+    Put(&'a [u8], SmallVec<(Period, Words), 1>),
     Leaf(Period, &'a [u8]),
     Take(Period, &'a [u8]),
     Remove(&'a [u8]),
@@ -48,7 +48,7 @@ struct Period {
 
 /// Each word is rotated left by one bit.
 #[derive(Deserialize)]
-struct Words(SmallVec<[i64; 3]>);
+struct Words(SmallVec<i64, 3>);
 
 #[derive(Deserialize)]
 struct Settings<'a> {

@@ -278,5 +278,5 @@ fn require_same_rules(board: &Board, changes: &[Change]) -> Result<()> {
         Change::Season(name, _) => seasons.next().is_some_and(|season| *season.name == *name),
         _ => true,
     };
-    changes.iter().all(agrees).then_some(()).ok_or(Error::SourcesDiffer)
+    changes.iter().all(agrees).ok_or(Error::SourcesDiffer)
 }

@@ -6,7 +6,7 @@ use crate::engine::Trash;
 use crate::engine::by_period::{ByPeriod, Rankings};
 use crate::engine::ranking::Ranking;
 use crate::engine::schedule::Period;
-use crate::engine::value::{Entry, Words, score_of};
+use crate::engine::value::{Entry, Words, repeated_words, score_of};
 
 /// Gives ranks such as 1, 2, 2, 3.
 #[derive(Clone, Copy)]
@@ -15,13 +15,13 @@ pub struct DenseRanks<'a>(pub Option<&'a Ranking>);
 impl DenseRanks<'_> {
     /// The dense rank that the score in `words` has or would take.
     pub fn rank(self, words: &[u64]) -> u64 {
-        let key = Entry::new(Words::from_slice(score_of(words)), &[]);
+        let key = Entry::new(Words::from(score_of(words)), &[]);
         1 + self.0.map_or(0, |scores| scores.count_before(&key))
     }
 }
 
 /// A ranking finds its entries by member, so a score serves as its own member.
-fn name_of(score: &[u64]) -> SmallVec<[u8; 16]> {
+fn name_of(score: &[u64]) -> SmallVec<u8, 16> {
     // The second word of a column is its fraction, which fits in four bytes.
     let column = |&[whole, nanos]: &[u64; 2]| {
         whole.to_le_bytes().into_iter().chain((nanos as u32).to_le_bytes())
@@ -32,7 +32,7 @@ fn name_of(score: &[u64]) -> SmallVec<[u8; 16]> {
 fn add(scores: &mut Ranking, score: &[u64], trash: &mut Trash) {
     let name = name_of(score);
     if scores.find(&name).is_none() {
-        scores.put(None, &Entry::new(Words::from_slice(score), &name), trash);
+        scores.put(None, &Entry::new(Words::from(score), &name), trash);
     }
 }
 
@@ -81,7 +81,7 @@ impl DistinctScores {
 
     /// Notes a period whose entries are still to be read.
     pub fn adopt(&mut self, period: Period, words: usize) {
-        self.unread.insert(period, Entry::new(Words::from_elem(0, words), &[]));
+        self.unread.insert(period, Entry::new(repeated_words(0, words), &[]));
     }
 
     pub fn follow(

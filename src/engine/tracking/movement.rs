@@ -64,7 +64,7 @@ impl Movement {
         member: &[u8],
         trash: &mut Trash,
     ) {
-        let entry = Entry::new(Words::from_slice(words), member);
+        let entry = Entry::new(Words::from(words), member);
         self.parts[part as usize].edit(period, |ranking| ranking.set(&entry, trash));
     }
 
@@ -135,7 +135,7 @@ impl<'a> Past<'a> {
     pub fn words_of(&self, words: &[u64], member: &[u8]) -> Option<Words> {
         match self.old.and_then(|old| Some(old.words(old.find(member)?))) {
             None if self.present.is_some_and(|present| present.find(member).is_some()) => None,
-            None => Some(Words::from_slice(words)),
+            None => Some(Words::from(words)),
             old => old,
         }
     }

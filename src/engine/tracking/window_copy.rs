@@ -8,7 +8,7 @@ use super::sum::{Steps, fold_steps, window_entry};
 use crate::engine::Trash;
 use crate::engine::ranking::{Ranking, SIDE_BY_SIDE, Spot};
 use crate::engine::schedule::Period;
-use crate::engine::value::{Entry, Time, Words, time_of};
+use crate::engine::value::{Entry, Time, Words, repeated_words, time_of};
 
 /// The window over one range of steps.
 #[derive(Clone, Default)]
@@ -268,7 +268,7 @@ impl WindowCopy {
         if !is_entering {
             self.steps = if index == start { start + 1..end } else { start..end - 1 };
         }
-        let next = Entry::new(Words::from_elem(0, steps.settings.order.words()), &[]);
+        let next = Entry::new(repeated_words(0, steps.settings.order.words()), &[]);
         let partial = PartialStep { index, is_entering, next };
         match steps.stored(index, index).next() {
             Some(_) => self.partial = Some(partial),

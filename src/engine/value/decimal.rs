@@ -3,6 +3,8 @@
 //! The parser is our own because the crates do not fit: `rust_decimal` rounds to 28 digits first
 //! and so rounds twice, and `bigdecimal` takes time in proportion to an exponent.
 
+use std::fmt::NumBuffer;
+
 use super::{Text, split_once};
 use crate::error::{Error, Result};
 
@@ -89,9 +91,9 @@ impl Decimal {
 
     /// Appends the shortest plain form.
     pub fn write(self, text: &mut Text) {
-        let mut buffer = itoa::Buffer::new();
         if self.nanos == 0 {
-            return text.extend_from_slice(buffer.format(self.floor).as_bytes());
+            return text
+                .extend_from_slice_copy(self.floor.format_into(&mut NumBuffer::new()).as_bytes());
         }
         let (whole, mut nanos) = if self.floor < 0 {
             text.push(b'-');
@@ -99,14 +101,14 @@ impl Decimal {
         } else {
             (self.floor, self.nanos)
         };
-        text.extend_from_slice(buffer.format(whole).as_bytes());
+        text.extend_from_slice_copy(whole.format_into(&mut NumBuffer::new()).as_bytes());
         text.push(b'.');
         // A leading 1 keeps the zeros that start the fraction.
         nanos += NANOS;
         while nanos % 10 == 0 {
             nanos /= 10;
         }
-        text.extend_from_slice(&buffer.format(nanos).as_bytes()[1..]);
+        text.extend_from_slice_copy(&nanos.format_into(&mut NumBuffer::new()).as_bytes()[1..]);
     }
 
     pub fn text(self) -> Text {

@@ -9,7 +9,11 @@ use smallvec::SmallVec;
 use super::Time;
 
 /// The numeric part of a key. On a board it is the score (see [`super::Order`]) and then the time.
-pub type Words = SmallVec<[u64; 3]>;
+pub type Words = SmallVec<u64, 3>;
+
+pub fn repeated_words(word: u64, count: usize) -> Words {
+    std::iter::repeat_n(word, count).collect()
+}
 
 #[inline]
 pub fn score_of(words: &[u64]) -> &[u64] {
@@ -79,7 +83,7 @@ impl<'a> Entry<'a> {
 
     /// The key after which this entry's score begins. What precedes it has a better score.
     pub fn tie_start(&self) -> Entry<'static> {
-        let mut words = Words::from_slice(&self.words);
+        let mut words = Words::from(&*self.words);
         words[self.words.len() - 1] = 0;
         Entry::new(words, &[])
     }

@@ -9,7 +9,7 @@ mod span;
 mod time;
 
 pub use decimal::Decimal;
-pub use entry::{Entry, Words, score_of, time_of};
+pub use entry::{Entry, Words, repeated_words, score_of, time_of};
 pub use offset::Offset;
 pub use payload::Payload;
 pub use score::{Order, Score};
@@ -17,7 +17,7 @@ pub use span::{Percentile, Span, SpanEnd};
 pub use time::Time;
 
 /// A number as printed for a reply. Nearly all fit without an allocation.
-pub type Text = smallvec::SmallVec<[u8; 32]>;
+pub type Text = smallvec::SmallVec<u8, 32>;
 
 /// Parses decimal digits and nothing else: no sign and no spaces.
 #[inline]

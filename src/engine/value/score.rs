@@ -7,16 +7,16 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::decimal::NANOS;
-use super::{Decimal, Entry, Text, Time, Words};
+use super::{Decimal, Entry, Text, Time, Words, repeated_words};
 use crate::error::{Error, Result};
 use crate::limits;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Score(SmallVec<[Decimal; 1]>);
+pub struct Score(SmallVec<Decimal, 1>);
 
 impl From<Decimal> for Score {
     fn from(column: Decimal) -> Self {
-        Self(SmallVec::from_buf([column]))
+        Self(SmallVec::inline([column]))
     }
 }
 
@@ -136,9 +136,9 @@ impl Order {
     /// The words of `score`, which has passed [`Order::check`], reached at `time`.
     #[inline(always)]
     pub fn encode(self, score: &Score, time: Time) -> Words {
-        let mut words = Words::from_buf([0, 0, time.0 as u64]);
+        let mut words = Words::inline([0, 0, time.0 as u64]);
         if self.columns > 1 {
-            words = Words::from_elem(time.0 as u64, self.words());
+            words = repeated_words(time.0 as u64, self.words());
         }
         for (column, (pair, &value)) in words.as_chunks_mut().0.iter_mut().zip(&score.0).enumerate()
         {
@@ -167,7 +167,7 @@ impl Order {
 
     /// The sum of two entries' scores, reached at `time`.
     pub fn checked_sum(self, one: &[u64], other: &[u64], time: Time) -> Result<Words> {
-        let mut words = Words::from_slice(one);
+        let mut words = Words::from(one);
         self.add(&mut words, &Score(self.decode_columns(other).collect()))?;
         words[one.len() - 1] = time.0 as u64;
         Ok(words)
@@ -186,7 +186,9 @@ impl Order {
             let values = terms.clone().map(|(sign, words)| {
                 (sign, self.decode_column(column, [words[2 * column], words[2 * column + 1]]))
             });
-            words.extend_from_slice(&self.encode_column(column, Decimal::saturating_sum(values)));
+            words.extend_from_slice_copy(
+                &self.encode_column(column, Decimal::saturating_sum(values)),
+            );
         }
         words.push(time.0 as u64);
         words
@@ -284,7 +286,7 @@ impl Order {
                 Bound::Excluded(value) => (self.encode_column(0, value), !outward),
                 Bound::Unbounded => ([outward; 2], outward),
             };
-            let mut words = Words::from_elem(rest, self.words());
+            let mut words = repeated_words(rest, self.words());
             words[..2].copy_from_slice(&column);
             Entry::new(words, &[])
         };

@@ -66,8 +66,8 @@ impl Writer<'_> {
         let last = self.board.offset(source);
         let is_new = |event: &Event| last.map_or(Ok(true), |last| event.offset.is_after(last));
         is_new(&events[0]).map_err(|error| error.in_entry(0))?;
-        for (index, pair) in events.windows(2).enumerate() {
-            let [earlier, later] = [pair[0].offset, pair[1].offset];
+        for (index, pair) in events.array_windows().enumerate() {
+            let [earlier, later] = pair.each_ref().map(|event| event.offset);
             if !later.is_after(earlier).map_err(|error| error.in_entry(index + 1))? {
                 return Err(
                     Error::OffsetsFall(earlier.quoted(), later.quoted()).in_entry(index + 1)

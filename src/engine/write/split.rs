@@ -49,7 +49,7 @@ impl Bucket {
             Some(_) => count == self.count,
             None => count > self.count && count.is_multiple_of(self.count),
         };
-        fits.then_some(()).ok_or(Error::CannotGrow(self.count, count))
+        fits.ok_or(Error::CannotGrow(self.count, count))
     }
 }
 

@@ -77,7 +77,7 @@ impl Writer<'_> {
         if self.board.settings().bucket.is_some() {
             return Err(Error::StoreInBucket);
         } else if !self.board.is_void() {
-            replace.then_some(()).ok_or(Error::StoreNeedsReplace)?;
+            replace.ok_or(Error::StoreNeedsReplace)?;
             self.change(Change::Reset);
         }
         self.change(Change::Configure(Settings { order, ..Settings::PLAIN }.into()));

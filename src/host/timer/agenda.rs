@@ -104,7 +104,7 @@ impl Agenda {
         let (member, trash) = (member_of(name), &mut Trash::new());
         let queues = self.databases.entry(database).or_default();
         if plan.as_ref().is_some_and(|plan| plan.awaits_tick) {
-            let retry = Words::from_slice(&[uptime_millis() + RETRY_MILLIS]);
+            let retry = Words::inline([uptime_millis() + RETRY_MILLIS]);
             queues.ticks.set(&Entry::new(retry, &member), trash);
         } else {
             queues.ticks.take(&member, trash);

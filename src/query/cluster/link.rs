@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashMapExt};
 use serde_bytes::Bytes;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::admission::{Class, timeout};
 use super::mailbox::Buffer;
@@ -31,7 +31,7 @@ const IDLE_FOR: Duration = Duration::from_secs(10);
 const UNREACHABLE: Error = Error::TryAgain("the node of a board cannot be reached");
 
 /// The tickets of equal requests.
-type Sharers = SmallVec<[Ticket; 1]>;
+type Sharers = SmallVec<Ticket, 1>;
 
 struct Sent {
     id: u64,
@@ -137,7 +137,7 @@ impl Link {
                 } else {
                     bytes += size;
                     keys.extend((run == keys.len()).then_some(own_keys));
-                    items.push(Item { run, body, sharers: smallvec![ticket] });
+                    items.push(Item { run, body, sharers: Sharers::inline([ticket]) });
                 }
             }
             self.queue.remove(&ticket);

@@ -62,5 +62,5 @@ pub fn require_sendable(ctx: Ctx, len: usize) -> Result<()> {
     }
     let share = ctx.link_buffer_limit().map(|limit| (limit / 2).saturating_sub(HEADERS));
     let most = share.unwrap_or(ITEM_BYTES).clamp(BATCH_BYTES, ITEM_BYTES);
-    if len <= most { Ok(()) } else { Err(Error::MessageTooLarge(most)) }
+    (len <= most).ok_or(Error::MessageTooLarge(most))
 }

@@ -251,7 +251,7 @@ impl Boards<'static> for Remote {
 
     async fn counts(&self, keys: &[Entry<'_>]) -> Result<Counts> {
         self.learn_scope(false).await?;
-        let mut sum = Counts { total: 0, ahead: smallvec::smallvec![0; keys.len()] };
+        let mut sum = Counts { total: 0, ahead: keys.iter().map(|_| 0).collect() };
         for (_, counts) in self.group_counts(|_| true, keys).await? {
             sum.total += counts.total;
             sum.ahead.iter_mut().zip(counts.ahead).for_each(|(sum, ahead)| *sum += ahead);

@@ -87,7 +87,7 @@ pub fn enter(ctx: Ctx, database: i32) -> Result<()> {
             "the node of a board is loading its data, or is no longer a master",
         ));
     }
-    if ctx.select(database) { Ok(()) } else { Err(MALFORMED) }
+    ctx.select(database).ok_or(MALFORMED)
 }
 
 /// Notes those of `names` that the asker takes for buckets, and that hold none.

@@ -73,7 +73,7 @@ impl KeyList {
 
     #[inline]
     pub fn entry(&self, index: usize) -> Entry<'_> {
-        Entry::new(Words::from_slice(self.words(index)), self.member(index))
+        Entry::new(Words::from(self.words(index)), self.member(index))
     }
 
     #[inline]

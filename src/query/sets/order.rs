@@ -75,7 +75,7 @@ impl Order {
 
     /// The task and the bucket number of each key. `None` if another change has come first.
     fn tasks(&self, site: &mut Site) -> Result<Option<Vec<(Task, u16)>>> {
-        self.blueprint.is_valid().then_some(()).ok_or(MALFORMED)?;
+        self.blueprint.is_valid().ok_or(MALFORMED)?;
         site.require_writable(matches!(self.action, Action::Create | Action::Season))?;
         let wanted = self.blueprint.bucket();
         let task = |name: &BoardKey| {

@@ -56,7 +56,7 @@ impl Call for Advance {
 
     fn answer(&self, site: &mut Site) -> Result<Vec<Standing>> {
         let Self(switch, phase) = self;
-        (switch.from > 0).then_some(()).ok_or(MALFORMED)?;
+        (switch.from > 0).ok_or(MALFORMED)?;
         site.require_writable(false)?;
         site.names.iter().map(|name| switch.advance(*phase, site.keyspace, &name.key)).collect()
     }

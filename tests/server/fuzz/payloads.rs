@@ -120,7 +120,7 @@ fn damaged_later_chunks() {
             let [first, body] = [(); 2].map(|()| bodies.choose(rng).unwrap());
             let first = [&first[..first.len() - 1], &[0]].concat();
             master.import(key, &[signed(&first)]);
-            let head = postcard::to_allocvec(&(body[0], Some(crc32fast::hash(&first)))).unwrap();
+            let head = postcard::to_vec(&(body[0], Some(crc32fast::hash(&first)))).unwrap();
             let chunk = [head, damage_bytes(rng, &body[2..], &bodies)].concat();
             cmd("LB.IMPORT").arg(key).arg(signed(&chunk))
         });

@@ -8,7 +8,7 @@ use crate::engine::ranking::hash::hash;
 pub type Checked<T = ()> = Result<T, &'static str>;
 
 pub fn ensure(holds: bool, invariant: &'static str) -> Checked {
-    holds.then_some(()).ok_or(invariant)
+    holds.ok_or(invariant)
 }
 
 impl Page {

@@ -15,7 +15,7 @@ use crate::engine::value::Entry;
 impl Tree {
     /// `None` if the pages are out of order, or a member has two entries. None of them is empty.
     pub fn of_leaves(pages: Vec<Page>) -> Option<Self> {
-        let separators = pages.windows(2).map(|pair| separator_between(&pair[0], &pair[1]));
+        let separators = pages.array_windows().map(|[left, right]| separator_between(left, right));
         let separators = separators.collect::<Option<_>>()?;
         let len = pages.iter().map(Page::count).sum::<usize>().try_into().ok()?;
         let mut tree = Self {

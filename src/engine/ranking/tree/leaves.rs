@@ -101,8 +101,8 @@ impl Tree {
         let new = self.deal(old, &numbers);
 
         (1..slots.len()).for_each(|_| separators.remove(slots.start, Role::Separators));
-        for pair in new.windows(2) {
-            let separator = separator_between(&pair[0].page, &pair[1].page);
+        for [left, right] in new.array_windows() {
+            let separator = separator_between(&left.page, &right.page);
             separators.insert_separator(&Row::of(&separator.expect("leaves are in order")));
         }
         children.splice(slots, new);

@@ -15,8 +15,8 @@ fn member_list<'a>(args: &mut Args<'a>) -> Result<Vec<&'a [u8]>> {
     while !args.is_empty() {
         members.push(args.sought()?);
     }
-    for pair in members.windows(2) {
-        let (keyword, value) = (pair[0].to_ascii_uppercase(), pair[1]);
+    for &[word, value] in members.array_windows() {
+        let keyword = word.to_ascii_uppercase();
         let is_numeric = value.first().is_some_and(|byte| b"-0123456789".contains(byte));
         let (is_option, is_doubtful) = match &keyword[..] {
             b"PERIOD" => (

@@ -57,8 +57,7 @@ impl<'a> Mode<'a> {
             id: options.get("ID", Args::name)?,
             keep_time: options.has("KEEPTIME"),
             exists: (options.has("NX") || options.has("XX")).then(|| options.has("XX")),
-            ties: Some(Ties::parse(options)?)
-                .filter(|_| board.bucket.is_none() || options.has("LOCAL")),
+            ties: (board.bucket.is_none() || options.has("LOCAL")).then_some(Ties::parse(options)?),
         };
         let deliberate = increment || mode.best || period.is_some();
         require(deliberate || board.settings.kinds().len() == 1, "a set must say PERIOD")?;
