@@ -1,10 +1,11 @@
 module first-calls
 
-go 1.19
+go 1.27
 
-require github.com/redis/go-redis/v9 v9.14.1
+require github.com/redis/go-redis/v9 v9.24.1
 
 require (
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
-	github.com/dgryski/go-rendezvous v0.0.0-20200823014737-9f7001d12a5f // indirect
+	go.uber.org/atomic v1.12.0 // indirect
+	golang.org/x/sys v0.51.0 // indirect
 )

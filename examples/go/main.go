@@ -24,7 +24,7 @@ type game struct {
 func (g *game) call(ctx context.Context, command ...any) *redis.Cmd {
 	for attempt := 1; ; attempt++ {
 		reply := g.client.Do(ctx, command...)
-		if !redis.HasErrorPrefix(reply.Err(), "TRYAGAIN") || attempt == tries {
+		if !redis.IsTryAgainError(reply.Err()) || attempt == tries {
 			return reply
 		}
 		time.Sleep(time.Duration(attempt) * 10 * time.Millisecond)
