@@ -1,7 +1,7 @@
 // The first calls from ioredis. Usage: node first-calls-ioredis.js URL [--cluster]
 
 import { setTimeout as sleep } from "node:timers/promises";
-import crc32 from "crc-32";
+import { crc32 } from "node:zlib";
 import { Cluster, Command, Redis } from "ioredis";
 
 const TRIES = 100;
@@ -41,7 +41,7 @@ async function call(...command) {
 
 /** @param {string} member */
 function bucketOf(member) {
-  return `game:${(crc32.str(member) >>> 0) % buckets}`;
+  return `game:${crc32(member) % buckets}`;
 }
 
 /**

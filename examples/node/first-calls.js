@@ -1,7 +1,7 @@
 // The first calls from node-redis. Usage: node first-calls.js URL [--cluster]
 
 import { setTimeout as sleep } from "node:timers/promises";
-import crc32 from "crc-32";
+import { crc32 } from "node:zlib";
 import { createClient, createCluster } from "redis";
 
 const TRIES = 100;
@@ -40,7 +40,7 @@ async function call(...command) {
 
 /** @param {string} member */
 function bucketOf(member) {
-  return `game:${(crc32.str(member) >>> 0) % buckets}`;
+  return `game:${crc32(member) % buckets}`;
 }
 
 /**
