@@ -49,7 +49,7 @@ def call(*command: str | int) -> Any:
     return retry.call_with_retry(send, fail=lambda _error: None)
 
 
-def mysql() -> "Connection[SSCursor]":
+def mysql() -> Connection[SSCursor]:
     """A connection that streams its results, so that a long one needs little memory."""
     url = urlsplit(os.environ.get("MYSQL_URL", "mysql://root@127.0.0.1:3306/rankboard"))
     return pymysql.connect(

@@ -24,7 +24,7 @@ def call(*command: str | int) -> Any:
         try:
             return send(*command)
         # The cluster client turns a lasting TRYAGAIN into a ClusterError.
-        except (TryAgainError, ClusterError):
+        except TryAgainError, ClusterError:
             if attempt == TRIES:
                 raise
             time.sleep(0.01 * attempt)
