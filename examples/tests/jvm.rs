@@ -9,7 +9,7 @@ pub fn java(folders: [&str; 2], class: &str) -> Command {
     let path = folders.map(|folder| format!("{ROOT}/examples/java/target/{folder}")).join(":");
     let mut java = Command::new("java");
     java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]);
-    java.args(["-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-cp", &path, class]);
+    java.args(["-Dstdin.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-cp", &path, class]);
     java
 }
 

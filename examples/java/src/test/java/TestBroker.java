@@ -1,11 +1,6 @@
-import static java.nio.charset.StandardCharsets.UTF_8;
+// A real broker and its producer in one JVM, for examples/tests/kafka_broker.rs. It takes the
+// broker's properties file, and then orders from standard input.
 
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import kafka.Kafka;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
@@ -21,78 +16,67 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.common.utils.Time;
 
-/**
- * A real broker and its producer in one JVM, for examples/tests/kafka_broker.rs. It takes the
- * broker's properties file, and then orders from standard input.
- */
-public final class TestBroker {
-    private TestBroker() {
+void main(String[] args) {
+    try {
+        serve(Path.of(args[0]));
+    } catch (Exception error) {
+        error.printStackTrace();
     }
+    // The broker's threads would keep the JVM alive.
+    Runtime.getRuntime().halt(1);
+}
 
-    public static void main(String[] args) {
-        try {
-            serve(Path.of(args[0]));
-        } catch (Exception error) {
-            error.printStackTrace();
+void serve(Path file) throws Exception {
+    String id = "--cluster-id=" + Uuid.randomUuid();
+    StorageTool.execute(new String[] {"format", id, "-c", file.toString()}, System.err);
+    var settings = Kafka.getPropsFromArgs(new String[] {file.toString()});
+    new KafkaRaftServer(KafkaConfig.fromProps(settings), Time.SYSTEM).startup();
+
+    Map<String, Object> client =
+            Map.of("bootstrap.servers", settings.get("advertised.listeners"));
+    var admin = Admin.create(client);
+    // With several batches in flight, the first can be lost while a new topic gets its leader.
+    var plain = producer(client, "max.in.flight.requests.per.connection", "1");
+    var transactional = producer(client, "transactional.id", "test");
+    transactional.initTransactions();
+
+    for (String line = IO.readln(); line != null; line = IO.readln()) {
+        String[] words = line.split(" ");
+        String topic = words[1];
+        int number = Integer.parseInt(words[2]);
+        switch (words[0]) {
+            case "create" ->
+                admin.createTopics(List.of(new NewTopic(topic, number, (short) 1))).all().get();
+            case "trim" -> {
+                var end = RecordsToDelete.beforeOffset(Long.parseLong(words[3]));
+                admin.deleteRecords(Map.of(new TopicPartition(topic, number), end)).all().get();
+            }
+            case "send" -> plain.send(record(words));
+            case "abort" -> {
+                transactional.beginTransaction();
+                transactional.send(record(words)).get();
+                transactional.abortTransaction();
+            }
+            default -> throw new IllegalArgumentException(line);
         }
-        // The broker's threads would keep the JVM alive.
-        Runtime.getRuntime().halt(1);
-    }
-
-    private static void serve(Path file) throws Exception {
-        String id = "--cluster-id=" + Uuid.randomUuid();
-        StorageTool.execute(new String[] {"format", id, "-c", file.toString()}, System.err);
-        var settings = Kafka.getPropsFromArgs(new String[] {file.toString()});
-        new KafkaRaftServer(KafkaConfig.fromProps(settings), Time.SYSTEM).startup();
-
-        Map<String, Object> client =
-                Map.of("bootstrap.servers", settings.get("advertised.listeners"));
-        var admin = Admin.create(client);
-        // With several batches in flight, the first can be lost while a new topic gets its leader.
-        var plain = producer(client, "max.in.flight.requests.per.connection", "1");
-        var transactional = producer(client, "transactional.id", "test");
-        transactional.initTransactions();
-
-        var orders = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-        for (String line = orders.readLine(); line != null; line = orders.readLine()) {
-            String[] words = line.split(" ");
-            String topic = words[1];
-            int number = Integer.parseInt(words[2]);
-            switch (words[0]) {
-                case "create" ->
-                    admin.createTopics(List.of(new NewTopic(topic, number, (short) 1))).all().get();
-                case "trim" -> {
-                    var end = RecordsToDelete.beforeOffset(Long.parseLong(words[3]));
-                    admin.deleteRecords(Map.of(new TopicPartition(topic, number), end)).all().get();
-                }
-                case "send" -> plain.send(record(words));
-                case "abort" -> {
-                    transactional.beginTransaction();
-                    transactional.send(record(words)).get();
-                    transactional.abortTransaction();
-                }
-                default -> throw new IllegalArgumentException(line);
-            }
-            if (!words[0].equals("send")) {
-                System.out.println("done: " + line);
-            }
+        if (!words[0].equals("send")) {
+            IO.println("done: " + line);
         }
     }
+}
 
-    private static Producer<String, String> producer(
-            Map<String, Object> client, String name, String value) {
-        var settings = new HashMap<>(client);
-        settings.put(name, value);
-        return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
-    }
+Producer<String, String> producer(Map<String, Object> client, String name, String value) {
+    var settings = new HashMap<>(client);
+    settings.put(name, value);
+    return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
+}
 
-    /** The words are the order, topic, partition, time, key and value. */
-    private static ProducerRecord<String, String> record(String[] words) {
-        return new ProducerRecord<>(words[1], Integer.valueOf(words[2]), Long.valueOf(words[3]),
-                orNull(words[4]), orNull(words[5]));
-    }
+/** The words are the order, topic, partition, time, key and value. */
+ProducerRecord<String, String> record(String[] words) {
+    return new ProducerRecord<>(words[1], Integer.valueOf(words[2]), Long.valueOf(words[3]),
+            orNull(words[4]), orNull(words[5]));
+}
 
-    private static String orNull(String word) {
-        return word.equals("null") ? null : word;
-    }
+String orNull(String word) {
+    return word.equals("null") ? null : word;
 }

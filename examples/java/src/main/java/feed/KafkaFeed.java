@@ -54,7 +54,7 @@ public final class KafkaFeed implements ConsumerRebalanceListener {
                 }
                 System.err.println("going back to the buckets' offsets: " + error.getMessage());
                 suspend(kafka.assignment());
-                Thread.sleep(WAIT.toMillis());
+                Thread.sleep(WAIT);
             }
         }
     }
@@ -111,7 +111,7 @@ public final class KafkaFeed implements ConsumerRebalanceListener {
         return new KafkaConsumer<>(settings, bytes, bytes);
     }
 
-    public static void main(String[] args) throws IOException, InterruptedException {
+    static void main(String[] args) throws IOException, InterruptedException {
         boolean isCluster = args.length == 5 && args[4].equals("--cluster");
         if (args.length != 4 && !isCluster) {
             System.err.println(USAGE);

@@ -36,7 +36,7 @@ final class PartitionFeed {
     void feed(List<ConsumerRecord<byte[], byte[]>> records) {
         var batches = new TreeMap<Integer, List<ConsumerRecord<byte[], byte[]>>>();
         for (var record : records) {
-            batches.computeIfAbsent(bucketOf(member(record)), key -> new ArrayList<>()).add(record);
+            batches.computeIfAbsent(bucketOf(member(record)), _ -> new ArrayList<>()).add(record);
         }
         batches.forEach((bucket, batch) -> {
             var events = new ArrayList<>();
@@ -45,7 +45,7 @@ final class PartitionFeed {
                         events, record.offset(), record.timestamp(), delta(record), member(record));
             }
             set.feed(bucket, source, taken[bucket], events);
-            taken[bucket] = Math.max(taken[bucket], batch.get(batch.size() - 1).offset());
+            taken[bucket] = Math.max(taken[bucket], batch.getLast().offset());
         });
     }
 

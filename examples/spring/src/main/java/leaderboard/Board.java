@@ -68,17 +68,17 @@ class Board {
     Optional<Page> read(Query query, long offset) {
         List<Object> args = new ArrayList<>(List.of(
             offset, query.label(), query.period() != Period.DAILY, query.above(), query.rest()));
-        if (query.anchor() instanceof Query.Player player) {
-            args.addAll(List.of("LB.RANK", player.name()));
-        } else if (query.anchor() instanceof Query.Gap gap) {
-            args.addAll(List.of("LB.RANKOF", gap.score(), "AT", Micros.toMillis(gap.time())));
-        }
+        args.addAll(switch (query.anchor()) {
+            case Query.Player(var name) -> List.of("LB.RANK", name);
+            case Query.Gap(var score, var time) ->
+                List.of("LB.RANKOF", score, "AT", Micros.toMillis(time));
+        });
         List<?> reply = run(READ, args);
         if (reply.isEmpty()) {
             return Optional.empty();
         }
         var rows = reply.stream().skip(1).map(fields -> row((List<?>) fields)).toList();
-        return Optional.of(new Page("redis", query.label(), (Long) reply.get(0), rows));
+        return Optional.of(new Page("redis", query.label(), (Long) reply.getFirst(), rows));
     }
 
     private static Page.Row row(List<?> fields) {

@@ -21,9 +21,10 @@ class SqlRanking {
         String period = query.label();
         long players = sql.sql("SELECT COUNT(*) FROM scores WHERE period = ?")
             .param(period).query(Long.class).single();
-        Optional<Query.Gap> gap = query.anchor() instanceof Query.Player player
-            ? gapAbove(period, player)
-            : Optional.of((Query.Gap) query.anchor());
+        Optional<Query.Gap> gap = switch (query.anchor()) {
+            case Query.Player player -> gapAbove(period, player);
+            case Query.Gap given -> Optional.of(given);
+        };
         var rows = gap.map(found -> rows(query, countAbove(period, found))).orElse(List.of());
         return new Page("mariadb", period, players, rows);
     }
