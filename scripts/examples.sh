@@ -1,31 +1,42 @@
 # shellcheck shell=bash
 # Installs and builds what the programs of examples/ need. Source it after setup.sh.
 
+# need_version NAME LEAST COMMAND...: stops unless the command prints a version of LEAST or later.
+# Distributions package older ones, so the languages are not installed here.
+need_version() {
+    local need="the examples need $1 $2 or later" output
+    have "$3" || die "$need, but $3 is not on the PATH"
+    output=$("${@:3}") || die "$need, but '${*:3}' failed"
+    # A version follows a space or a letter, unlike the numbers in Maven's colour codes.
+    [[ $output =~ [\ a-z]([0-9]+(\.[0-9]+)*) ]] || die "$need, but '${*:3}' printed no version"
+    printf '%s\n' "$2" "${BASH_REMATCH[1]}" | sort --version-sort --check=quiet ||
+        die "$need, but $(command -v "$3") is ${BASH_REMATCH[1]}"
+}
+
 # need_python NAME FILE...: an environment in .tools/NAME with the packages that the files list.
 need_python() {
-    need_venv "$1" "$(grep --no-filename == "${@:2}")"
-    ".tools/$1/bin/python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
-        die "the recipes need Python 3.11 or later as python3"
+    need_version Python "$(<.python-version)" python3 --version
+    # The comment among the pins has an environment from another Python replaced.
+    need_venv "$1" "$(echo "# $(python3 --version)" && grep --no-filename == "${@:2}")"
 }
 
 # need_node_packages [--omit=dev]: leaves examples/node alone if it has these packages already.
 need_node_packages() {
-    have npm || install_missing Node.js npm npm npm
+    need_version Node.js 26 node --version
     npm ls --prefix examples/node "$@" &>/dev/null && return
     say "installing the packages of examples/node/package.json into examples/node/node_modules"
     npm ci --loglevel=error --prefix examples/node "$@" >&2
 }
 
+# Maven compiles with the JDK in JAVA_HOME if that is set, and the tests run the java on the PATH.
 need_java() {
-    have javac || install_missing "a JDK" default-jdk-headless java-devel jdk-openjdk
-    have mvn || install_missing Maven maven maven maven
-    [[ $(javac -version 2>&1) =~ javac\ ([0-9]+) && ${BASH_REMATCH[1]} -ge 17 ]] ||
-        die "the Java examples need a JDK of version 17 or later as javac"
+    need_version JDK 25 "${JAVA_HOME:+$JAVA_HOME/bin/}javac" --version
+    need_version Java 25 java --version
+    need_version Maven 3.10 mvn --batch-mode --version
 }
 
-# examples/go names a go-redis that builds with Go 1.19, which is Debian 12's.
 need_go() {
-    have go || install_missing Go golang-go golang go
+    need_version Go 1.27 go version
 }
 
 # The first calls from Go and Java, the Kafka consumer, and a broker for it.
