@@ -1,7 +1,7 @@
 //! Commands that write scores.
 
 use super::args::{self, Args, Keyword};
-use crate::engine::board::Standing;
+use crate::engine::board::{LabelledStanding, Standing};
 use crate::engine::stored::Action;
 use crate::engine::value::{Order, Score, Time};
 use crate::engine::write::{Conditions, Force, Operation, Report, Scope, Update, Updated, Writer};
@@ -109,7 +109,7 @@ pub fn reply_standing(ctx: Ctx, order: Order, standing: &Option<Standing>) {
 }
 
 /// `[[label, rank, score], ...]`.
-pub fn reply_by_period(ctx: Ctx, order: Order, standings: &[(Vec<u8>, Option<Standing>)]) {
+pub fn reply_by_period(ctx: Ctx, order: Order, standings: &[LabelledStanding]) {
     ctx.array(standings.len());
     for (label, standing) in standings {
         ctx.array(3);
@@ -164,8 +164,8 @@ fn write_one(
             },
         )?;
     }
-    if report.each_period {
-        reply_by_period(ctx, updated.order, &updated.periods);
+    if let Some(periods) = &updated.periods {
+        reply_by_period(ctx, updated.order, periods);
         return Ok(());
     }
     ctx.array(if report.previous { 4 } else { 2 });

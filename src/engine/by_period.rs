@@ -33,11 +33,15 @@ impl<T> ByPeriod<T> {
 
     #[inline(always)]
     fn search(&self, period: Period) -> Result<usize, usize> {
+        self.recent(period).map_or_else(|| self.search_all(period), |(index, _)| Ok(index))
+    }
+
+    /// The place and value of `period`, if it is the last of its kind that was found.
+    #[inline(always)]
+    fn recent(&self, period: Period) -> Option<(usize, &T)> {
         let index = self.recent[period.kind as usize].get().into();
-        match self.values.get(index) {
-            Some(&(held, _)) if held == period => Ok(index),
-            _ => self.search_all(period),
-        }
+        let (held, value) = self.values.get(index)?;
+        (*held == period).then_some((index, value))
     }
 
     #[inline(never)]
@@ -48,7 +52,10 @@ impl<T> ByPeriod<T> {
 
     #[inline(always)]
     pub fn get(&self, period: Period) -> Option<&T> {
-        Some(&self.values[self.search(period).ok()?].1)
+        match self.recent(period) {
+            Some((_, value)) => Some(value),
+            None => Some(&self.values[self.search_all(period).ok()?].1),
+        }
     }
 
     /// Returns the value that the period had.

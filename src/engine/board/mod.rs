@@ -21,6 +21,6 @@ mod view;
 pub use capture::{Capture, Scan, Section};
 pub use change::{Change, Condition, Event, Floor, IdHash};
 pub use side::Side;
-pub use state::{Board, Standing};
+pub use state::{Board, LabelledStanding, Standing};
 pub use validate::{Origin, is_valid_entry};
 pub use view::View;

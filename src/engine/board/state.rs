@@ -84,6 +84,9 @@ pub struct Standing {
     pub words: Words,
 }
 
+/// The label of a period or window, and a member's score there if they have one.
+pub type LabelledStanding = (Vec<u8>, Option<Standing>);
+
 #[cold]
 fn add_extras(place: &mut Option<Box<Extras>>) -> &mut Extras {
     place.insert(Box::default())

@@ -259,7 +259,7 @@ impl Order {
     }
 
     /// The score in `words`, if it is a single whole number, as nearly all are.
-    #[inline]
+    #[inline(always)]
     pub fn whole(self, words: &[u64]) -> Option<i64> {
         let first = self.decode_columns(words).next().filter(|_| self.columns == 1)?;
         (first.nanos == 0).then_some(first.floor)

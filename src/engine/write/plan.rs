@@ -8,7 +8,7 @@ use super::update::{Moment, Operation, Update};
 use super::writer::Writer;
 use crate::engine::board::{Change, IdHash, Side};
 use crate::engine::ranking::{CACHED_ENTRIES, Hashed, Ranking, Spot};
-use crate::engine::schedule::{Kind, Period};
+use crate::engine::schedule::{Kind, Period, Settings};
 use crate::engine::value::{Entry, Payload, Time, Words};
 use crate::error::Result;
 use crate::limits;
@@ -66,8 +66,8 @@ impl Writer<'_> {
         stamp_lead: i64,
         plan: &mut Plan<'a>,
     ) -> Result<()> {
-        let (board, member) = (&*self.board, update.member);
-        board.settings().order.check(&update.value)?;
+        let (board, settings, member) = (&*self.board, self.board.settings(), update.member);
+        settings.order.check(&update.value)?;
         self.find_periods(scope, update.at, &mut plan.periods)?;
         (plan.side, plan.draws_stamp) = (board.side_of(member), update.at.is_none());
         let overlaps_misses = (plan.periods.len() > 1 || board.trackers().is_some())
@@ -86,7 +86,7 @@ impl Writer<'_> {
                 position: None,
             });
             let step = plan.steps.last_mut().expect("it was just added");
-            if !self.plan_step(update, hashed, plan.side, moment, step)? {
+            if !self.plan_step(update, settings, hashed, plan.side, moment, step)? {
                 plan.steps.pop();
             }
         }
@@ -149,12 +149,13 @@ impl Writer<'_> {
     fn plan_step(
         &self,
         update: &Update,
+        settings: &Settings,
         member: Hashed,
         side: Side,
         moment: Moment,
         step: &mut Step,
     ) -> Result<bool> {
-        let (settings, words) = (self.board.settings(), &mut step.new.words);
+        let words = &mut step.new.words;
         let payload = if let Some(ranking) = self.board.entries_in(step.period, side)
             && let Some(spot) = ranking.find_hashed(member)
         {

@@ -6,7 +6,7 @@ use super::plan::{Plan, Step};
 use super::scope::{Periods, ResolvedScope, Scope};
 use super::update::Update;
 use super::writer::Writer;
-use crate::engine::board::{IdHash, Side, Standing, View};
+use crate::engine::board::{IdHash, LabelledStanding, Side, Standing, View};
 use crate::engine::schedule::Period;
 use crate::engine::value::Order;
 use crate::error::{Error, Result};
@@ -45,8 +45,8 @@ pub struct Updated {
     /// In the period that the command named, or else in the default one.
     pub standing: Option<Standing>,
     pub previous: Option<Standing>,
-    /// With its label: each period that was not skipped, and then each window.
-    pub periods: Vec<(Vec<u8>, Option<Standing>)>,
+    /// If asked for: each period that was not skipped, and then each window.
+    pub periods: Option<Vec<LabelledStanding>>,
 }
 
 impl Writer<'_> {
@@ -155,7 +155,7 @@ impl Writer<'_> {
         self.carry_out(update, plan);
         self.note_forced(scope);
         if report.each_period {
-            updated.periods = self.each_standing(plan, update.member, report);
+            updated.periods = Some(self.each_standing(plan, update.member, report));
         } else {
             self.note_standing(plan, scope.reported, update.member, report, &mut updated.standing);
         }
@@ -186,7 +186,7 @@ impl Writer<'_> {
         plan: &mut Plan,
         member: &[u8],
         report: Report,
-    ) -> Vec<(Vec<u8>, Option<Standing>)> {
+    ) -> Vec<LabelledStanding> {
         let periods = plan.periods.clone().into_iter().filter(|period| period.kind.is_named());
         let periods = periods.map(|period| {
             let mut standing = None;

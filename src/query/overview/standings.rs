@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Overview, most_rows, require_few_periods};
-use crate::engine::board::{Board, Standing, View};
+use crate::engine::board::{Board, LabelledStanding, Standing, View};
 use crate::engine::value::{Entry, Order, Time, Words};
 use crate::error::{Error, Result};
 use crate::query::boards::RankMode;
@@ -44,7 +44,7 @@ pub struct Standings {
 pub struct ByPeriod {
     pub order: Order,
     /// The label of each period, and the member's standing if it has an entry there.
-    pub standings: Vec<(Vec<u8>, Option<Standing>)>,
+    pub standings: Vec<LabelledStanding>,
 }
 
 impl Overview for Standings {
