@@ -1,6 +1,6 @@
 //! The digits of a rank or an everyday score, made in one register.
 //!
-//! A general formatter takes twice the instructions, and leaves text that must be copied by a call. A row has two
+//! `itoa` takes twice the instructions, and leaves text that must be copied by a call. A row has two
 //! such numbers, and they were a third of its cost.
 
 /// The digits of each number, a byte for each, with the first in the lowest byte.

@@ -1,6 +1,5 @@
 //! The keys that `BUCKETS` and `ACROSS` stand for.
 
-use std::fmt::NumBuffer;
 use std::rc::Rc;
 
 use super::recent::Recent;
@@ -60,11 +59,7 @@ fn numbered_names(prefix: &[u8], count: usize) -> BoardKeys {
     if let Some(names) = cached {
         return names;
     }
-    let names = names_of(
-        (0..count)
-            .map(|number| [prefix, number.format_into(&mut NumBuffer::new()).as_bytes()].concat())
-            .collect(),
-    );
+    let names = names_of((0..count).map(|number| Bucket::numbered_key(prefix, number)).collect());
     if prefix.len() <= CACHED_PREFIX_BYTES {
         RECENT.with(|sets| sets.add(prefix, names.clone()));
     }

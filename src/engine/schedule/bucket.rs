@@ -95,7 +95,11 @@ impl Bucket {
     }
 
     pub fn key(&self, number: u16) -> Vec<u8> {
-        [&self.prefix, number.format_into(&mut NumBuffer::new()).as_bytes()].concat()
+        Self::numbered_key(&self.prefix, number.into())
+    }
+
+    pub fn numbered_key(prefix: &[u8], number: usize) -> Vec<u8> {
+        [prefix, number.format_into(&mut NumBuffer::new()).as_bytes()].concat()
     }
 
     /// False if the board has been renamed or copied to `key`.
